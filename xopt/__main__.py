@@ -1,0 +1,5 @@
+import sys
+
+from xopt.cli import main
+
+sys.exit(main())

@@ -1,0 +1,32 @@
+"""The `xopt` command: thin layers over the public API."""
+
+import gc
+import os
+import sys
+from collections.abc import Sequence
+
+from xopt.cli.arguments import parse_arguments
+from xopt.errors import XoptError
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = parse_arguments(sys.argv[1:] if argv is None else argv)
+    gc.set_threshold(200_000, 50, 50)  # graphs are large, long-lived and acyclic
+    from xopt.cli.commands import COMMANDS, Exit  # so that --help stays quick
+
+    try:
+        code = COMMANDS[args.command](args)
+        sys.stdout.flush()
+    except XoptError as error:
+        print(f"{error.where or 'xopt'}: error: {error.cause}", file=sys.stderr)
+        return Exit.BAD_INPUT
+    except KeyboardInterrupt:
+        return 130
+    except OSError as error:
+        # Python flushes standard output again on the way out, and would fail the same way.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            return 141
+        print(f"{error.filename or 'xopt'}: error: {error.strerror}", file=sys.stderr)
+        return Exit.BAD_INPUT
+    return code

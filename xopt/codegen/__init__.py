@@ -1,0 +1,1 @@
+"""Functions as Amaranth components, and as Verilog made from those."""

@@ -1,0 +1,23 @@
+"""The error that users see."""
+
+from typing import NamedTuple
+
+
+class Location(NamedTuple):
+    """A place in a file. Lines and columns count from 1."""
+
+    file: str
+    line: int
+    column: int
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}:{self.column}"
+
+
+class XoptError(Exception):
+    """Bad input or usage. `where` is the place or the file at fault, when there is one."""
+
+    def __init__(self, cause: str, where: Location | str | None = None) -> None:
+        super().__init__(f"{where}: {cause}" if where else cause)
+        self.cause = cause
+        self.where = where

@@ -1,0 +1,51 @@
+"""Reading input, and replacing output so that a failure loses nothing."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from xopt.errors import XoptError
+
+PathLike = str | os.PathLike[str]
+
+
+def display_name(path: PathLike) -> str:
+    return "<stdin>" if path == "-" else os.fspath(path)
+
+
+def read_text(path: PathLike) -> str:
+    """Return the text of a file, or of standard input for `-`."""
+    source = sys.stdin.fileno() if path == "-" else path
+    try:
+        with open(source, encoding="utf-8-sig", closefd=path != "-") as file:
+            return file.read()
+    except OSError as error:
+        raise XoptError(f"cannot read: {error.strerror}", display_name(path)) from None
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise XoptError("not UTF-8 text", f"{display_name(path)}:{line}") from None
+
+
+def write_texts(texts: Iterable[tuple[Path, str]]) -> None:
+    """Write every file in full beside its target, and only then move them all into place."""
+    drafts: dict[Path, Path] = {}
+    try:
+        for path, text in texts:
+            if path.exists() and not path.is_file():  # /dev/null or a pipe must not be replaced
+                path.write_text(text, encoding="utf-8", newline="\n")
+                continue
+            if (target := path.resolve()) in drafts:
+                raise XoptError("two outputs would be written to this file", str(path))
+            drafts[target] = draft = target.with_name(f".{target.name}.{os.getpid()}.tmp")
+            draft.write_text(text, encoding="utf-8", newline="\n")
+            if target.exists():
+                shutil.copymode(target, draft)
+        for path, draft in drafts.items():
+            draft.replace(path)
+    except OSError as error:
+        raise XoptError(f"cannot write: {error.strerror}", str(path)) from None
+    finally:
+        for draft in filter(Path.exists, drafts.values()):
+            draft.unlink()

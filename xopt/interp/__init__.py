@@ -1,0 +1,1 @@
+"""The interpreter, and the stimulus that it is given."""

@@ -1,0 +1,65 @@
+"""Seeded inputs that mix random values with corner values."""
+
+from random import Random
+
+from xopt.ir.package import Function
+from xopt.ir.types import BitsType, Type
+from xopt.ir.values import Call, Value, mask, pack
+
+
+def random_calls(function: Function, count: int, seed: int = 0) -> list[Call]:
+    """Return `count` calls. The same seed gives the same calls on every machine."""
+    random = Random(seed)
+    constants = {
+        node.attrs[0]
+        for each in function.with_callees()
+        for node in each.nodes
+        if node.op == "literal" and isinstance(node.type, BitsType)
+    }
+    pool = sorted(constants) or [0]
+    calls = []
+    for _ in range(count):
+        draw = _Draw(random, pool)
+        calls.append(tuple(Value(param.type, draw.value(param.type)) for param in function.params))
+    return calls
+
+
+class _Draw:
+    """The values of one call. Some calls are all random, some are mostly corners."""
+
+    def __init__(self, random: Random, constants: list[int]) -> None:
+        self.random = random
+        self.constants = constants
+        self.corner_share = random.choice((0.0, 0.3, 0.3, 0.8))
+        self.previous = 0
+
+    def value(self, type_: Type) -> int:
+        if not self.corner_share or not type_.width:
+            return self.random.getrandbits(type_.width)
+        if not isinstance(type_, BitsType):
+            return pack(type_, [self.value(element) for element in type_.elements])
+        if self.random.random() < self.corner_share:
+            self.previous = self._corner(type_.width) & mask(type_.width)
+        else:
+            self.previous = self.random.getrandbits(type_.width)
+        return self.previous
+
+    def _corner(self, width: int) -> int:
+        random = self.random
+        match random.randrange(8):
+            case 0:
+                return 0
+            case 1:
+                return -1
+            case 2:
+                return (1 << width - 1) - random.getrandbits(1)
+            case 3:
+                return (1 << random.randrange(width)) - random.getrandbits(1)
+            case 4:  # a small number makes a useful index or shift amount
+                return random.getrandbits(random.randint(1, 6))
+            case 5:
+                return -random.getrandbits(random.randint(1, 6))
+            case 6:  # the design's own constants are where its comparisons tip
+                return random.choice(self.constants) + random.choice((-1, 0, 0, 1))
+            case _:
+                return self.previous

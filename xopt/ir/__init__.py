@@ -1,0 +1,1 @@
+"""XLS IR: types, values, nodes and packages, and their text form."""

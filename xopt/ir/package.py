@@ -1,0 +1,224 @@
+"""Packages and what they hold: functions, procs, blocks and channels."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, NamedTuple
+
+from xopt import limits
+from xopt.errors import Location, XoptError
+from xopt.ir.node import Node, postorder
+from xopt.ir.ops import CALLS, EFFECTS
+from xopt.ir.scanner import Place, is_identifier
+from xopt.ir.types import Type
+from xopt.ir.values import Value
+
+
+class Origin(NamedTuple):
+    """Where a node came from. It follows the node through rewrites."""
+
+    name: str | None = None
+    """The name that the author chose; None for one like `add.7`."""
+    id: int | None = None
+    pos: tuple[tuple[int, int, int], ...] = ()
+    """XLS's source positions: file number, line, column."""
+    place: Place | None = None
+    """Its place in the IR text."""
+
+
+UNKNOWN = Origin()
+
+
+class Attribute(NamedTuple):
+    """A `#[name(...)]`, kept as written."""
+
+    name: str
+    text: str
+
+
+@dataclass
+class Declaration:
+    """A channel, channel interface, register or instantiation: `keyword name(..., key=value)`."""
+
+    keyword: str
+    name: str
+    type: Type | None
+    arguments: list[str]
+    options: dict[str, Any]
+    place: Place
+
+
+class Port(NamedTuple):
+    """A port of a block, whose clock has no type, or a channel in a proc's signature."""
+
+    name: str
+    type: Type | None
+    direction: str | None = None
+
+
+class StateElement(NamedTuple):
+    name: str
+    initial: Value
+    synthesizable: bool = True
+
+
+@dataclass(eq=False, kw_only=True, repr=False)
+class Entity:
+    """What functions, procs and blocks share: nodes, listed operands first."""
+
+    keyword: ClassVar[str]
+    name: str
+    nodes: list[Node]
+    origins: Mapping[Node, Origin] = field(default_factory=dict)
+    attributes: Sequence[Attribute] = ()
+    declarations: Sequence[Declaration] = ()
+    place: Place | None = None
+
+    def locate(self, node: Node | None = None) -> Location | None:
+        """Return where a node, or else the entity itself, stands in the IR text."""
+        place = (node and self.origins.get(node, UNKNOWN).place) or self.place
+        return place and place.location()
+
+    def __repr__(self) -> str:
+        return f"<{self.keyword} {self.name}>"
+
+
+class Function(Entity):
+    """A function of `params`. It holds the nodes under `result` and under each of `keep`.
+
+    List asserts, traces and covers in `keep` when the result does not depend on them.
+    """
+
+    keyword = "fn"
+
+    def __init__(
+        self,
+        name: str,
+        params: Sequence[Node],
+        result: Node,
+        keep: Iterable[Node] = (),
+        *,
+        origins: Mapping[Node, Origin] | None = None,
+        attributes: Sequence[Attribute] = (),
+        place: Place | None = None,
+    ) -> None:
+        nodes = postorder([*params, *keep, result])
+        super().__init__(
+            name=name, nodes=nodes, origins=origins or {}, attributes=attributes, place=place
+        )
+        self.params = tuple(params)
+        self.result = result
+        if [node for node in nodes if node.op == "param"] != list(params):
+            raise XoptError(f"`{name}` must list each parameter that it uses, once")
+        for word in (name, *self.param_names):
+            if not is_identifier(word):
+                raise XoptError(f"`{word}` cannot be a name in XLS IR")
+        if len(set(self.param_names)) < len(params):
+            raise XoptError(f"two parameters of `{name}` have the same name")
+        self.callees = list(dict.fromkeys(callee(node) for node in nodes if node.op in CALLS))
+        self.call_depth: int = max((other.call_depth + 1 for other in self.callees), default=0)
+        if self.call_depth > limits.NESTING:
+            raise XoptError(f"calls nest at most {limits.NESTING} deep", self.locate())
+        self.effects: list[Node] = [node for node in nodes if has_effect(node)]
+
+    @property
+    def param_names(self) -> list[str]:
+        return [param.attrs[0] for param in self.params]
+
+    @property
+    def foreign(self) -> bool:
+        """Whether the function stands for the user's own Verilog."""
+        return any(attribute.name == "ffi_proto" for attribute in self.attributes)
+
+    def with_callees(self) -> list[Function]:
+        """Return all that the function calls, callees first, and then itself."""
+        order: dict[Function, None] = {}
+
+        def visit(function: Function) -> None:
+            if function not in order:
+                for other in function.callees:
+                    visit(other)
+                order[function] = None
+
+        visit(self)
+        return list(order)
+
+
+def check_same_signature(first: Function, second: Function) -> None:
+    one, other = (
+        f"({', '.join(str(param.type) for param in it.params)}) -> {it.result.type}"
+        for it in (first, second)
+    )
+    if one != other:
+        cause = f"`{second.name}` is {other}, so it cannot be compared with `{first.name}`, {one}"
+        raise XoptError(cause, second.locate())
+
+
+def callee(call: Node) -> Function:
+    function: Function = call.attrs[-1]
+    return function
+
+
+def has_effect(node: Node) -> bool:
+    return node.op in EFFECTS or (node.op in CALLS and bool(callee(node).effects))
+
+
+@dataclass(eq=False, kw_only=True, repr=False)
+class Proc(Entity):
+    keyword = "proc"
+    state: list[StateElement]
+    interface: list[Port] | None
+    """The channels of its signature; None where it uses the package's channels."""
+
+
+@dataclass(eq=False, kw_only=True, repr=False)
+class Block(Entity):
+    keyword = "block"
+    ports: list[Port]
+    inner_attributes: list[Attribute]
+
+
+@dataclass(eq=False)
+class Package:
+    """One IR file. `str` prints it."""
+
+    name: str
+    entities: list[Entity]
+    top: Entity | None = None
+    channels: list[Declaration] = field(default_factory=list)
+    files: dict[int, str] = field(default_factory=dict)
+    """The file names that source positions refer to."""
+    source: str | None = None
+    """The name of the file that it was read from."""
+
+    @staticmethod
+    def of(function: Function, name: str | None = None) -> Package:
+        """Return a package with the function as its top, and all that it calls."""
+        return Package(name or function.name, list(function.with_callees()), function)
+
+    def entity(self, name: str | None = None) -> Entity:
+        """Return the named function, proc or block; by default the top, or else the only one."""
+        for entity in self.entities:
+            if name == entity.name or (
+                not name and (entity is self.top or len(self.entities) == 1)
+            ):
+                return entity
+        names = [entity.name for entity in self.entities]
+        choices = ", ".join(names[:8]) + ", ..." * (len(names) > 8)
+        cause = f"there is no `{name}`" if name else "nothing is marked `top`"
+        advice = f"choose one of {choices} with --top" if names else "the package is empty"
+        raise XoptError(f"{cause}; {advice}", self.source)
+
+    def function(self, name: str | None = None) -> Function:
+        """Like `entity`, but it must be a function."""
+        entity = self.entity(name)
+        if not isinstance(entity, Function):
+            cause = f"`{entity.name}` is a {entity.keyword}, and this job takes a function"
+            raise XoptError(cause, entity.locate())
+        return entity
+
+    def __str__(self) -> str:
+        from xopt.ir.printer import format_package  # the printer imports this module
+
+        return format_package(self)

@@ -1,0 +1,100 @@
+"""Packages as text, in the form that XLS writes."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from xopt.ir.declarations import format_declaration
+from xopt.ir.naming import Label, label_nodes
+from xopt.ir.node import Node
+from xopt.ir.ops import OPS, Keyword
+from xopt.ir.package import UNKNOWN, Block, Entity, Function, Package, Proc
+from xopt.ir.scanner import quote
+from xopt.ir.values import Value
+
+Labels = Mapping[Node, Label]
+
+
+def format_package(package: Package) -> str:
+    sections = [
+        [f"package {package.name}"],
+        [f'file_number {number} "{path}"' for number, path in sorted(package.files.items())],
+        [format_declaration(channel) for channel in package.channels],
+    ]
+    for entity, labels in zip(package.entities, label_nodes(*package.entities), strict=True):
+        sections.append(list(_entity_lines(entity, labels, entity is package.top)))
+    return "\n\n".join("\n".join(lines) for lines in sections if lines) + "\n"
+
+
+def _entity_lines(entity: Entity, labels: Labels, is_top: bool) -> Iterator[str]:
+    yield from (f"#[{attribute.text}]" for attribute in entity.attributes)
+    yield f"{'top ' * is_top}{entity.keyword} {entity.name}{_signature(entity, labels)} {{"
+    if isinstance(entity, Block):
+        yield from (f"  #![{attribute.text}]" for attribute in entity.inner_attributes)
+    yield from (f"  {format_declaration(it)}" for it in entity.declarations)
+    result = entity.result if isinstance(entity, Function) else None
+    for node in entity.nodes:
+        if node.op == "param" and node is not result:
+            continue
+        name, number = labels[node]
+        arguments = [*_arguments(node, labels), f"id={number}"]
+        if pos := entity.origins.get(node, UNKNOWN).pos:
+            arguments.append(f"pos=[{', '.join(f'({f},{line},{c})' for f, line, c in pos)}]")
+        start = "  ret " if node is result else "  "
+        yield f"{start}{name}: {node.type} = {node.op}({', '.join(arguments)})"
+    yield "}"
+
+
+def _signature(entity: Entity, labels: Labels) -> str:
+    if isinstance(entity, Function):
+        params = [f"{labels[p].name}: {p.type} id={labels[p].id}" for p in entity.params]
+        return f"({', '.join(params)}) -> {entity.result.type}"
+    if isinstance(entity, Block):
+        ports = [f"{port.name}: {port.type or 'clock'}" for port in entity.ports]
+        return f"({', '.join(ports)})"
+    assert isinstance(entity, Proc)
+    parts = [f"{element.name}: {element.initial.type}" for element in entity.state]
+    if entity.state:
+        parts.append(f"init={{{', '.join(it.initial.untyped() for it in entity.state)}}}")
+    if simulated_only := [it.name for it in entity.state if not it.synthesizable]:
+        parts.append(f"non_synth={{{', '.join(simulated_only)}}}")
+    channels = ", ".join(f"{p.name}: {p.type} {p.direction}" for p in entity.interface or ())
+    return f"{'' if entity.interface is None else f'<{channels}>'}({', '.join(parts)})"
+
+
+def _arguments(node: Node, labels: Labels) -> Iterator[str]:
+    spec = OPS[node.op]
+    names = [labels[operand].name for operand in node.operands]
+    taken = len(names) if spec.arity is None else spec.arity
+    yield from names[:taken]
+    stored = [k for k in spec.keywords if k.kind not in ("operand", "operands")]
+    attrs = dict(zip(stored, node.attrs, strict=True))
+    singles = [
+        k
+        for k in spec.keywords
+        if k.kind == "operand" or (k.kind == "optional operand" and attrs[k])
+    ]
+    listed = len(names) - taken - len(singles)
+    for keyword in spec.keywords:
+        if keyword.kind == "operands":
+            if listed or keyword.default != ():
+                yield f"{keyword.name}=[{', '.join(names[taken : taken + listed])}]"
+            taken += listed
+        elif keyword in singles:
+            yield f"{keyword.name}={names[taken]}"
+            taken += 1
+        elif keyword.always_printed or attrs[keyword] != keyword.default:
+            yield f"{keyword.name}={_attribute(node, keyword, attrs[keyword])}"
+
+
+def _attribute(node: Node, keyword: Keyword, value: Any) -> str:
+    match keyword.kind:
+        case "bool":
+            return "true" if value else "false"
+        case "string":
+            return quote(value)
+        case "function":
+            return str(value.name)
+        case "value":
+            return Value(node.type, value).untyped()
+        case _:
+            return str(value)

@@ -1,0 +1,95 @@
+"""The questions that rules and passes ask. Cheap analyses answer first, and Z3 what they cannot.
+
+Every answer that could license a rewrite is also noted as a premise, which the kernel then proves.
+"""
+
+from collections.abc import Callable, Sequence
+
+from xopt.analysis.facts import Fact, at_most_one_hot, fact, has_bits
+from xopt.ir import builder as b
+from xopt.ir.node import Node
+from xopt.ir.values import mask
+from xopt.proof.kernel import Step
+from xopt.proof.prover import CONES, PROVED, Prover, Verdict
+
+NEARBY = CONES[1:2]
+"""Look only at the nearest nodes, for questions that are asked of many."""
+
+
+class Query:
+    def __init__(self, prover: Prover) -> None:
+        self.prover = prover
+        self.hint = prover.facts
+        """A node's fact, for deciding what to try. It is noted as no premise."""
+        self._premises: list[Callable[[], Node | None]] = []  # built only if a step comes of them
+        self._opened: list[Node] = []
+
+    def reset(self) -> None:
+        self._premises.clear()
+        self._opened.clear()
+
+    def step(self, rule: str, old: Node, new: Node, opened: Sequence[Node] = ()) -> Step:
+        """Return the step that rests on the answers given since `reset`."""
+        premises = [premise for build in self._premises if (premise := build())]
+        return Step(rule, old, new, [*opened, *self._opened], premises)
+
+    def unfold(self, node: Node) -> tuple[Node, ...]:
+        """Return a node's operands, and let the proof see its definition."""
+        self._opened.append(node)
+        return node.operands
+
+    def assume(self, predicate: Node) -> None:
+        """Note a premise that follows from hints, in the weakest form that the step needs."""
+        self._premises.append(lambda: predicate)
+
+    def value(self, node: Node) -> int | None:
+        """Return the node's value, if the cheap analyses see that it has only one."""
+        value = self.hint(node).value
+        if value is not None and node.op != "literal":
+            self._premises.append(lambda: b.eq(node, b.flat_literal(value, node.type)))
+        return value
+
+    def bits(self, node: Node, *, solve: bool = False) -> Fact:
+        """Return which bits are known. With `solve`, Z3 settles those that analysis does not."""
+        zeros, ones = self._solve_bits(node) if solve else self.hint(node)[1:3]
+        if zeros | ones and node.op != "literal":
+            self._premises.append(lambda: has_bits(node, zeros | ones, ones))
+        return fact(node.width, zeros, ones)
+
+    def below(self, node: Node, bound: int) -> bool:
+        """Whether the cheap analyses see that the node is always less than `bound`."""
+        holds = self.hint(node).high < bound
+        if holds and bound <= mask(node.width):
+            self._premises.append(lambda: b.ult(node, bound))
+        return holds
+
+    def disjoint(self, x: Node, y: Node) -> bool:
+        """Whether the cheap analyses see that no bit is set in both."""
+        holds = not self.hint(x).maybe & self.hint(y).maybe
+        if holds:
+            self._premises.append(lambda: b.eq(x & y, 0))
+        return holds
+
+    def never_zero(self, node: Node, cones: Sequence[int] = CONES) -> Verdict:
+        return self._always(b.or_reduce(node), self.hint(node).low > 0, cones)
+
+    def never_multi_hot(self, node: Node, cones: Sequence[int] = CONES) -> Verdict:
+        return self._always(at_most_one_hot(node), self.hint(node).sparse, cones)
+
+    def always(self, predicate: Node, cones: Sequence[int] = CONES) -> Verdict:
+        return self._always(predicate, self.hint(predicate).value == 1, cones)
+
+    def _always(self, predicate: Node, evident: bool, cones: Sequence[int]) -> Verdict:
+        verdict = PROVED if evident else self.prover.establish(predicate, cones)
+        if verdict:
+            self.assume(predicate)
+        return verdict
+
+    def _solve_bits(self, node: Node) -> tuple[int, int]:
+        _, zeros, ones, *_ = known = self.hint(node)
+        for bit in (1 << i for i in range(node.width) if known.unknown >> i & 1):
+            if self.prover.establish(has_bits(node, bit, 0), NEARBY):
+                zeros |= bit
+            elif self.prover.establish(has_bits(node, bit, bit), NEARBY):
+                ones |= bit
+        return zeros, ones

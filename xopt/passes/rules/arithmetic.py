@@ -1,0 +1,100 @@
+"""Sums, products, quotients and shifts."""
+
+from xopt.ir import builder as b
+from xopt.ir.node import Node
+from xopt.ir.values import mask, signed
+from xopt.passes.engine import rule
+from xopt.passes.forms import ones_like, resize, zero_like, zeros
+from xopt.passes.query import Query
+
+
+@rule("add(x, 0)", "neg(neg(x))", "sub(add(x, y), y)", "add(sub(x, y), y)", "sub(y, sub(y, x))")
+def cancelled_terms(x: Node) -> Node:
+    """All else sums to 0."""
+    return x
+
+
+@rule("sub(x, x)")
+def subtract_itself(x: Node) -> Node:
+    """x - x is 0."""
+    return zero_like(x)
+
+
+@rule("sub(x, literal(k))")
+def subtract_literal(x: Node, k: int) -> Node:
+    """As a sum, it can meet other literals."""
+    return x + b.flat_literal(-k, x.type)
+
+
+@rule("sub(0, x)")
+def subtract_from_zero(x: Node) -> Node:
+    """0 - x is -x."""
+    return -x
+
+
+@rule("add(x, neg(y))")
+def add_negation(x: Node, y: Node) -> Node:
+    """A subtractor negates for free."""
+    return x - y
+
+
+@rule("sub(x, neg(y))")
+def subtract_negation(x: Node, y: Node) -> Node:
+    """x - -y is x + y."""
+    return x + y
+
+
+@rule("add(add(x, literal(j)), literal(k))")
+def add_literals(x: Node, j: int, k: int) -> Node:
+    """One adder serves both."""
+    return x + b.flat_literal(j + k, x.type)
+
+
+@rule("add(x, y)")
+def carry_free_add(known: Query, x: Node, y: Node) -> Node | None:
+    """No column can hold two ones, so the adder never carries."""
+    return x | y if known.disjoint(x, y) else None
+
+
+@rule("umul|smul(x, factor)")
+def multiply_by_power_of_two(node: Node, x: Node, factor: Node) -> Node | None:
+    """It is a shift, which is wiring."""
+    is_signed = node.op == "smul"
+    k = signed(factor.value or 0, factor.width) if is_signed else factor.value or 0
+    if abs(k).bit_count() != 1:
+        return None
+    shifted = b.shll(resize(x, node.width, signed=is_signed), b.literal(k.bit_length() - 1, 32))
+    return shifted if k > 0 else -shifted
+
+
+@rule("add(tuple_index(p@umulp|smulp(x, y)), tuple_index(p))")
+def whole_product(node: Node, p: Node, x: Node, y: Node) -> Node | None:
+    """The two partial products sum to the product."""
+    first, second = node.operands
+    return Node(p.op[:-1], [x, y], (), node.type) if first is not second else None
+
+
+@rule("udiv|umod(x, literal(k))")
+def divide_by_power_of_two(node: Node, x: Node, k: int) -> Node | None:
+    """The quotient is the high bits, and the remainder the low ones."""
+    if k.bit_count() != 1:
+        return None
+    at = k.bit_length() - 1
+    return resize(x[at:] if node.op == "udiv" else x[:at], x.width)
+
+
+@rule("udiv|sdiv|umod|smod(x, 0)")
+def divide_by_zero(node: Node, x: Node) -> Node:
+    """XLS gives the extreme of the dividend's sign, and no remainder."""
+    if node.op == "sdiv" and x.width:
+        return b.sign_ext(x[-1], x.width) ^ (mask(x.width) >> 1)
+    return ones_like(x) if node.op == "udiv" else zero_like(x)
+
+
+@rule("shll|shrl|shra(x, literal(k))")
+def shift_by_literal(node: Node, x: Node, k: int) -> Node:
+    """It is wiring."""
+    if node.op == "shra":
+        return resize(x[min(k, x.width - 1) :], x.width, signed=True)
+    k = min(k, x.width)
+    return b.concat(x[: x.width - k], zeros(k)) if node.op == "shll" else resize(x[k:], x.width)

@@ -1,0 +1,48 @@
+"""Comparisons."""
+
+from xopt.ir import builder as b
+from xopt.ir.node import Node
+from xopt.ir.values import mask
+from xopt.passes.engine import rule
+from xopt.passes.forms import is_bits
+
+
+@rule("ne|ule|ugt|uge|sle|sgt|sge(x, y)")
+def comparison_form(node: Node, x: Node, y: Node) -> Node:
+    """Each comparison is `eq`, `ult` or `slt`, perhaps inverted, so related ones share a node."""
+    if node.op == "ne":
+        return ~b.eq(x, y)
+    less = b.ult if node.op[0] == "u" else b.slt
+    return {"gt": less(y, x), "le": ~less(y, x), "ge": ~less(x, y)}[node.op[1:]]
+
+
+@rule("eq|ult|slt(x, x)")
+def compare_with_itself(node: Node) -> Node:
+    """A value equals itself, and is not less."""
+    return b.literal(node.op == "eq", 1)
+
+
+@rule("ult|slt(literal(k), x)")
+def literal_on_the_right(node: Node, k: int, x: Node) -> Node:
+    """k < x is the opposite of x < k + 1, unless k is the largest value."""
+    if k == mask(x.width) >> (node.op == "slt"):
+        return b.literal(0, 1)
+    return ~Node(node.op, [x, b.flat_literal(k + 1, x.type)])
+
+
+@rule("eq(x, literal(k))")
+def equals_one_bit(x: Node, k: int) -> Node | None:
+    """A bit equals 1 when it is set."""
+    return (x if k else ~x) if x.width == 1 and is_bits(x) else None
+
+
+@rule("slt(x, 0)")
+def is_negative(x: Node) -> Node | None:
+    """The sign bit says so."""
+    return x[-1] if x.width else None
+
+
+@rule("ult(x, 1)")
+def below_one(x: Node) -> Node:
+    """Only 0 is."""
+    return b.eq(x, 0)

@@ -1,0 +1,109 @@
+"""`sel`, `priority_sel` and `one_hot_sel`."""
+
+from itertools import groupby
+
+from xopt.ir import builder as b
+from xopt.ir.node import Node
+from xopt.passes.engine import rule
+from xopt.passes.forms import choose, gather, union, zero_like
+from xopt.passes.query import Query
+
+Nodes = tuple[Node, ...]
+
+
+def _any_of(selector: Node, positions: list[int]) -> Node:
+    return b.or_reduce(gather(selector, positions))
+
+
+@rule("sel(literal(k), *arms)")
+def literal_selector(k: int, arms: Nodes) -> Node:
+    """The choice is already made."""
+    return arms[min(k, len(arms) - 1)]
+
+
+@rule("sel|priority_sel(_, first, *others)")
+def equal_arms(first: Node, others: Nodes) -> Node | None:
+    """There is nothing to choose."""
+    return first if all(arm is first for arm in others) else None
+
+
+@rule("priority_sel(s, then, otherwise)")
+def two_way_priority(s: Node, then: Node, otherwise: Node) -> Node:
+    """One bit needs no priority."""
+    return b.sel(s, [otherwise, then])
+
+
+@rule("sel(s, *arms)")
+def sel_form(known: Query, node: Node, s: Node, arms: Nodes) -> Node | None:
+    """Arms that the selector cannot reach go, as do last cases that equal the default."""
+    count = len(arms)
+    while count > 1 and node.attrs[0] and arms[count - 2] is arms[-1]:
+        count -= 1
+    reachable = known.hint(s).high + 1
+    if reachable < count and known.below(s, reachable):
+        return choose(s[: (reachable - 1).bit_length()], arms[:reachable])
+    tidy = choose(s, arms[:count])
+    return tidy if (tidy.operands, tidy.attrs) != (node.operands, node.attrs) else None
+
+
+@rule("sel(not(s), x, y)")
+def inverted_selector(s: Node, x: Node, y: Node) -> Node | None:
+    """Swapping the arms saves the inverter."""
+    return b.sel(s, [y, x]) if s.width == 1 else None
+
+
+@rule("sel(s, sel(s, x, _), y)", "sel(s, x, sel(s, _, y))")
+def same_selector_twice(s: Node, x: Node, y: Node) -> Node:
+    """The inner select can only go the way that the outer one did."""
+    return choose(s, [x, y])
+
+
+@rule("priority_sel(s, *arms)")
+def unreachable_priority_arms(known: Query, s: Node, arms: Nodes) -> Node | None:
+    """An arm whose bit is never set goes, as do all those after a bit that is always set."""
+    bits = known.bits(s, solve=True)
+    if not bits.zeros | bits.ones:
+        return None
+    last = (bits.ones & -bits.ones).bit_length() - 1 if bits.ones else s.width
+    kept = [i for i in range(last) if not bits.zeros >> i & 1]
+    return (
+        b.priority_sel(gather(s, kept), [arms[i] for i in kept], arms[last]) if kept else arms[last]
+    )
+
+
+@rule("priority_sel(s, *arms)")
+def repeated_priority_arms(s: Node, arms: Nodes) -> Node | None:
+    """Equal neighbours need only one leg."""
+    runs = [list(run) for _, run in groupby(range(len(arms)), arms.__getitem__)]
+    if len(runs) in (1, len(arms)):
+        return None
+    selector = b.concat(*[_any_of(s, run) for run in reversed(runs[:-1])])
+    return b.priority_sel(selector, [arms[run[0]] for run in runs[:-1]], arms[-1])
+
+
+@rule("one_hot_sel(s, *arms)")
+def settled_one_hot_arms(known: Query, node: Node, s: Node, arms: Nodes) -> Node | None:
+    """An arm that is zero or never chosen adds nothing; one that is always chosen needs no gate."""
+    bits = known.bits(s, solve=True)
+    live = [i for i, arm in enumerate(arms) if arm.value != 0 and not bits.zeros >> i & 1]
+    gated = [i for i in live if not bits.ones >> i & 1]
+    if len(gated) == len(arms) or (
+        s.value == 3 and len(live) == len(arms) == 2 and node.type.depth
+    ):
+        return None
+    result = b.one_hot_sel(gather(s, gated), [arms[i] for i in gated]) if gated else None
+    for arm in (arms[i] for i in live if i not in gated):
+        result = union(result, arm) if result else arm
+    return result or zero_like(node)
+
+
+@rule("one_hot_sel(s, *arms)")
+def repeated_one_hot_arms(s: Node, arms: Nodes) -> Node | None:
+    """Equal arms need only one leg."""
+    positions: dict[Node, list[int]] = {}
+    for i, arm in enumerate(arms):
+        positions.setdefault(arm, []).append(i)
+    if len(positions) == len(arms):
+        return None
+    selector = b.concat(*[_any_of(s, it) for it in reversed(positions.values())])
+    return b.one_hot_sel(selector, list(positions))

@@ -1,0 +1,214 @@
+"""The only code that changes a design. Passes propose steps; the kernel proves and applies them.
+
+It takes two things as definitions rather than proving them: an op on equal operands gives an equal
+result, and an op on literals gives what the interpreter says.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from xopt.interp import scalar
+from xopt.ir import builder as b
+from xopt.ir.node import Node, postorder
+from xopt.ir.ops import PURE
+from xopt.ir.package import UNKNOWN, Origin
+from xopt.proof.obligation import TRUE
+from xopt.proof.prover import PROVED, Claim, Prover, Verdict
+from xopt.proof.store import Store
+
+_FOLDABLE = PURE - {"literal", "umulp", "smulp"}  # the halves of a partial product are not fixed
+_STEPS_PER_NODE = 1000
+"""Rules that need more steps than this, on average, are growing the design without end."""
+
+
+class Step(NamedTuple):
+    """A proposal that `new` replace `old`."""
+
+    rule: str
+    old: Node
+    new: Node
+    opened: Collection[Node] = ()
+    """The nodes of the design, besides `old`, whose definitions the proof needs."""
+    premises: Sequence[Node] = ()
+    """One-bit nodes that are always 1. Each is proved in its turn."""
+    lemmas: Sequence[Claim] = ()
+    """Equations that are proved first and then assumed."""
+    opaque: Collection[Node] = ()
+    """Nodes of which the lemmas say all that matters, so that the solver need not expand them."""
+
+
+Proposer = Callable[[Node], Iterable[Step]]
+
+
+class Tally:
+    """What a kernel has done."""
+
+    def __init__(self) -> None:
+        self.applied: Counter[str] = Counter()
+        self.proved = 0
+        self.folded = 0
+        self.rejected: list[tuple[Step, Verdict]] = []
+        self.warnings: list[str] = []
+
+
+class Kernel:
+    """With `prover` None, every step is taken on trust."""
+
+    def __init__(
+        self, store: Store, prover: Prover | None, propose: Proposer, *, fold: bool = True
+    ) -> None:
+        self.store = store
+        self.prover = prover
+        self.propose = propose
+        self.fold = fold
+        self.tally = Tally()
+        self.origins: dict[Node, Origin] = {}
+        self._normal: dict[Node, Node] = {}
+        self._accepted: dict[Node, Node] = {}
+        self._fuel = 0
+
+    def sketch(self) -> Kernel:
+        """Return a kernel that proves nothing, on which a pass can preview its candidates."""
+        sketch = Kernel(self.store, None, self.propose, fold=self.fold)
+        sketch._normal = dict(self._normal)
+        return sketch
+
+    def judge(self, step: Step) -> Verdict:
+        """Decide whether a step keeps the design's behaviour."""
+        old, new = step.old, step.new
+        fresh = postorder([new], self.store.members)
+        if new.type is not old.type or any(node.op not in PURE for node in fresh):
+            return Verdict("refuted")
+        if self.prover is None:
+            return PROVED
+        claim = Claim(old, new, (old, *step.opened))
+        if old.op in ("assert", "trace") and new is old.operands[0]:
+            # An effect that never fires goes, and its token passes through.
+            claim = Claim(old.operands[1], b.literal(old.op == "assert", 1), step.opened)
+        elif old.op not in PURE:
+            return Verdict("refuted")
+        given = [(it, TRUE) for it in step.premises] + [it[:2] for it in step.lemmas]
+        verdict = self.prover.prove(claim, given, step.opaque)
+        for lemma in step.lemmas:
+            verdict = verdict and self.prover.prove(lemma)
+        for premise in step.premises:
+            verdict = verdict and self.prover.establish(premise)
+        return verdict
+
+    def submit(self, steps: Sequence[Step]) -> bool:
+        """Accept all of these steps or none. The next `rebuild` applies them.
+
+        A later step may replace a node that an earlier one introduces.
+        """
+        if not self._admit(steps):
+            return False
+        self._accepted.update((step.old, step.new) for step in steps)
+        return True
+
+    def apply(self, roots: Sequence[Node]) -> list[Node]:
+        """Apply the accepted steps under `roots`."""
+        accepted, self._accepted = self._accepted, {}
+        return self._substitute(roots, accepted) if accepted else list(roots)
+
+    def rebuild(self, roots: Sequence[Node]) -> list[Node]:
+        """Apply the accepted steps under `roots`, then the rules until none applies."""
+        roots = self.apply(roots)
+        self._fuel = _STEPS_PER_NODE * len(postorder(roots, self._normal))
+        results = [self._normalize(root) for root in roots]
+        self._normal = {old: new for old, new in self._normal.items() if old in self.store.members}
+        return results
+
+    def preview(self, steps: Sequence[Step]) -> Node:
+        """Return what the first step's `old` would become, without touching the design."""
+        inner = {step.old: step.new for step in steps[1:]}
+        (new,) = self._substitute([steps[0].new], inner, self.store.members)
+        self._fuel = _STEPS_PER_NODE * len(postorder([new], self._normal))
+        return self._normalize(new)
+
+    def _admit(self, steps: Sequence[Step]) -> bool:
+        for step in steps:
+            if not (verdict := self.judge(step)):
+                self.tally.rejected.append((step, verdict))
+                return False
+        for step in steps:
+            self.tally.applied[step.rule] += 1
+            self.tally.proved += self.prover is not None
+            if origin := self.origins.get(step.old):
+                for node in postorder([step.new], self.store.members):
+                    self.origins.setdefault(node, Origin(pos=origin.pos, place=origin.place))
+        return True
+
+    def _inherit(self, old: Node, new: Node) -> None:
+        """Pass a name and a source position on to a replacement that has no better ones."""
+        origin = self.origins.get(old)
+        if origin and new.op != "param":
+            current = self.origins.get(new, UNKNOWN)
+            if not current.name and (origin.name or not current.id):
+                self.origins[new] = origin
+
+    def _substitute(
+        self, roots: Sequence[Node], table: Mapping[Node, Node], skip: Collection[Node] = ()
+    ) -> list[Node]:
+        copies: dict[Node, Node] = {}
+        for node in postorder(roots, skip, lambda n: (table[n],) if n in table else n.operands):
+            # A replacement that contains the node it replaces finds no copy, and keeps the node.
+            if node in table:
+                copy = copies.get(table[node], table[node])
+            else:
+                operands = tuple([copies.get(it, it) for it in node.operands])
+                copy = node if operands == node.operands else node.copy(operands)
+            if copy is not node:
+                copies[node] = copy
+                self._inherit(node, copy)
+        return [copies.get(root, root) for root in roots]
+
+    def _normalize(self, root: Node) -> Node:
+        normal, stack = self._normal, [root]
+        waiting: dict[Node, tuple[Node, str]] = {}  # a node, what it turned into, and by which rule
+        while stack:
+            node = stack[-1]
+            if node in normal:
+                stack.pop()
+            elif node in waiting:
+                successor, _ = waiting[node]
+                if successor not in normal:
+                    self._warn_of_cycle(node, waiting)
+                normal[node] = result = normal.get(successor, node)
+                del waiting[node]
+                self._inherit(node, result)
+            elif missing := [it for it in node.operands if it not in normal]:
+                stack += reversed(missing)
+            else:
+                member = self.store.intern(node, tuple([normal[it] for it in node.operands]))
+                if member is not node:
+                    self._inherit(node, member)
+                successor, rule = (member, "") if member is not node else self._rewrite(node)
+                if successor is node:
+                    normal[node] = node
+                else:
+                    waiting[node] = successor, rule
+                    stack.append(successor)
+        return normal[root]
+
+    def _rewrite(self, node: Node) -> tuple[Node, str]:
+        if self.fold and node.op in _FOLDABLE and all(it.op == "literal" for it in node.operands):
+            self.tally.folded += 1
+            value = scalar.evaluate(node, [it.attrs[0] for it in node.operands])
+            return b.flat_literal(value, node.type), ""
+        for step in self.propose(node) if self._fuel > 0 else ():
+            if step.old is node and step.new is not node and self._admit([step]):
+                self._fuel -= 1
+                if not self._fuel:
+                    self.tally.warnings.append(f"rewriting does not end; stopped at {step.rule}")
+                return step.new, step.rule
+        return node, ""
+
+    def _warn_of_cycle(self, start: Node, waiting: Mapping[Node, tuple[Node, str]]) -> None:
+        chain = list(waiting)
+        rules = [rule for node in chain[chain.index(start) :] if (rule := waiting[node][1])]
+        warning = f"rules undo each other: {', '.join(dict.fromkeys(rules))}"
+        if warning not in self.tally.warnings:
+            self.tally.warnings.append(warning)

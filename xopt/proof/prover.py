@@ -1,0 +1,136 @@
+"""Proves equations and predicates about the nodes of one design."""
+
+from collections import deque
+from collections.abc import Callable, Collection, Container, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from xopt.analysis.facts import anything
+from xopt.analysis.transfer import Analysis, sources
+from xopt.ir.node import Node
+from xopt.ir.ops import PURE
+from xopt.ir.values import Value
+from xopt.proof.obligation import TRUE, Equation, Obligation, cut
+from xopt.proof.solver import QUICK, THOROUGH, Answer, solve
+
+CONES = (0, 24, 200, 1500)
+"""How many of a predicate's nodes the solver sees, on each attempt."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """True only when proved."""
+
+    status: Literal["proved", "refuted", "unknown"]
+    counterexample: dict[Node, Value] = field(default_factory=dict)
+    """Values of the nodes at which the obligation was cut."""
+
+    def __bool__(self) -> bool:
+        return self.status == "proved"
+
+
+PROVED = Verdict("proved")
+
+
+class Claim(NamedTuple):
+    """Two nodes are equal. The solver sees new nodes, literals and `opened`, except for `cut`."""
+
+    left: Node
+    right: Node
+    opened: Collection[Node] = ()
+    cut: Collection[Node] = ()
+
+
+class Prover:
+    """`design` holds the design's own nodes, as opposed to new ones that a claim is built from.
+
+    With `trusting`, the facts of the analysis are used without proof.
+    """
+
+    def __init__(self, design: Container[Node], facts: Analysis, *, trusting: bool = False) -> None:
+        self.design = design
+        self.facts = facts
+        self.trusting = trusting
+        self.deadline: float | None = None
+        """A time on the monotonic clock after which every new question is left unknown."""
+        self._answers: dict[tuple[Obligation, int], Answer] = {}
+        self._justified: dict[Node, bool] = {}
+
+    def prove(
+        self,
+        claim: Claim,
+        given: Sequence[Equation] = (),
+        opaque: Container[Node] = (),
+        budget: int = THOROUGH,
+    ) -> Verdict:
+        """Prove that the claim follows from `given`, which the caller must have proved."""
+        obligation, variables = cut(claim[:2], given, self._openness(claim), opaque)
+        if (obligation, budget) not in self._answers:
+            self._answers[obligation, budget] = solve(obligation, budget, self.deadline)
+        status, model = self._answers[obligation, budget]
+        if model is None:
+            return Verdict(status)
+        shown = {i: node for i, node in variables.items() if not node.type.has_token}
+        return Verdict(status, {n: Value(n.type, model.get(i, 0)) for i, n in shown.items()})
+
+    def establish(self, predicate: Node, cones: Sequence[int] = CONES) -> Verdict:
+        """Prove that a one-bit node is always 1, from ever more of its cone and the facts below."""
+        for size in cones:
+            opened, frontier = self._cone(predicate, size)
+            claim = Claim(predicate, TRUE, opened)
+            verdict = self.prove(claim, self._facts_of(frontier), budget=QUICK)
+            if verdict.status == "unknown" and cones is CONES:
+                verdict = self.prove(claim, self._facts_of(frontier))
+            if verdict and not (self.trusting or all(map(self._justify, frontier))):
+                return Verdict("unknown")
+            if verdict.status != "refuted" or not any(node.op in PURE for node in frontier):
+                break
+        return verdict
+
+    def _openness(self, claim: Claim) -> Callable[[Node], bool]:
+        design, opened, closed = self.design, set(claim.opened), set(claim.cut)
+        return lambda n: n not in closed and (n in opened or n.op == "literal" or n not in design)
+
+    def _cone(self, root: Node, size: int) -> tuple[list[Node], list[Node]]:
+        """Return the `size` nodes of the design that are nearest the root, and those just below."""
+        opened: list[Node] = []
+        frontier, queue, seen = [], deque([root]), {root}
+        while queue:
+            node = queue.popleft()
+            if node.op == "literal":
+                continue
+            if node.op not in PURE or (node in self.design and len(opened) >= size):
+                frontier.append(node)
+                continue
+            if node in self.design:
+                opened.append(node)
+            for operand in node.operands:
+                if operand not in seen:
+                    seen.add(operand)
+                    queue.append(operand)
+        return opened, frontier
+
+    def _facts_of(self, nodes: Iterable[Node]) -> list[Equation]:
+        predicates = (self.facts(node).predicate(node) for node in nodes if node.op != "literal")
+        return [(predicate, TRUE) for predicate in predicates if predicate]
+
+    def _needs_proof(self, node: Node) -> bool:
+        return node.op != "literal" and self.facts(node) is not anything(node.width)
+
+    def _justify(self, root: Node) -> bool:
+        """Prove a node's fact by induction: it follows from its operands' facts, and so on down."""
+        done, stack = self._justified, [root]
+        while stack:
+            node = stack.pop()
+            if node in done or not self._needs_proof(node):
+                continue
+            below = [it for it in sources(node) if self._needs_proof(it)]
+            if missing := [it for it in below if it not in done]:
+                stack += [node, *missing]
+                continue
+            ((predicate, _),) = self._facts_of([node])
+            opened = {node, *node.operands}.difference(sources(node))
+            done[node] = all(done[it] for it in below) and bool(
+                self.prove(Claim(predicate, TRUE, opened), self._facts_of(below))
+            )
+        return done.get(root, True)

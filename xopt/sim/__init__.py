@@ -1,0 +1,1 @@
+"""Simulation of the generated hardware, and the comparison of two designs."""
