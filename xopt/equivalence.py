@@ -17,6 +17,7 @@ from xopt.ir.package import Function, check_same_signature
 from xopt.ir.types import ArrayType
 from xopt.ir.values import Call, Value, format_call
 from xopt.passes.pipeline import Optimizer
+from xopt.passes.rules import RULES
 from xopt.proof.obligation import TRUE
 from xopt.proof.prover import Claim
 
@@ -50,7 +51,7 @@ def check_equivalence(first: Function, second: Function, *, timeout: float = 60)
     if (refutation := _refute(first, second, random_calls(first, _SAMPLES))) is not None:
         return refutation
 
-    optimizer = Optimizer()
+    optimizer = Optimizer(RULES)
     optimizer.prover.deadline = deadline
     pairs = [*zip(*(_leaves(side.result) for side in sides), strict=True), *_events(*sides)]
     roots = optimizer.improve([node for pair in pairs for node in pair])

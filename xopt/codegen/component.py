@@ -1,3 +1,4 @@
+# amaranth: UnusedElaboratable=no
 """A function as a combinational Amaranth component."""
 
 from typing import Any

@@ -1,6 +1,6 @@
 """The statements between the braces of a function, proc or block."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from difflib import get_close_matches
 from typing import Any
 
@@ -11,6 +11,13 @@ from xopt.ir.package import Declaration, Function, Origin
 from xopt.ir.scanner import END, Place, Scanner
 from xopt.ir.types import Type
 from xopt.ir.value_parser import read_type, read_value
+
+_READERS: dict[str, Callable[[Scanner], object]] = {
+    "int": Scanner.integer,
+    "bool": Scanner.boolean,
+    "string": Scanner.string,
+    "name": Scanner.name,
+}
 
 
 class BodyParser:
@@ -132,22 +139,15 @@ class BodyParser:
 
     def _read_keyword(self, keyword: Keyword, type_: Type) -> object:
         scanner = self.scanner
-        match keyword.kind:
-            case "int":
-                return scanner.integer()
-            case "bool":
-                return scanner.boolean()
-            case "string":
-                return scanner.string()
-            case "name":
-                return scanner.name()
-            case "value":
-                return read_value(scanner, type_).bits
-            case "function":
-                return self._read_callee()
-            case "operands":
-                return [self._read_operand() for _ in scanner.items("[", "]")]
-        return [self._read_operand()]
+        if keyword.kind == "operands":
+            return [self._read_operand() for _ in scanner.items("[", "]")]
+        if keyword.kind in ("operand", "optional operand"):
+            return [self._read_operand()]
+        if keyword.kind == "value":
+            return read_value(scanner, type_).bits
+        return (
+            self._read_callee() if keyword.kind == "function" else _READERS[keyword.kind](scanner)
+        )
 
     def _read_position(self) -> tuple[int, ...]:
         place = self.scanner.place

@@ -36,13 +36,13 @@ def optimize(
     `passes` picks some of `inline`, `fold`, `simplify` and `lift`; equal nodes are always merged
     and dead ones dropped. Without `prove`, the same rewrites are made but not checked.
     """
-    return Optimizer(prove=prove, passes=passes).run(package, top)
+    return Optimizer(RULES, prove=prove, passes=passes).run(package, top)
 
 
 class Optimizer:
     def __init__(
         self,
-        rules: Iterable[Rule] = RULES,
+        rules: Iterable[Rule],
         *,
         prove: bool = True,
         passes: Collection[str] | None = None,

@@ -1,0 +1,84 @@
+"""What the tests share."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+import xopt
+from xopt import builder as b
+
+ROOT = Path(__file__).parent.parent
+CORPUS = ROOT / "corpus"
+XLS_IR = ROOT.parent / "shared" / "corpus" / "xls-ir"
+"""Files written by XLS and its users. They are not ours, so they are not in the repository."""
+
+needs_xls_ir = pytest.mark.skipif(
+    not XLS_IR.is_dir(), reason=f"XLS's own files are not at {XLS_IR}"
+)
+
+
+def needs(program):
+    return pytest.mark.skipif(not shutil.which(program), reason=f"{program} is not installed")
+
+
+SIMULATORS = [
+    "amaranth",
+    pytest.param("icarus", marks=needs("iverilog")),
+    pytest.param("verilator", marks=needs("verilator")),
+]
+
+
+def cases(*groups, having="input.ir"):
+    found = [path.parent for group in groups for path in sorted(CORPUS.glob(f"{group}/*/{having}"))]
+    assert found
+    return pytest.mark.parametrize("case", found, ids=lambda path: path.name)
+
+
+def recorded(case):
+    """Return a case's function, its calls and XLS's results."""
+    function = xopt.load(case / "input.ir").function()
+    calls = xopt.parse_calls((case / "args.txt").read_text(), function)
+    return function, calls, (case / "expected.txt").read_text().splitlines()
+
+
+def results(outcomes):
+    return [str(outcome.value) for outcome in outcomes]
+
+
+def functions(given, *expressions):
+    """Build functions from parameters such as `x=8, a=array_of(bits(4), 3)` and builder expressions."""
+    scope = {name: getattr(b, name) for name in b.__all__}
+    scope |= {name: getattr(xopt, name) for name in ("bits", "array_of", "tuple_of", "TOKEN")}
+    params = {name: b.param(name, it) for name, it in eval(f"dict({given})", scope).items()}
+    return [xopt.Function("f", [*params.values()], eval(it, scope | params)) for it in expressions]
+
+
+def function(given, expression):
+    return functions(given, expression)[0]
+
+
+def shape(node):
+    """Return a node's whole expression, with the operands of commutative ops sorted."""
+    operands = [shape(operand) for operand in node.operands]
+    if node.op in ("and", "or", "xor", "add", "umul", "smul", "eq"):
+        operands.sort()
+    return f"{node.op}{list(node.attrs)}:{node.type}({', '.join(operands)})"
+
+
+def count(function, op):
+    return sum(node.op == op for node in function.nodes)
+
+
+def assert_same_behaviour(first, second, calls=256):
+    stimulus = xopt.random_calls(first, calls)
+    assert xopt.evaluate(first, stimulus) == xopt.evaluate(second, stimulus)
+
+
+def optimized(function, **options):
+    """Optimize, and check what must hold of every run."""
+    result = xopt.optimize(xopt.Package.of(function), **options)
+    assert (result.refuted, result.undecided, result.warnings) == (0, 0, ())
+    assert result.proved == result.applied
+    assert_same_behaviour(function, xopt.parse(str(result.package)).function())
+    return result

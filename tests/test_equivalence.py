@@ -1,0 +1,45 @@
+import pytest
+from support import cases, function, functions
+
+import xopt
+
+
+def load_pair(case, other):
+    return [xopt.load(case / name).function() for name in ("input.ir", other)]
+
+
+@cases("lifting", having="best.ir")
+def test_equal_forms_are_proved(case):
+    assert xopt.check_equivalence(*load_pair(case, "best.ir")).status == "proved"
+
+
+@cases("lifting", "traps", having="wrong.ir")
+def test_unequal_forms_get_a_real_counterexample(case):
+    pair = load_pair(case, "wrong.ir")
+    call = xopt.check_equivalence(*pair).counterexample
+    assert xopt.evaluate(pair[0], [call]) != xopt.evaluate(pair[1], [call])
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "status"),
+    [
+        ("assert_(t, ne(x, 77), 'm', 'a')", "assert_(t, ult(x, 77) | ugt(x, 77), 'm', 'b')", "proved"),
+        ("assert_(t, ne(x * 77771, 12345), 'm')", "t", "refuted"),
+        ("trace(t, x[0], '{}', x)", "trace(t, x[0], '{}', x | 1)", "proved"),
+        ("trace(t, eq(x * 77771, 12345), '{}', x)", "trace(t, eq(x * 77771, 12345), '{}', ~x)", "refuted"),
+        ("cover(eq(x * 77771, 12345), 'c')", "cover(literal(0, 1), 'c')", "refuted"),
+    ],
+)  # fmt: skip
+def test_effects_are_compared(first, second, status):
+    assert xopt.check_equivalence(*functions("t=TOKEN, x=24", first, second)).status == status
+
+
+def test_out_of_time_is_unknown():
+    pair = functions("x=32, y=32", "udiv(x, y) * y + umod(x, y)", "sel(eq(y, 0), [x, y])")
+    result = xopt.check_equivalence(*pair, timeout=0.3)
+    assert (result.status, bool(result)) == ("unknown", False)
+
+
+def test_other_signatures_are_refused():
+    with pytest.raises(xopt.XoptError, match="cannot be compared"):
+        xopt.check_equivalence(function("x=8", "x"), function("x=9", "x[:8]"))

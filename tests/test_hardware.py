@@ -1,0 +1,134 @@
+"""Components, Verilog, and the comparison of two designs."""
+
+import re
+import subprocess
+
+import pytest
+from amaranth.hdl import Module, Signal
+from amaranth.sim import Simulator
+from support import CORPUS, ROOT, SIMULATORS, function, functions, needs
+
+import xopt
+from xopt.codegen import lowering
+from xopt.sim.directed import selector_corners
+
+
+def test_component_works_inside_a_clocked_design():
+    step = xopt.to_component(function("_total=8, signature=8, none=0", "_total + signature"))
+    assert list(step.signature.members) == ["total", "signature__1", "out"]
+    top, total = Module(), Signal(8)
+    top.submodules.step = step
+    top.d.comb += [step.total.eq(total), step.signature__1.eq(5)]
+    top.d.sync += total.eq(step.out)
+    seen = []
+
+    async def bench(context):
+        await context.tick().repeat(3)
+        seen.append(context.get(total))
+
+    simulator = Simulator(top)
+    simulator.add_clock(1e-6)
+    simulator.add_testbench(bench)
+    simulator.run()
+    assert seen == [15]
+
+
+AWKWARD_NAMES = """package p
+fn f.g(wire: bits[4], out: bits[4], a.b: bits[4], a_b: bits[4], t: token, __x: bits[1]) -> bits[4] {
+  always: bits[4] = add(wire, out)
+  xor.7: bits[4] = xor(always, a.b, a_b)
+  ret logic: bits[4] = gate(__x, xor.7)
+}
+"""
+
+
+def test_verilog_has_xls_ports_and_the_ir_names():
+    text = xopt.to_verilog(xopt.parse(AWKWARD_NAMES).function())
+    assert "module f_g(wire_, out__1, a_b, a_b__1, __x, out);" in text
+    assert {"always_", "xor_7", "logic_"} <= set(re.findall(r"wire \[3:0\] (\w+);", text))
+
+
+def test_long_concatenations_are_wrapped():
+    assert max(map(len, xopt.to_verilog(function("x=500", "reverse(x)")).splitlines())) < 200
+
+
+def test_a_module_name_stays_a_name():
+    text = xopt.to_verilog(function("x=1", "x"), "1 m(); endmodule")
+    assert "module _1_m____endmodule(x, out);" in text
+
+
+@pytest.mark.parametrize("simulator", SIMULATORS[:2])
+@pytest.mark.parametrize(
+    "design",
+    [xopt.parse(AWKWARD_NAMES).function(), function("", "tuple_()"), function("", "literal(5, 3)")],
+    ids=["names", "no ports", "no inputs"],
+)
+def test_odd_modules_simulate(design, simulator):
+    calls = xopt.random_calls(design, 8)
+    assert xopt.simulate(design, calls, simulator=simulator).outcomes == xopt.evaluate(
+        design, calls
+    )
+
+
+@pytest.mark.parametrize("simulator", SIMULATORS)
+def test_wide_ports_simulate(simulator):
+    design = function("x=17000, n=16", "concat(shrl(~x, n), reverse(x[:300]))")
+    calls = xopt.random_calls(design, 3)
+    assert xopt.simulate(design, calls, simulator=simulator).outcomes == xopt.evaluate(
+        design, calls
+    )
+
+
+@needs("verilator")
+def test_verilog_passes_lint(tmp_path):
+    design = xopt.load(CORPUS / "designs" / "onehot_alu" / "input.ir").function()
+    (tmp_path / "alu.v").write_text(xopt.to_verilog(design))
+    command = ["verilator", "--lint-only", "-Wno-WIDTH", "alu.v"]
+    assert subprocess.run(command, cwd=tmp_path, check=False).returncode == 0
+
+
+def test_what_cannot_be_hardware_is_refused_by_name():
+    with pytest.raises(
+        xopt.XoptError, match=r"functions\.ir:17:3: `outside` is a foreign function"
+    ):
+        xopt.to_verilog(xopt.load(ROOT / "tests" / "functions.ir").function())
+    with pytest.raises(xopt.XoptError, match="limited to 65536 bits"):
+        xopt.to_verilog(function("x=70000", "x"))
+
+
+def test_stimulus_reaches_a_selector_corner_that_is_one_in_billions():
+    selector = "concat(ne(k * 77771, 12345), eq(k * 77771, 54321))"
+    design = function("k=32, a=8", f"one_hot_sel({selector}, [a, ~a])")
+    corners = selector_corners(design, xopt.random_calls(design, 64))
+    assert {call[0].bits * 77771 % 2**32 for call in corners} == {12345, 54321}
+
+
+def test_comparison_finds_a_lift_that_is_wrong_at_one_key():
+    case = CORPUS / "lifting" / "overlap_at_one_key"
+    pair = [xopt.load(case / name).function() for name in ("input.ir", "wrong.ir")]
+    comparison = xopt.compare(*pair, simulator="amaranth", cycles=4)
+    assert comparison.mismatch.inputs[0].bits == 1592639710
+    assert comparison.mismatch.cycle == comparison.cycles - 1
+    assert "$scope module after $end" in comparison.vcd()
+
+
+def test_comparison_holds_the_hardware_to_the_interpreter(monkeypatch):
+    monkeypatch.setitem(lowering.LOWERINGS, "add", lambda it, n, x, y: x | y)
+    design = function("x=8, y=8", "x + y")
+    mismatch = xopt.compare(design, design, simulator="amaranth", cycles=20).mismatch
+    assert list(mismatch.values) == ["before, interpreted", "before"]
+
+
+def test_an_assert_is_a_mismatch_only_if_one_side_fires():
+    checked, unchecked = functions("t=TOKEN, x=4", "assert_(t, ne(x, 3), 'three')", "t")
+    same = xopt.compare(checked, checked, simulator="amaranth", cycles=4)
+    assert (same.mismatch, same.failed_asserts, same.cycles) == (None, ("three",), 4)
+    assert xopt.compare(checked, unchecked, simulator="amaranth").mismatch.port == "assert"
+
+
+def test_a_missing_simulator_is_named(monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    design = function("x=1", "x")
+    assert xopt.simulate(design, [[1]]).simulator == "amaranth"
+    with pytest.raises(xopt.XoptError, match="`iverilog` is not on PATH"):
+        xopt.simulate(design, [[1]], simulator="icarus")

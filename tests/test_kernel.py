@@ -1,0 +1,170 @@
+"""Nothing wrong gets past the kernel, and nothing unproven."""
+
+import pytest
+from designs import random_design
+from support import assert_same_behaviour, count, function, functions
+
+import xopt
+from xopt import builder as b
+from xopt.analysis import transfer
+from xopt.analysis.facts import exactly
+from xopt.interp.interpreter import run_batch
+from xopt.passes.engine import rule
+from xopt.passes.pipeline import Optimizer
+from xopt.passes.query import Query
+from xopt.passes.rules import RULES
+from xopt.proof import prover, solver
+from xopt.proof.kernel import Step
+from xopt.proof.prover import Claim
+
+
+@rule("add(x, y)")
+def careless_add(x, y):
+    """Wrong: it forgets the carries."""
+    return x | y
+
+
+def run(rules, design, **options):
+    return Optimizer(rules, **options).run(xopt.Package.of(design))
+
+
+def interned(given, *expressions):
+    optimizer = Optimizer([])
+    return optimizer, optimizer.kernel.rebuild([it.result for it in functions(given, *expressions)])
+
+
+def test_wrong_rule_is_caught_by_the_prover():
+    result = run([careless_add], function("x=8, y=8", "x + y"))
+    assert (result.applied, result.refuted) == (0, 2)  # one candidate for each operand order
+    assert count(result.package.function(), "add") == 1
+    assert "left out careless_add: false for x = " in str(result.explanations[0])
+
+
+def test_wrong_rule_without_proofs_is_caught_by_the_simulation():
+    design = function("x=8, y=8", "x + y")
+    result = run([careless_add], design, prove=False)
+    assert (result.applied, result.proved) == (1, 0)
+    mismatch = xopt.compare(design, result.package.function(), simulator="amaranth").mismatch
+    x, y = (value.bits for value in mismatch.inputs)
+    assert mismatch.port == "out"
+    assert mismatch.values == {
+        "before": f"bits[8]:{(x + y) % 256:#x}",
+        "after": f"bits[8]:{x | y:#x}",
+    }
+
+
+def test_counterexample_is_real():
+    optimizer, (add, x, y) = interned("x=8, y=8", "x + y", "x", "y")
+    found = optimizer.kernel.judge(Step("test", add, x | y)).counterexample
+    assert found[x].bits & found[y].bits
+
+
+def test_false_premise_is_refused():
+    optimizer, (add, x, y) = interned("x=8, y=8", "x + y", "x", "y")
+    step = Step("test", add, x | y, premises=[b.eq(x & y, 0)])
+    assert optimizer.kernel.judge(step).status == "refuted"
+
+
+def test_false_lemma_is_refused():
+    optimizer, (add, x, y) = interned("x=8, y=8", "x + y", "x", "y")
+    step = Step("test", add, x | y, lemmas=[Claim(x + y, x | y)])
+    assert optimizer.kernel.judge(step).status == "refuted"
+
+
+def test_wrong_analysis_is_not_believed(monkeypatch):
+    monkeypatch.setitem(transfer.TRANSFERS, "xor", lambda n, *_: exactly(n.width, 0))
+    design = function("x=8, y=8", "~(x ^ y) + x")
+    result = run(RULES, design)
+    assert result.undecided + result.refuted
+    assert_same_behaviour(design, result.package.function())
+
+
+def test_unknown_is_not_proved(monkeypatch):
+    monkeypatch.setattr(prover, "solve", lambda *_: solver.UNKNOWN)
+    result = run(RULES, function("x=8", "~~x"))
+    assert (result.applied, result.undecided) == (0, 1)
+
+
+def test_an_exhausted_budget_is_unknown():
+    optimizer, (x,) = interned("x=32", "x")
+    claim = Claim(b.udiv(x, 10), b.umul(x, b.literal(0xCCCCCCCD, 32), 67)[35:])
+    assert optimizer.prover.prove(claim, budget=1000).status == "unknown"
+
+
+def test_the_cache_tells_aliased_operands_and_literals_apart():
+    optimizer, (x, y) = interned("x=8, y=8", "x", "y")
+    zero, prove = b.literal(0, 8), optimizer.prover.prove
+    assert prove(Claim(x - x, zero))
+    assert not prove(Claim(x - y, zero))
+    assert prove(Claim(x & 0, zero))
+    assert not prove(Claim(x & 1, zero))
+    assert not prove(Claim(b.sel(zero, [x], y), x, cut=[zero]))
+
+
+def test_token_edges_may_go_only_where_implied():
+    optimizer, (both, t, u) = interned("t=TOKEN, u=TOKEN", "after_all(t, u, t)", "t", "u")
+    assert optimizer.kernel.judge(Step("test", both, b.after_all(u, t)))
+    assert not optimizer.kernel.judge(Step("test", both, t))
+
+
+def test_effects_neither_vanish_nor_appear():
+    optimizer, (check, t, c) = interned("t=TOKEN, c=1", "assert_(t, c, 'm')", "t", "c")
+    assert not optimizer.kernel.judge(Step("test", check, t))
+    smuggled = b.tuple_index(b.tuple_(~c, b.cover(c, "new")), 0)
+    assert not optimizer.kernel.judge(Step("test", optimizer.kernel.rebuild([~c])[0], smuggled))
+
+
+def test_halves_of_a_partial_product_are_not_known():
+    optimizer, (x,) = interned("x=8", "x")
+    first = b.tuple_index(b.umulp(x, x, 8), 0)
+    assert not optimizer.prover.prove(Claim(first, b.literal(0x4F, 8)))
+
+
+def test_rules_that_undo_each_other_are_named():
+    swap = rule("add(x, y)")(lambda x, y: y + x)
+    result = run([swap], function("x=8, y=8", "x + y"))
+    assert result.warnings == ("rules undo each other: <lambda>",)
+
+
+def test_rules_that_never_end_are_stopped():
+    grow = rule("add(x, literal(k))")(lambda x, k: x + 1 + b.flat_literal(k - 1, x.type))
+    grow_more = rule("not(x)")(lambda x: ~(x + 0))
+    result = run([grow, grow_more], function("x=32", "~x"), prove=False, passes=["simplify"])
+    assert "rewriting does not end" in result.warnings[-1]
+
+
+@pytest.mark.parametrize(
+    ("selector", "never_zero", "never_multi_hot"),
+    [
+        ("x", False, False),
+        ("one_hot(x)", True, True),
+        ("decode(x, 5)", False, True),
+        ("x | 1", True, False),
+        ("x & -x", False, True),
+        ("concat(ult(x, 10), eq(x, 12), ugt(x, 200))", False, True),
+        ("concat(ult(x, 13), eq(x, 12), ugt(x, 12))", True, False),
+        ("concat(ult(x, y), eq(x, y), ugt(x, y))", True, True),
+    ],
+)
+def test_selector_questions(selector, never_zero, never_multi_hot):
+    optimizer, (node,) = interned("x=8, y=8", selector)
+    known = Query(optimizer.prover)
+    assert bool(known.never_zero(node)) == never_zero
+    assert bool(known.never_multi_hot(node)) == never_multi_hot
+
+
+def test_z3_finds_bits_that_analysis_cannot():
+    optimizer, (node,) = interned("x=4", "concat(ult(x, 3) & ugt(x, 9), x[0], x[1] | ~x[1])")
+    known = Query(optimizer.prover)
+    assert known.bits(node)[1:3] == (0, 0)
+    assert known.bits(node, solve=True)[1:3] == (0b100, 0b001)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_facts_admit_every_value_seen(seed):
+    design, facts = random_design(seed, size=60, widths=(1, 2, 3, 4, 8, 65)), transfer.Analysis()
+
+    def watch(node, values):
+        assert all(map(facts(node).admits, values.tolist())), node
+
+    assert run_batch(design, xopt.random_calls(design, 200), watch)

@@ -1,0 +1,133 @@
+"""The interpreter, the Z3 encoding and the hardware, held to XLS's results and to each other."""
+
+import pytest
+from designs import OPS, random_design
+from support import SIMULATORS, cases, function, needs, recorded, results
+
+import xopt
+from xopt import builder as b
+from xopt.analysis.transfer import Analysis
+from xopt.codegen.lowering import LOWERINGS
+from xopt.interp import scalar
+from xopt.ir.inline import inline
+from xopt.ir.ops import PURE
+from xopt.proof.encoding import ENCODERS
+from xopt.proof.prover import Claim, Prover
+
+AWKWARD = (0, 1, 3, 8, 31, 63, 64, 65)
+
+
+def z3_agrees(function, call, result):
+    copies = {p: b.literal(v, p.type) for p, v in zip(function.params, call, strict=True)}
+    for node in function.nodes[len(call) :]:
+        copies[node] = node.copy(tuple(copies[it] for it in node.operands))
+    claim = Claim(copies[function.result], b.literal(result, result.type))
+    return bool(Prover((), Analysis()).prove(claim))
+
+
+def test_every_pure_op_has_all_three_semantics():
+    assert scalar.MEANINGS.keys() == ENCODERS.keys() == LOWERINGS.keys() == PURE
+
+
+@cases("ops", "designs", "lifting", "missed", "traps")
+def test_interpreter_gives_recorded_results(case):
+    function, calls, expected = recorded(case)
+    assert results(xopt.evaluate(function, calls)) == expected
+    assert results(xopt.evaluate(inline(function), calls)) == expected
+
+
+@cases("ops")
+def test_z3_gives_recorded_results(case):
+    function, calls, expected = recorded(case)
+    for call, result in list(zip(calls, expected, strict=True))[::4]:
+        assert z3_agrees(inline(function), call, xopt.parse_value(result))
+
+
+def test_z3_disagrees_with_a_wrong_result():
+    add = function("x=8", "x + 1")
+    assert not z3_agrees(add, [xopt.parse_value("bits[8]:1")], xopt.parse_value("bits[8]:3"))
+
+
+@cases("ops")
+def test_amaranth_gives_recorded_results(case):
+    function, calls, expected = recorded(case)
+    assert results(xopt.simulate(function, calls, simulator="amaranth").outcomes) == expected
+
+
+@pytest.mark.parametrize("op", OPS)
+def test_semantics_agree_at_awkward_widths(op):
+    design = random_design(op, size=16, widths=AWKWARD, ops=[op])
+    calls = xopt.random_calls(design, 40)
+    outcomes = xopt.evaluate(design, calls)
+    assert xopt.simulate(design, calls, simulator="amaranth").outcomes == outcomes
+    for call, outcome in zip(calls, outcomes, strict=True):
+        values = {p: v.bits for p, v in zip(design.params, call, strict=True)}
+        for node in design.nodes[len(call) :]:
+            values[node] = scalar.evaluate(node, [values[it] for it in node.operands])
+        assert values[design.result] == outcome.value.bits
+    if not op.endswith("mulp"):  # Z3 knows only the sum of their halves
+        assert all(z3_agrees(design, calls[i], outcomes[i].value) for i in range(0, 40, 5))
+
+
+@needs("iverilog")
+@pytest.mark.parametrize("seed", range(6))
+def test_verilog_agrees_on_random_designs(seed):
+    design = random_design(seed, size=120, widths=AWKWARD)
+    calls = xopt.random_calls(design, 40)
+    assert xopt.simulate(design, calls, simulator="icarus").outcomes == xopt.evaluate(design, calls)
+
+
+@pytest.mark.parametrize(
+    ("expression", "expected"),
+    [
+        ("udiv(x, 0)", 0xFF),
+        ("umod(x, 0)", 0),
+        ("sdiv(x, 0)", 0x80),
+        ("sdiv(~x, 0)", 0x7F),
+        ("sdiv(x, 2)", 0xFD),
+        ("smod(x, 2)", 0xFF),
+        ("shra(x, literal(2**70, 71))", 0xFF),
+        ("encode(literal(0b101000, 8))", 7),
+        ("array_index(array(~x, x), 9)", 0xF9),
+        ("tuple_index(umulp(x, x, 8), 0)", 0x4F),
+    ],
+)
+def test_corner_values_of_minus_seven(expression, expected):
+    assert xopt.evaluate(function("x=8", expression), [[-7]])[0].value.bits == expected
+
+
+EFFECTS = """package p
+fn step(i: bits[4], sum: bits[8]) -> bits[8] {
+  t: token = after_all()
+  limit: bits[8] = literal(value=2)
+  small: bits[1] = ult(sum, limit)
+  yes: bits[1] = literal(value=1)
+  a: token = assert(t, small, message="too big", label="small")
+  said: token = trace(a, yes, format="{{{:d}}} {:#x} {:0b}", data_operands=[i, sum, sum])
+  c: () = cover(small, label="seen")
+  one: bits[8] = literal(value=1)
+  ret next_sum: bits[8] = add(sum, one)
+}
+top fn main(n: bits[2], stride: bits[2]) -> bits[8] {
+  zero: bits[8] = literal(value=0)
+  ret r: bits[8] = dynamic_counted_for(zero, n, stride, body=step)
+}
+"""
+
+
+def texts(outcome, kind):
+    return [event.text for event in outcome.events if event.kind == kind]
+
+
+@pytest.mark.parametrize("simulator", ["interpreter", *SIMULATORS])
+def test_effects_fire_only_on_trips_that_run(simulator):
+    main, calls = xopt.parse(EFFECTS).function(), [[3, -1], [1, 1], [3, 0]]
+    if simulator == "interpreter":
+        full, once, never = xopt.evaluate(main, calls)
+    else:
+        full, once, never = xopt.simulate(main, calls, simulator=simulator).outcomes
+    assert [it.value.bits for it in (full, once, never)] == [3, 1, 0]
+    assert texts(full, "trace") == ["{0} 0x0 0000_0000", "{-1} 0x1 0000_0001", "{-2} 0x2 0000_0010"]
+    assert (texts(full, "assert"), len(texts(full, "cover"))) == (["too big"], 2)
+    assert [event.kind for event in once.events] == ["trace", "cover"]
+    assert never.events == ()
