@@ -10,7 +10,7 @@ from xopt.analysis import transfer
 from xopt.analysis.facts import exactly
 from xopt.interp.interpreter import run_batch
 from xopt.passes.engine import rule
-from xopt.passes.pipeline import Optimizer
+from xopt.passes.optimizer import Optimizer
 from xopt.passes.query import Query
 from xopt.passes.rules import RULES
 from xopt.proof import prover, solver

@@ -4,7 +4,7 @@ import pytest
 from support import assert_same_behaviour, functions, shape
 
 import xopt
-from xopt.passes.pipeline import Optimizer
+from xopt.passes.optimizer import Optimizer
 from xopt.passes.rules import RULES
 
 BY_NAME = {rule.name: rule for rule in RULES}

@@ -12,7 +12,7 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from xopt.codegen.component import to_component
     from xopt.codegen.verilog import to_verilog
-    from xopt.equivalence import Equivalence, check_equivalence
+    from xopt.equivalence.functions import Equivalence, check_equivalence
     from xopt.errors import XoptError
     from xopt.flow import Built, build
     from xopt.interp.interpreter import evaluate
@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "codegen.component": "to_component",
     "codegen.verilog": "to_verilog",
-    "equivalence": "Equivalence check_equivalence",
+    "equivalence.functions": "Equivalence check_equivalence",
     "errors": "XoptError",
     "flow": "Built build",
     "interp.interpreter": "evaluate",

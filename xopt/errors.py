@@ -1,5 +1,6 @@
 """The error that users see."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 
@@ -21,3 +22,8 @@ class XoptError(Exception):
         super().__init__(f"{where}: {cause}" if where else cause)
         self.cause = cause
         self.where = where
+
+
+def check_choice(what: str, given: object, choices: Collection[object]) -> None:
+    if given not in choices:
+        raise XoptError(f"there is no {what} `{given}`; use one of {', '.join(map(str, choices))}")

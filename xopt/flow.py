@@ -29,6 +29,9 @@ def build(
     package: Package,
     top: str | None = None,
     *,
+    objective: str = "balanced",
+    target: str = "asic",
+    level: int = 2,
     prove: bool = True,
     passes: Collection[str] | None = None,
     module_name: str | None = None,
@@ -38,10 +41,12 @@ def build(
     seed: int = 0,
 ) -> Built:
     """Run `optimize`, `to_verilog` and `compare`, whose options these are. It writes no file."""
-    before = Hardware(package.function(top), module_name)
+    before = Hardware(package.function(top), module_name, target)
     pick_simulator(simulator, [before], cycles)  # a missing one is reported before the long part
-    optimized = optimize(package, top, prove=prove, passes=passes)
-    after = Hardware(optimized.package.function(), module_name)
+    optimized = optimize(
+        package, top, objective=objective, target=target, level=level, prove=prove, passes=passes
+    )
+    after = Hardware(optimized.package.function(), module_name, target)
     comparison = compare_hardware(
         before, after, calls=calls, cycles=cycles, simulator=simulator, seed=seed
     )

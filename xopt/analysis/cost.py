@@ -1,73 +1,112 @@
-"""An estimate of each node's area, in transistors of static CMOS."""
+"""The area and delay of nodes. `benchmarks/calibrate.py` fits the prices to Yosys."""
 
+import json
+from collections.abc import Callable, Mapping
+from math import log2
+from pathlib import Path
+from typing import NamedTuple
+
+from xopt.analysis.cells import Cells, cells, row_cells
 from xopt.analysis.transfer import Analysis
 from xopt.ir.node import Node
-from xopt.ir.types import dimensions
 
-_GATE, _XOR, _MUX, _ADDER, _COMPARATOR, _PARTIAL_PRODUCT = 5.0, 12.0, 11.0, 40.0, 20.0, 42.0
+TARGETS = ("asic", "fpga")
+PRICES = Path(__file__).with_name("prices.json")
+"""For each target and kind of cell, its area and its delay."""
+_SUMS = frozenset({"add", "sub"})
+_CARRY_CHAINS = _SUMS | {"neg", "ult", "slt"}
+_IN_COLUMNS = frozenset({"not", "and", "or", "xor", "concat", "sign_ext", "bit_slice"})
+
+
+class Timing(NamedTuple):
+    arrival: float
+    early: float
+    """When a carry chain can start on the value: an adder's low bits come before its high ones."""
+    start: float = 0.0
+    """For a sum, when its last operand is ready."""
+    rows: int = 1
+    """For a sum, its operands, counting through the adders that synthesis merges into it."""
+
+
+AT_ONCE = Timing(0.0, 0.0)
 
 
 class CostModel:
-    """Prices only the bits that are not known: synthesis removes the rest."""
-
-    def __init__(self, facts: Analysis) -> None:
+    def __init__(self, facts: Analysis, target: str) -> None:
+        self.target = target
         self._facts = facts
+        self._prices: dict[str, list[float]] = json.loads(PRICES.read_text())[target]
+        self._costs: dict[Node, tuple[float, float]] = {}
 
-    def _live(self, node: Node) -> int:
-        return self._facts(node).unknown.bit_count()
+    def cost(self, node: Node) -> tuple[float, float]:
+        """Return the area and delay of a node on its own."""
+        if node not in self._costs:
+            self._costs[node] = self._total(cells(node, self._facts))
+        return self._costs[node]
 
-    def area(self, node: Node) -> float:
-        live = [self._live(operand) for operand in node.operands]
-        width = self._live(node)
-        match node.op:
-            case "not":
-                return 1.0 * width
-            case "and" | "or" | "nand" | "nor":
-                return _GATE * max(sum(live) - width, 0)
-            case "xor":
-                return _XOR * max(sum(live) - width, 0)
-            case "and_reduce" | "or_reduce" | "encode" | "decode":
-                return _GATE * (max(live[0], width) - 1) * (1 if width == 1 else 1.6)
-            case "xor_reduce":
-                return _XOR * (live[0] - 1)
-            case "one_hot" | "neg":
-                return (_GATE + _XOR) * width
-            case "add" | "sub":
-                return _ADDER * min(live) + (_GATE + _XOR) * (width - min(live))
-            case "eq" | "ne":
-                return _XOR * min(live) + _GATE * max(live)
-            case "ult" | "ule" | "ugt" | "uge" | "slt" | "sle" | "sgt" | "sge":
-                return _COMPARATOR * min(live) + _GATE * abs(live[0] - live[1])
-            case "umul" | "smul" | "umulp" | "smulp":
-                return self._multiplier(node)
-            case "udiv" | "sdiv" | "umod" | "smod":
-                return _PARTIAL_PRODUCT * live[0] * max(live[1], 4)
-            case "shll" | "shrl" | "shra" | "dynamic_bit_slice" | "bit_slice_update":
-                stages = min(live[1], node.operands[0].width.bit_length())
-                return _MUX * stages * max((width + live[0]) / 2, 1)
-            case "sel" | "priority_sel":
-                arms = set(node.operands[1:])
-                variable = sum(map(self._live, arms))
-                return _MUX * variable * (1 - 1 / len(arms)) + _GATE * (len(arms) + width / 4)
-            case "one_hot_sel":
-                return _GATE * max(2 * sum(live[1:]) - width, width)
-            case "gate":
-                return _GATE * width
-            case "array_index" | "array_slice":
-                levels = dimensions(node.operands[0].type, len(live) - 1)
-                choices = 1
-                for level, index in zip(levels, live[1:], strict=True):
-                    choices *= min(level.size, 1 << min(index, 32))
-                return (_MUX if live[0] else 2.0) * width * (choices - 1)
-            case "array_update":
-                return _MUX * width if any(live[2:]) else 0.0
-            case _:
-                return 0.0
+    def area(self, node: Node, shared: Callable[[Node], bool]) -> float:
+        if node.op in _SUMS and self.target == "asic":
+            inner = [it for it in node.operands if it.op in _SUMS and not shared(it)]
+            if len(inner) == 1:
+                return self._total(row_cells(node, inner[0], self._facts))[0]
+        return self.cost(node)[0]
 
-    def _multiplier(self, node: Node) -> float:
-        x, y = (self._facts(operand) for operand in node.operands)
-        if x.value is not None:
-            x, y = y, x
-        rows = [i for i in range(min(y.width, node.width)) if y.maybe >> i & 1]
-        cells = [min(x.unknown.bit_count(), node.width - i) for i in rows]
-        return _PARTIAL_PRODUCT * sum(cells[1:]) + _GATE * sum(cells[:1]) * (y.value is None)
+    def _total(self, parts: list[Cells]) -> tuple[float, float]:
+        area = delay = 0.0
+        for kind, amount, levels in parts:
+            unit_area, unit_delay = self._prices[kind]
+            area += amount * unit_area
+            delay += levels * unit_delay
+        return max(area, 0.0), delay
+
+    def timing(
+        self, node: Node, timings: Mapping[Node, Timing], shared: Callable[[Node], bool]
+    ) -> Timing:
+        """Return when a node is ready, given its operands' timings and which have other users."""
+        if not node.operands:
+            return AT_ONCE
+        delay = self.cost(node)[1]
+        inputs = [timings[operand] for operand in node.operands]
+        arrival = max(inputs)[0]
+        if node.op in _CARRY_CHAINS:
+            start, rows = 0.0, 0
+            for operand, it in zip(node.operands, inputs, strict=True):
+                if (
+                    self.target == "asic"
+                    and node.op in _SUMS
+                    and operand.op in _SUMS
+                    and not shared(operand)
+                ):
+                    start, rows = max(start, it.start), rows + it.rows
+                else:
+                    start, rows = max(start, it.early), rows + 1
+            if rows > 2:
+                delay = self._prices["adder"][1] * log2(2 * max(node.width, 1))
+            ready = start + self._prices["compressor"][1] * log2(max(rows, 2) / 2)
+            arrival = max(ready + delay, arrival + (delay / 5 if rows <= 2 else 0))
+            return Timing(arrival, arrival - delay / 2 if node.width > 1 else arrival, start, rows)
+        if node.op in ("and", "or") and node.width == 1:
+            return self._control_gate(node, inputs)
+        if node.op in _IN_COLUMNS and not (node.op == "bit_slice" and node.attrs[0] > node.width):
+            return Timing(arrival + delay, max(it.early for it in inputs) + delay)
+        if node.op in ("sel", "one_hot_sel", "priority_sel"):
+            decoded = inputs[0].arrival
+            if len(inputs) > 3 and node.op != "one_hot_sel":
+                width = node.operands[0].width
+                decoded += self._prices["gate"][1] * log2(max(width, 2))
+            early = max(decoded, *(it.early for it in inputs[1:]))
+            return Timing(max(arrival, decoded) + delay, early + delay)
+        return Timing(arrival + delay, arrival + delay)
+
+    def _control_gate(self, node: Node, inputs: list[Timing]) -> Timing:
+        """Synthesis rebalances a chain of one-bit gates, so what counts is the chain's inputs."""
+        level = self._prices["gate"][1]
+        chained = [x.op == node.op and x.width == 1 for x in node.operands]
+        times = [it.start if link else it.arrival for link, it in zip(chained, inputs, strict=True)]
+        latest = max(times)
+        balanced = latest + level * log2(sum([2 ** ((time - latest) / level) for time in times]))
+        ends = [
+            it.arrival + level * (0.1 if link else 1)
+            for link, it in zip(chained, inputs, strict=True)
+        ]
+        return Timing(max(balanced, *ends), max(balanced, *ends), balanced)

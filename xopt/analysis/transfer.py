@@ -28,8 +28,12 @@ class Analysis:
                     facts[each] = self._transfer(each)
         return facts[node]
 
+    def seed(self, node: Node, known: Fact) -> None:
+        """Give an input its fact, before any node that reads it is asked about."""
+        self._facts[node] = known
+
     def _transfer(self, node: Node) -> Fact:
-        transfer = TRANSFERS.get(node.op)
+        transfer = _clamp if _clamped(node) else TRANSFERS.get(node.op)
         if transfer is None or not node.width or not isinstance(node.type, BitsType):
             return anything(node.width)
         return transfer(node, *[self._facts[source] for source in sources(node)])
@@ -39,7 +43,24 @@ def sources(node: Node) -> Sequence[Node]:
     """Return the nodes from whose facts this node's fact follows."""
     if node.op == "array_index" and node.operands[0].op == "array":
         return (*node.operands[0].operands, *node.operands[1:])
-    return node.operands
+    return node.operands[1:] if _clamped(node) else node.operands
+
+
+def _clamped(node: Node) -> Node | None:
+    """Return the arm that a two-way select compares with a literal, if it does."""
+    if node.op == "sel" and node.operands[0].op == "ult":
+        x, limit = node.operands[0].operands
+        return x if limit.value and x in node.operands[1:] else None
+    return None
+
+
+def _clamp(node: Node, otherwise: Fact, below: Fact) -> Fact:
+    x, limit = node.operands[0].operands
+    if node.operands[1] is x and otherwise.high >= limit.attrs[0]:
+        otherwise = otherwise._replace(low=max(otherwise.low, limit.attrs[0]))
+    if node.operands[2] is x and below.low < limit.attrs[0]:
+        below = below._replace(high=min(below.high, limit.attrs[0] - 1))
+    return either([otherwise, below])
 
 
 def _not(x: Fact) -> Fact:

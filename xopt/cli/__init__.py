@@ -5,17 +5,16 @@ import os
 import sys
 from collections.abc import Sequence
 
-from xopt.cli.arguments import parse_arguments
+from xopt.cli.output import Exit
+from xopt.cli.parser import parse_arguments
 from xopt.errors import XoptError
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = parse_arguments(sys.argv[1:] if argv is None else argv)
     gc.set_threshold(200_000, 50, 50)  # graphs are large, long-lived and acyclic
-    from xopt.cli.commands import COMMANDS, Exit  # so that --help stays quick
-
     try:
-        code = COMMANDS[args.command](args)
+        code: int = args.run(args)
         sys.stdout.flush()
     except XoptError as error:
         print(f"{error.where or 'xopt'}: error: {error.cause}", file=sys.stderr)

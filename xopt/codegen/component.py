@@ -7,9 +7,10 @@ from amaranth.hdl import Module, Signal, Value
 from amaranth.lib import wiring
 
 from xopt import limits
+from xopt.analysis.cost import TARGETS
 from xopt.codegen.identifiers import identifier
 from xopt.codegen.lowering import NOTHING, Lowering
-from xopt.errors import XoptError
+from xopt.errors import XoptError, check_choice
 from xopt.interp.outcome import condition_of
 from xopt.ir.inline import inline
 from xopt.ir.naming import Uniquifier, node_names
@@ -18,19 +19,21 @@ from xopt.ir.ops import CALLS, EFFECTS
 from xopt.ir.package import Function, callee
 
 
-def to_component(function: Function) -> "FunctionComponent":
+def to_component(function: Function, *, target: str = "asic") -> "FunctionComponent":
     """Return the hardware of a function, as it is given, for use in an Amaranth design.
 
     Its signature has an input for each parameter and the output `out`, all flattened. A value of
     no bits has no member. Amaranth forbids leading underscores, so members go without them.
     """
-    return FunctionComponent(function)
+    return FunctionComponent(function, target)
 
 
 class FunctionComponent(wiring.Component):  # type: ignore[misc]
     """Its own attributes start with `ir_`, to stay clear of the members."""
 
-    def __init__(self, function: Function) -> None:
+    def __init__(self, function: Function, target: str) -> None:
+        check_choice("target", target, TARGETS)
+        self.ir_target = target
         self.ir_function = function = inline(function)
         self.ir_nodes = postorder([*function.params, *function.effects, function.result])
         refuse_unbuildable(function, self.ir_nodes)
@@ -52,7 +55,7 @@ class FunctionComponent(wiring.Component):  # type: ignore[misc]
 
     def elaborate(self, platform: Any) -> Module:
         module = Module()
-        lowering = Lowering(module)
+        lowering = Lowering(module, self.ir_target)
         values: dict[Node, Value] = {}
         for node in self.ir_nodes:  # operands first, or Amaranth's own walks recurse too deep
             operands = [values[operand] for operand in node.operands]

@@ -7,7 +7,6 @@ which starts as X in some simulators. A value of no bits is a one-bit 0.
 
 import operator
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value
 
@@ -22,8 +21,9 @@ _LONGEST_CAT = 256
 
 
 class Lowering:
-    def __init__(self, module: Module) -> None:
+    def __init__(self, module: Module, target: str) -> None:
         self.module = module
+        self.target = target
 
     def lower(self, node: Node, operands: Sequence[Value]) -> Value:
         """Return the node's value, which its signal will cut or extend to the node's width."""
@@ -52,6 +52,10 @@ class Lowering:
         if isinstance(index, Const):
             return choices[min(index.value, len(choices) - 1)]
         level = list(choices[: 1 << min(len(index), 32)])
+        if len(level) > 2 and self.target == "asic":
+            # A leg of an AND-OR tree is two thirds of a multiplexer, and the decoder is shared.
+            hits = [self.wire(index == i) for i in range(len(level) - 1)]
+            return self.any_of([*hits, self.wire(index >= len(hits))], level)
         last, used = level[-1], (len(level) - 1).bit_length()
         level += [last] * ((1 << used) - len(level))
         for bit in index[:used]:
@@ -60,8 +64,19 @@ class Lowering:
         return Mux(index[used:].any(), last, level[0]) if used < len(index) else level[0]
 
     def any_of(self, enables: Sequence[Value], values: Sequence[Value]) -> Value:
-        masked = [Mux(enable, value, 0) for enable, value in zip(enables, values, strict=True)]
+        legs: dict[int, tuple[Value, list[Value]]] = {}
+        for enable, value in zip(enables, values, strict=True):
+            legs.setdefault(id(value), (value, []))[1].append(enable)
+        masked = [Mux(self.tree(operator.or_, any_), value, 0) for value, any_ in legs.values()]
         return self.tree(operator.or_, masked)
+
+    def less(self, x: Value, y: Value, *, signed: bool) -> Value:
+        """Yosys makes a smaller comparator of a subtractor's borrow than of `<`."""
+        if isinstance(x, Const) or isinstance(y, Const):
+            return x.as_signed() < y.as_signed() if signed else x < y
+        if signed:
+            x, y = Cat(x[:-1], ~x[-1]), Cat(y[:-1], ~y[-1])
+        return (x - y)[len(x)]
 
     def first_set(self, x: Value) -> Value:
         """Return the lowest set bit of `x`, and above it a bit that is set if there is none."""
@@ -182,10 +197,14 @@ def _array_update(it: Lowering, node: Node, x: Value, update: Value, *indices: V
     return it.cat([part for part in (*parts, x[end:]) if len(part)])
 
 
-def _compare(relation: Callable[[Any, Any], Any], signed: bool) -> Callable[..., Value]:
-    if signed:
-        return lambda it, n, x, y: relation(x.as_signed(), y.as_signed())
-    return lambda it, n, x, y: relation(x, y)
+def _order(op: str) -> Callable[..., Value]:
+    signed, swapped, inverted = op[0] == "s", op[1:] in ("gt", "le"), op[2] == "e"
+
+    def lower(it: Lowering, node: Node, x: Value, y: Value) -> Value:
+        less = it.less(y, x, signed=signed) if swapped else it.less(x, y, signed=signed)
+        return ~less if inverted else less
+
+    return lower
 
 
 LOWERINGS: dict[str, Callable[..., Value]] = {
@@ -210,13 +229,9 @@ LOWERINGS: dict[str, Callable[..., Value]] = {
     "smod": _smod,
     **dict.fromkeys(("umul", "smul"), lambda it, n, x, y: _product(n, x, y, n.width)),
     **dict.fromkeys(("umulp", "smulp"), _partial_products),
-    "eq": _compare(operator.eq, signed=False),
-    "ne": _compare(operator.ne, signed=False),
-    **{
-        f"{sign}{name}": _compare(getattr(operator, name), signed=sign == "s")
-        for sign in "us"
-        for name in ("lt", "le", "gt", "ge")
-    },
+    "eq": lambda it, n, x, y: x == y,
+    "ne": lambda it, n, x, y: x != y,
+    **{op: _order(op) for op in ("ult", "ule", "ugt", "uge", "slt", "sle", "sgt", "sge")},
     "shll": lambda it, n, x, by: it.shift_left(x, by, n.width),
     "shrl": lambda it, n, x, by: x >> by,
     "shra": lambda it, n, x, by: x.as_signed() >> by,

@@ -19,18 +19,18 @@ _LONG_LIST = re.compile(r"(?:^|(?<=, ))(?:[^,\n]*+,){16}", re.MULTILINE)
 """Verilator refuses very long lines, so concatenations are wrapped."""
 
 
-def to_verilog(function: Function, module_name: str | None = None) -> str:
+def to_verilog(function: Function, module_name: str | None = None, *, target: str = "asic") -> str:
     """Return a combinational module for the function as it is given, with XLS's ports."""
-    return Hardware(function, module_name).verilog
+    return Hardware(function, module_name, target).verilog
 
 
 class Hardware:
     """A component and its Verilog, which is slow to make and so is made once, if at all."""
 
-    def __init__(self, function: Function, module_name: str | None = None) -> None:
+    def __init__(self, function: Function, module_name: str | None, target: str) -> None:
         self.function = function
         self.name = identifier(module_name or function.name)
-        self.component = FunctionComponent(function)
+        self.component = FunctionComponent(function, target)
 
     @cached_property
     def verilog(self) -> str:

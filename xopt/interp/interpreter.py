@@ -10,7 +10,7 @@ from xopt.errors import XoptError
 from xopt.interp import lanes
 from xopt.interp.lanes import Lanes, to_lanes
 from xopt.interp.outcome import Event, Outcome, condition_of, event_of
-from xopt.ir.inline import check_unrolled_size
+from xopt.ir.inline import unrolled_sizes
 from xopt.ir.node import Node
 from xopt.ir.ops import CALLS, EFFECTS, PURE
 from xopt.ir.package import Function, callee
@@ -22,7 +22,7 @@ Watcher = Callable[[Node, Lanes], None]
 
 def evaluate(function: Function, calls: Iterable[Sequence[Value | Nested]]) -> list[Outcome]:
     """Run each call. An argument is a `Value`, or anything that `Value.of` takes."""
-    check_unrolled_size(function)
+    unrolled_sizes(function)  # refuses a loop that would never end
     typed = typed_calls(function, calls)
     batches = (typed[start : start + _BATCH] for start in range(0, len(typed), _BATCH))
     return [outcome for batch in batches for outcome in run_batch(function, batch)]

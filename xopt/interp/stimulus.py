@@ -1,7 +1,9 @@
 """Seeded inputs that mix random values with corner values."""
 
+from collections.abc import Iterable, Sequence
 from random import Random
 
+from xopt.ir.node import Node
 from xopt.ir.package import Function
 from xopt.ir.types import BitsType, Type
 from xopt.ir.values import Call, Value, mask, pack
@@ -9,19 +11,22 @@ from xopt.ir.values import Call, Value, mask, pack
 
 def random_calls(function: Function, count: int, seed: int = 0) -> list[Call]:
     """Return `count` calls. The same seed gives the same calls on every machine."""
-    random = Random(seed)
-    constants = {
-        node.attrs[0]
-        for each in function.with_callees()
-        for node in each.nodes
-        if node.op == "literal" and isinstance(node.type, BitsType)
-    }
-    pool = sorted(constants) or [0]
-    calls = []
-    for _ in range(count):
-        draw = _Draw(random, pool)
-        calls.append(tuple(Value(param.type, draw.value(param.type)) for param in function.params))
-    return calls
+    nodes = (node for each in function.with_callees() for node in each.nodes)
+    types = [param.type for param in function.params]
+    return [tuple(map(Value, types, row)) for row in Stimulus(nodes, seed).rows(types, count)]
+
+
+class Stimulus:
+    """Draws values for a design, whose nodes supply constants worth trying."""
+
+    def __init__(self, nodes: Iterable[Node], seed: int) -> None:
+        literals = (it for it in nodes if it.op == "literal" and isinstance(it.type, BitsType))
+        self._constants = sorted({node.attrs[0] for node in literals}) or [0]
+        self._random = Random(seed)
+
+    def rows(self, types: Sequence[Type], count: int) -> list[list[int]]:
+        draws = (_Draw(self._random, self._constants) for _ in range(count))
+        return [[draw.value(type_) for type_ in types] for draw in draws]
 
 
 class _Draw:
@@ -60,6 +65,7 @@ class _Draw:
             case 5:
                 return -random.getrandbits(random.randint(1, 6))
             case 6:  # the design's own constants are where its comparisons tip
-                return random.choice(self.constants) + random.choice((-1, 0, 0, 1))
+                constant = random.choice(self.constants) + random.choice((-1, 0, 0, 1))
+                return constant << random.choice((0, 0, max(width - constant.bit_length(), 0)))
             case _:
                 return self.previous

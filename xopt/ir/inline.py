@@ -1,7 +1,6 @@
 """Inlining and unrolling: the definition of `invoke`, `map` and the loops."""
 
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Mapping, Sequence
 
 from xopt import limits
 from xopt.errors import XoptError
@@ -13,16 +12,19 @@ from xopt.ir.package import UNKNOWN, Function, Origin, callee, has_effect
 from xopt.ir.values import mask
 
 
-def inline(function: Function, *, foreign: bool = False) -> Function:
+def inline(
+    function: Function, *, foreign: bool = False, bodies: Mapping[Function, Function] | None = None
+) -> Function:
     """Return the function with its calls inlined and its loops unrolled.
 
     A dynamic loop with no small bound stays. So does a call of a foreign function, unless
-    `foreign` asks for its body, which models the user's Verilog.
+    `foreign` asks for its body, which models the user's Verilog. `bodies` has equal functions to
+    inline in place of some callees.
     """
     if not function.callees:
         return function
-    check_unrolled_size(function)
-    inliner = _Inliner(foreign)
+    unrolled_sizes(function)
+    inliner = _Inliner(foreign, bodies or {})
     result = inliner.expand(function, function.params, None)
     return Function(
         function.name,
@@ -35,20 +37,18 @@ def inline(function: Function, *, foreign: bool = False) -> Function:
     )
 
 
-def check_unrolled_size(function: Function) -> None:
-    """Refuse, by arithmetic alone, a function that would unroll past the limit."""
-
-    @cache
-    def size(caller: Function) -> int:
+def unrolled_sizes(top: Function) -> dict[Function, int]:
+    """Return the nodes of the function and each callee once unrolled. Past the limit, refuse."""
+    sizes: dict[Function, int] = {}
+    for function in top.with_callees():
         total = 0
-        for node in caller.nodes:
-            total += (_copies(node) or 1) * size(callee(node)) if node.op in CALLS else 1
+        for node in function.nodes:
+            total += (_copies(node) or 1) * sizes[callee(node)] if node.op in CALLS else 1
             if total > limits.UNROLLED_NODES:
-                cause = f"`{caller.name}` unrolls to more than {limits.UNROLLED_NODES} nodes"
-                raise XoptError(cause, caller.locate(node))
-        return total
-
-    size(function)
+                cause = f"`{function.name}` unrolls to more than {limits.UNROLLED_NODES} nodes"
+                raise XoptError(cause, function.locate(node))
+        sizes[function] = total
+    return sizes
 
 
 def _copies(call: Node) -> int | None:
@@ -72,7 +72,8 @@ def _upper_bound(node: Node) -> int:
 class _Inliner:
     """`active` is the condition under which code runs, within a dynamic loop; else None."""
 
-    def __init__(self, foreign: bool) -> None:
+    def __init__(self, foreign: bool, bodies: Mapping[Function, Function]) -> None:
+        self.bodies = bodies
         self.foreign = foreign
         self.origins: dict[Node, Origin] = {}
         self.effects: list[Node] = []
@@ -117,7 +118,7 @@ class _Inliner:
     def _apply(self, function: Function, arguments: Sequence[Node], active: Node | None) -> Node:
         if function.foreign and not self.foreign:
             return self._kept(b.invoke(function, *arguments), active)
-        return self.expand(function, arguments, active)
+        return self.expand(self.bodies.get(function, function), arguments, active)
 
     def _call(self, node: Node, operands: tuple[Node, ...], active: Node | None) -> Node:
         body, copies = callee(node), _copies(node)

@@ -138,4 +138,5 @@ OPS: dict[str, Op] = {
 CALLS = frozenset({"invoke", "map", "counted_for", "dynamic_counted_for"})
 EFFECTS = frozenset({"assert", "trace", "cover"})
 SELECTS = frozenset({"sel", "one_hot_sel", "priority_sel"})
+WIRING = frozenset({"concat", "bit_slice", "sign_ext", "reverse"})
 PURE = frozenset(name for name, op in OPS.items() if op.pure)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from types import ModuleType
 
 from xopt.errors import XoptError
 from xopt.ir.node import Node
@@ -37,6 +38,10 @@ def rule(*patterns: str) -> Callable[[Action], Rule]:
         return Rule(action.__name__, action.__doc__ or "", tuple(orders), action, parameters)
 
     return decorate
+
+
+def rules_in(*modules: ModuleType) -> list[Rule]:
+    return [it for module in modules for it in vars(module).values() if isinstance(it, Rule)]
 
 
 class RuleSet:

@@ -12,8 +12,9 @@ from xopt.ir.values import mask
 from xopt.proof.kernel import Step
 from xopt.proof.prover import CONES, PROVED, Prover, Verdict
 
-NEARBY = CONES[1:2]
-"""Look only at the nearest nodes, for questions that are asked of many."""
+Cones = Sequence[int] | None
+"""How many nodes Z3 glances at, on each attempt; None for all the effort that a proof gets."""
+NEARBY = CONES[1:3]
 
 
 class Query:
@@ -63,6 +64,27 @@ class Query:
             self._premises.append(lambda: b.ult(node, bound))
         return holds
 
+    def unsigned_width(self, node: Node) -> int:
+        """Return how many low bits hold the value; those above are zeros."""
+        width = self.hint(node).high.bit_length()
+        if (
+            node.op == "concat"
+            and node.operands[0].value == 0
+            and width == node.width - node.operands[0].width
+        ):
+            self.unfold(node)
+        elif node.op != "literal":
+            self.below(node, 1 << width)
+        return width
+
+    def signed_width(self, node: Node) -> int:
+        """Return how many low bits hold the value; those above are copies of its sign."""
+        if node.op == "sign_ext":
+            return self.unfold(node)[0].width
+        if node.value is not None and node.value >> node.width - 1:
+            return (mask(node.width) - node.value).bit_length() + 1
+        return min(self.unsigned_width(node) + 1, node.width)
+
     def disjoint(self, x: Node, y: Node) -> bool:
         """Whether the cheap analyses see that no bit is set in both."""
         holds = not self.hint(x).maybe & self.hint(y).maybe
@@ -70,16 +92,16 @@ class Query:
             self._premises.append(lambda: b.eq(x & y, 0))
         return holds
 
-    def never_zero(self, node: Node, cones: Sequence[int] = CONES) -> Verdict:
+    def never_zero(self, node: Node, cones: Cones = None) -> Verdict:
         return self._always(b.or_reduce(node), self.hint(node).low > 0, cones)
 
-    def never_multi_hot(self, node: Node, cones: Sequence[int] = CONES) -> Verdict:
+    def never_multi_hot(self, node: Node, cones: Cones = None) -> Verdict:
         return self._always(at_most_one_hot(node), self.hint(node).sparse, cones)
 
-    def always(self, predicate: Node, cones: Sequence[int] = CONES) -> Verdict:
+    def always(self, predicate: Node, cones: Cones = None) -> Verdict:
         return self._always(predicate, self.hint(predicate).value == 1, cones)
 
-    def _always(self, predicate: Node, evident: bool, cones: Sequence[int]) -> Verdict:
+    def _always(self, predicate: Node, evident: bool, cones: Cones) -> Verdict:
         verdict = PROVED if evident else self.prover.establish(predicate, cones)
         if verdict:
             self.assume(predicate)

@@ -13,9 +13,10 @@ from typing import NamedTuple
 from xopt.interp import scalar
 from xopt.ir import builder as b
 from xopt.ir.node import Node, postorder
-from xopt.ir.ops import PURE
+from xopt.ir.ops import PURE, WIRING
 from xopt.ir.package import UNKNOWN, Origin
 from xopt.proof.obligation import TRUE
+from xopt.proof.observability import Context, condition
 from xopt.proof.prover import PROVED, Claim, Prover, Verdict
 from xopt.proof.store import Store
 
@@ -38,6 +39,8 @@ class Step(NamedTuple):
     """Equations that are proved first and then assumed."""
     opaque: Collection[Node] = ()
     """Nodes of which the lemmas say all that matters, so that the solver need not expand them."""
+    guard: Node | None = None
+    """A one-bit node. The step holds only where it is 1, as it is wherever `old` is observed."""
 
 
 Proposer = Callable[[Node], Iterable[Step]]
@@ -68,6 +71,7 @@ class Kernel:
         self.origins: dict[Node, Origin] = {}
         self._normal: dict[Node, Node] = {}
         self._accepted: dict[Node, Node] = {}
+        self._context: Context | None = None
         self._fuel = 0
 
     def sketch(self) -> Kernel:
@@ -76,11 +80,27 @@ class Kernel:
         sketch._normal = dict(self._normal)
         return sketch
 
+    def use_rules(self, propose: Proposer, *, fewer: bool) -> None:
+        """With `fewer` rules than before, a node that none rewrote needs no second look."""
+        self.propose = propose
+        self._normal = {it: it for it, new in self._normal.items() if fewer and it is new}
+
+    def open_context(self, roots: Sequence[Node]) -> Context:
+        """Take only guarded steps, on the design under `roots`, until the next `rebuild`."""
+        assert not self._accepted
+        self._context = Context(roots)
+        return self._context
+
     def judge(self, step: Step) -> Verdict:
         """Decide whether a step keeps the design's behaviour."""
         old, new = step.old, step.new
         fresh = postorder([new], self.store.members)
         if new.type is not old.type or any(node.op not in PURE for node in fresh):
+            return Verdict("refuted")
+        # In a batch of guarded steps, only wiring is sure to keep its definition.
+        opens = old.op in WIRING or any(node.op not in WIRING for node in step.opened)
+        assumes = opens or step.premises or step.lemmas
+        if (step.guard is None) != (self._context is None) or (step.guard and assumes):
             return Verdict("refuted")
         if self.prover is None:
             return PROVED
@@ -90,11 +110,15 @@ class Kernel:
             claim = Claim(old.operands[1], b.literal(old.op == "assert", 1), step.opened)
         elif old.op not in PURE:
             return Verdict("refuted")
-        given = [(it, TRUE) for it in step.premises] + [it[:2] for it in step.lemmas]
+        premises = list(step.premises)
+        given = [(it, TRUE) for it in premises] + [it[:2] for it in step.lemmas]
+        if step.guard and self._context:
+            given.append((step.guard, TRUE))
+            premises.append(step.guard | ~condition(self._context.cubes[old]))
         verdict = self.prover.prove(claim, given, step.opaque)
         for lemma in step.lemmas:
             verdict = verdict and self.prover.prove(lemma)
-        for premise in step.premises:
+        for premise in premises:
             verdict = verdict and self.prover.establish(premise)
         return verdict
 
@@ -103,14 +127,19 @@ class Kernel:
 
         A later step may replace a node that an earlier one introduces.
         """
+        guards = [(step.old, step.guard) for step in steps if step.guard]
+        if self._context and not self._context.allows(guards):
+            return False
         if not self._admit(steps):
             return False
+        if self._context:
+            self._context.add(guards)
         self._accepted.update((step.old, step.new) for step in steps)
         return True
 
     def apply(self, roots: Sequence[Node]) -> list[Node]:
         """Apply the accepted steps under `roots`."""
-        accepted, self._accepted = self._accepted, {}
+        accepted, self._accepted, self._context = self._accepted, {}, None
         return self._substitute(roots, accepted) if accepted else list(roots)
 
     def rebuild(self, roots: Sequence[Node]) -> list[Node]:
@@ -121,12 +150,13 @@ class Kernel:
         self._normal = {old: new for old, new in self._normal.items() if old in self.store.members}
         return results
 
-    def preview(self, steps: Sequence[Step]) -> Node:
-        """Return what the first step's `old` would become, without touching the design."""
-        inner = {step.old: step.new for step in steps[1:]}
-        (new,) = self._substitute([steps[0].new], inner, self.store.members)
-        self._fuel = _STEPS_PER_NODE * len(postorder([new], self._normal))
-        return self._normalize(new)
+    def preview(self, node: Node, inner: Sequence[Step] = ()) -> Node:
+        """Return what a new node would become, after these steps within it and then the rules."""
+        if inner:
+            table = {step.old: step.new for step in inner}
+            (node,) = self._substitute([node], table, self.store.members)
+        self._fuel = _STEPS_PER_NODE * 100
+        return self._normalize(node)
 
     def _admit(self, steps: Sequence[Step]) -> bool:
         for step in steps:

@@ -5,15 +5,15 @@ from collections.abc import Callable, Collection, Container, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from xopt.analysis.facts import anything
+from xopt.analysis.facts import Fact, anything
 from xopt.analysis.transfer import Analysis, sources
 from xopt.ir.node import Node
 from xopt.ir.ops import PURE
 from xopt.ir.values import Value
 from xopt.proof.obligation import TRUE, Equation, Obligation, cut
-from xopt.proof.solver import QUICK, THOROUGH, Answer, solve
+from xopt.proof.solver import GLANCE, THOROUGH, Answer, solve
 
-CONES = (0, 24, 200, 1500)
+CONES = (0, 24, 100, 1500)
 """How many of a predicate's nodes the solver sees, on each attempt."""
 
 
@@ -54,7 +54,13 @@ class Prover:
         self.deadline: float | None = None
         """A time on the monotonic clock after which every new question is left unknown."""
         self._answers: dict[tuple[Obligation, int], Answer] = {}
+        self._established: set[Node] = set()
         self._justified: dict[Node, bool] = {}
+
+    def grant(self, input_: Node, invariant: Fact) -> None:
+        """Rely on a fact of an input, such as a state's invariant, that the caller has proved."""
+        self.facts.seed(input_, invariant)
+        self._justified[input_] = True
 
     def prove(
         self,
@@ -73,17 +79,30 @@ class Prover:
         shown = {i: node for i, node in variables.items() if not node.type.has_token}
         return Verdict(status, {n: Value(n.type, model.get(i, 0)) for i, n in shown.items()})
 
-    def establish(self, predicate: Node, cones: Sequence[int] = CONES) -> Verdict:
-        """Prove that a one-bit node is always 1, from ever more of its cone and the facts below."""
-        for size in cones:
-            opened, frontier = self._cone(predicate, size)
-            claim = Claim(predicate, TRUE, opened)
-            verdict = self.prove(claim, self._facts_of(frontier), budget=QUICK)
-            if verdict.status == "unknown" and cones is CONES:
-                verdict = self.prove(claim, self._facts_of(frontier))
-            if verdict and not (self.trusting or all(map(self._justify, frontier))):
-                return Verdict("unknown")
-            if verdict.status != "refuted" or not any(node.op in PURE for node in frontier):
+    def establish(self, predicate: Node, cones: Sequence[int] | None = None) -> Verdict:
+        """Prove that a one-bit node is always 1, from ever more of its cone and the facts below.
+
+        With `cones`, it is only a glance at cones of those sizes.
+        """
+        if predicate in self._established:
+            return PROVED
+        verdict = Verdict("unknown")
+        for budget in (GLANCE, THOROUGH) if cones is None else (GLANCE,):
+            undecided = False
+            for size in CONES if cones is None else cones:
+                opened, frontier = self._cone(predicate, size)
+                verdict = self.prove(
+                    Claim(predicate, TRUE, opened), self._facts_of(frontier), budget=budget
+                )
+                if verdict:
+                    if not (self.trusting or all(map(self._justify, frontier))):
+                        return Verdict("unknown")
+                    self._established.add(predicate)
+                    return verdict
+                undecided = verdict.status == "unknown"
+                if undecided or not any(node.op in PURE for node in frontier):
+                    break
+            if not undecided:
                 break
         return verdict
 

@@ -3,12 +3,15 @@
 import time
 from typing import Any, Literal, NamedTuple
 
+from xopt.proof.integers import IntegerProblem, is_encodable, to_integers
 from xopt.proof.obligation import Obligation
 
-QUICK, THOROUGH = 200_000, 5_000_000
+GLANCE, QUICK, THOROUGH = 50_000, 200_000, 5_000_000
 """Budgets in Z3's `rlimit` units, of which a million take about half a second."""
 _WIDEST_BLASTED = 128
 """`rlimit` bounds neither the time nor the memory of bit-blasting a wider multiplier."""
+_LONG_PARITY = 8
+"""SAT is hopeless at long chains of XORs, which rewriting cancels at once."""
 _BACKSTOP_SECONDS = 120.0
 
 
@@ -23,43 +26,86 @@ UNKNOWN = Answer("unknown")
 
 def solve(obligation: Obligation, budget: int, deadline: float | None = None) -> Answer:
     """Try ever more expensive ways to decide an obligation. A budget of 0 is no limit."""
-    text = obligation.smtlib()
-    if obligation.widest_nonlinear() > _WIDEST_BLASTED:
-        if _check(text, "rewrite", budget, deadline).status == "proved":
-            return Answer("proved")
-        answer = _check(obligation.with_opaque_arithmetic().smtlib(), "lazy", budget, deadline)
-        return answer if answer.status == "proved" else UNKNOWN
-    answer = _check(text, "lazy", min(budget or QUICK, QUICK), deadline)
-    if answer is UNKNOWN and budget != QUICK:
-        answer = _check(text, "eager", budget, deadline)
-    return answer
-
-
-def _check(text: str, method: str, budget: int, deadline: float | None) -> Answer:
-    seconds = _BACKSTOP_SECONDS if deadline is None else deadline - time.monotonic()
-    if seconds <= 0:
+    if deadline is not None and time.monotonic() > deadline:
         return UNKNOWN
-    import z3  # 0.1 s that commands without proofs do not pay
-
-    context = z3.Context()  # `rlimit` repeats exactly only in a fresh context
-    solver: Any
-    if method == "rewrite":
-        solver = z3.Then("simplify", "propagate-values", "solve-eqs", ctx=context).solver()
-    elif method == "lazy":
-        solver = z3.SimpleSolver(ctx=context)
-    else:
-        solver = z3.SolverFor("QF_UFBV" if "declare-fun" in text else "QF_BV", ctx=context)
-    solver.set(rlimit=budget, timeout=max(1, int(min(seconds * 1000, 2**31))), ctrl_c=True)
-    solver.from_string(text)
-    status = solver.check()
-    if status == z3.unsat:
+    quick = _Session(min(budget or QUICK, QUICK), deadline)
+    if (
+        budget != GLANCE
+        and _is_arithmetic(obligation)
+        and is_encodable(obligation)
+        and quick.holds(to_integers(obligation))
+    ):
         return Answer("proved")
-    if status != z3.sat:
-        if "interrupted from keyboard" in solver.reason_unknown():
+    full, text = _Session(budget, deadline), obligation.smtlib()
+    if obligation.widest_nonlinear() > _WIDEST_BLASTED:
+        abstract = obligation.with_opaque_arithmetic().smtlib()
+        attempts = (full.check(*it) for it in ((text, "rewrite"), (abstract, "lazy")))
+        return next((answer for answer in attempts if answer.status == "proved"), UNKNOWN)
+    xors = [term.op for term in obligation.terms].count("xor")
+    if xors > _LONG_PARITY and (answer := full.check(text, "rewrite")).status == "proved":
+        return answer
+    answer = quick.check(text, "lazy")
+    return full.check(text, "eager") if answer is UNKNOWN and not 0 < budget <= QUICK else answer
+
+
+def _is_arithmetic(obligation: Obligation) -> bool:
+    ops = [term.op for term in obligation.terms if not term.opaque]
+    if "one_hot_sel" in ops or "priority_sel" in ops:
+        return False
+    return obligation.widest_nonlinear() > 0 or ops.count("add") + ops.count("sub") > 2
+
+
+class _Session(NamedTuple):
+    """Each query has a context of its own, since `rlimit` repeats exactly only in a fresh one."""
+
+    budget: int
+    deadline: float | None
+
+    def check(self, text: str, method: str) -> Answer:
+        import z3  # 0.1 s that commands without proofs do not pay
+
+        context = z3.Context()
+        if method == "rewrite":
+            by_bit = z3.With("simplify", split_concat_eq=True, ctx=context)
+            solver = z3.Then("simplify", "solve-eqs", by_bit, by_bit, ctx=context).solver()
+        elif method == "lazy":
+            solver = z3.SimpleSolver(ctx=context)
+        else:
+            solver = z3.SolverFor("QF_UFBV" if "declare-fun" in text else "QF_BV", ctx=context)
+        solver.from_string(text)
+        if (status := self._run(solver)) != "sat":
+            return Answer("proved") if status == "unsat" else UNKNOWN
+        model = solver.model()
+        constants = (it for it in model.decls() if it.arity() == 0 and it.name()[1:].isdigit())
+        values = {int(it.name()[1:]): int(model[it].as_binary_string(), 2) for it in constants}
+        return Answer("refuted", values)
+
+    def holds(self, problem: IntegerProblem) -> bool:
+        """First prove, one by one, which values never wrap: all at once, that is too hard."""
+        import z3
+
+        context = z3.Context()
+        expand = z3.With("simplify", som=True, ctx=context)
+        final = z3.Then(expand, "solve-eqs", expand, "smt", ctx=context).solver()
+        final.from_string(problem.setting + problem.failure)
+        setting = z3.SimpleSolver(ctx=context)
+        setting.from_string(problem.setting)
+        at_zero = [z3.Int(name, context) == 0 for name in problem.inputs]
+        if problem.carries and any(self._run(setting, *it) == "sat" for it in (at_zero, [])):
+            model, brief = setting.model(), self._replace(budget=GLANCE)
+            for variables in (z3.Ints(it, context) for it in problem.carries):
+                for term in (sum(variables[:count]) for count in range(len(variables), 0, -1)):
+                    lemma = term == model.eval(term, model_completion=True)
+                    if brief._run(setting, z3.Not(lemma)) == "unsat":
+                        setting.add(lemma)
+                        final.add(lemma)
+                        break
+        return self._run(final) == "unsat"
+
+    def _run(self, solver: Any, *assumptions: Any) -> str:
+        seconds = _BACKSTOP_SECONDS if self.deadline is None else self.deadline - time.monotonic()
+        solver.set(rlimit=self.budget, timeout=max(1, int(min(seconds * 1000, 2**31))))
+        status = str(solver.check(*assumptions))
+        if status == "unknown" and "interrupted from keyboard" in solver.reason_unknown():
             raise KeyboardInterrupt
-        return UNKNOWN
-    model = solver.model()
-    constants = (it for it in model.decls() if it.arity() == 0 and it.name()[1:].isdigit())
-    return Answer(
-        "refuted", {int(it.name()[1:]): int(model[it].as_binary_string(), 2) for it in constants}
-    )
+        return status

@@ -83,6 +83,7 @@ def compare(
     simulator: str = "auto",
     seed: int = 0,
     module_name: str | None = None,
+    target: str = "asic",
 ) -> Comparison:
     """Drive both functions with `calls`, or with generated stimulus, and compare what they do.
 
@@ -90,7 +91,7 @@ def compare(
     ones as take a few seconds. It is also held to the interpreter.
     """
     check_same_signature(before, after)
-    designs = Hardware(before, module_name), Hardware(after, module_name)
+    designs = Hardware(before, module_name, target), Hardware(after, module_name, target)
     return compare_hardware(*designs, calls=calls, cycles=cycles, simulator=simulator, seed=seed)
 
 

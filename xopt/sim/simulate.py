@@ -39,9 +39,10 @@ def simulate(
     *,
     simulator: str = "auto",
     module_name: str | None = None,
+    target: str = "asic",
 ) -> Simulation:
     """Like `evaluate`, but on the generated hardware: in `amaranth`, `icarus` or `verilator`."""
-    hardware, typed = Hardware(function, module_name), typed_calls(function, calls)
+    hardware, typed = Hardware(function, module_name, target), typed_calls(function, calls)
     simulator = pick_simulator(simulator, [hardware], len(typed))
     return Simulation(run(hardware, typed, simulator), simulator, typed, hardware)
 

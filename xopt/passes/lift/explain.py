@@ -36,7 +36,7 @@ def describe(decision: Decision, name: Namer) -> Iterator[str]:
     for lift in decision.chain:
         if decision.applied:
             yield f"lifted {_subject(lift)}"
-        elif decision.growth < 0:
+        elif decision.pays:
             yield f"left {_subject(lift)}: the lift was not proved"
         else:
             yield f"left {_subject(lift)}: lifting is safe, but does not pay"

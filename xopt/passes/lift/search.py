@@ -1,15 +1,13 @@
-"""Picks, for each select, the lift that saves the most area, and records why."""
+"""Picks, for each select, the lift that pays best, and records why."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from xopt.analysis.ledger import Ledger
 from xopt.ir.node import Node
 from xopt.ir.ops import SELECTS
 from xopt.passes.lift.groups import find_groups
 from xopt.passes.lift.steps import Lift, plan_lifts
-from xopt.passes.query import Query
-from xopt.proof.kernel import Kernel, Step
+from xopt.passes.search import Search
 
 _DEPTH = 5
 """How many operators deep to look. Lifting a slice may pay only for the adder under it."""
@@ -22,42 +20,31 @@ class Decision(NamedTuple):
     blocked: Sequence[Lift]
     chain: Sequence[Lift] = ()
     """The best lift found, followed by lifts of the selects that it makes."""
-    growth: float = 0.0
+    pays: bool = False
     applied: bool = False
 
 
-def lift_selects(kernel: Kernel, ledger: Ledger, known: Query) -> list[Decision]:
+def lift_selects(search: Search) -> list[Decision]:
     """Submit the lifts that pay to the kernel."""
-    search = _Search(kernel, ledger, known)
-    return [search.decide(node) for node in ledger.nodes if node.op in SELECTS]
+    lifter = _Lifter(search)
+    return [lifter.decide(node) for node in search.ledger.walk() if node.op in SELECTS]
 
 
-def _steps(chain: Sequence[Lift]) -> list[Step]:
-    return [lift.step for lift in chain if lift.step]
-
-
-class _Search:
-    def __init__(self, kernel: Kernel, ledger: Ledger, known: Query) -> None:
-        self.kernel = kernel
-        self.sketch = kernel.sketch()
-        self.ledger = ledger
-        self.known = known
+class _Lifter:
+    def __init__(self, search: Search) -> None:
+        self.search = search
+        self.ledger = search.ledger
+        self.known = search.known
 
     def decide(self, select: Node) -> Decision:
-        lifts = list(self._lifts(select)) if self.ledger.uses[select] else []
+        lifts = list(self._lifts(select))
         blocked = [lift for lift in lifts if not lift.step]
-        options = []
-        for chain in (it for lift in lifts if lift.step for it in self._deepen(lift)):
-            new = self.sketch.preview(_steps(chain))
-            if new is not select:
-                options.append((self.ledger.growth(select, new), chain, new))
-        if not options:
-            return Decision(select, blocked)
-        growth, chain, new = min(options, key=lambda option: option[0])
-        applied = growth < 0 and self.kernel.submit(_steps(chain))
-        if applied:
-            self.ledger.replace(select, new)
-        return Decision(select, blocked, chain, growth, applied)
+        chains = [chain for lift in lifts if lift.step for chain in self._deepen(lift)]
+        options = [[lift.step for lift in chain if lift.step] for chain in chains]
+        if choice := self.search.take_best(options):
+            chain = next(c for c, it in zip(chains, options, strict=True) if it is choice.option)
+            return Decision(select, blocked, chain, choice.pays, choice.taken)
+        return Decision(select, blocked)
 
     def _lifts(self, select: Node) -> Iterator[Lift]:
         for group in find_groups(select, self.known.prover, lambda it: self.ledger.uses[it] <= 1):

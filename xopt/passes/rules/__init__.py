@@ -4,12 +4,20 @@ They drive toward one form: `and`, `or`, `xor`, `eq`, `ult` and `slt` under at m
 literals last; extensions and constant shifts as `concat`; slices and indices next to their sources.
 """
 
-from xopt.passes.engine import Rule
-from xopt.passes.rules import aggregate, arithmetic, compare, general, logic, select, wiring
+from xopt.passes.engine import rules_in
+from xopt.passes.rules import (
+    aggregate,
+    arithmetic,
+    compare,
+    general,
+    logic,
+    narrow,
+    narrow_sums,
+    select,
+    wiring,
+)
 
-RULES = [
-    value
-    for topic in (general, wiring, logic, compare, arithmetic, aggregate, select)
-    for value in vars(topic).values()
-    if isinstance(value, Rule)
-]
+NARROWING = rules_in(narrow)
+SUM_NARROWING = rules_in(narrow_sums)
+RULES = rules_in(general, wiring, logic, compare, arithmetic, aggregate, select)
+RULES += NARROWING + SUM_NARROWING

@@ -4,7 +4,7 @@ from xopt.ir import builder as b
 from xopt.ir.node import Node
 from xopt.ir.types import TupleType
 from xopt.passes.engine import rule
-from xopt.passes.forms import with_arms
+from xopt.passes.forms import choose, with_arms
 from xopt.passes.query import Query
 
 Nodes = tuple[Node, ...]
@@ -119,3 +119,18 @@ def array_concat_as_array(known: Query, node: Node, arrays: Nodes) -> Node | Non
     if node.type.has_token or not _size(node):
         return None
     return b.array(*[element for array in arrays for element in _elements(known, array)])
+
+
+@rule("array_index(array(*elements), index)")
+def index_as_select(elements: Nodes, index: Node) -> Node:
+    """Both clamp, and the rules for selects then serve both."""
+    return choose(index, elements)
+
+
+@rule("sel|priority_sel|one_hot_sel(_, *arms)")
+def select_of_arrays(node: Node, arms: Nodes) -> Node | None:
+    """Where an arm is built from elements, a select for each can see what the arms share."""
+    if not any(arm.op == "array" for arm in arms) or node.type.has_token:
+        return None
+    columns = ([b.array_index(arm, i) for arm in arms] for i in range(_size(node)))
+    return b.array(*[with_arms(node, column) for column in columns]) if _size(node) else None

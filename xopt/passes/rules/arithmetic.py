@@ -98,3 +98,38 @@ def shift_by_literal(node: Node, x: Node, k: int) -> Node:
         return resize(x[min(k, x.width - 1) :], x.width, signed=True)
     k = min(k, x.width)
     return b.concat(x[: x.width - k], zeros(k)) if node.op == "shll" else resize(x[k:], x.width)
+
+
+@rule("add(not(x), 1)")
+def negation_by_hand(x: Node) -> Node:
+    """~x + 1 is -x."""
+    return -x
+
+
+@rule("add(shll(1, n), -1)")
+def mask_of_low_bits(node: Node, n: Node) -> Node:
+    """(1 << n) - 1 needs no subtractor."""
+    return ~b.shll(ones_like(node), n)
+
+
+@rule("sub(literal(k), x)")
+def borrow_free_subtract(known: Query, k: int, x: Node) -> Node | None:
+    """Every bit that x can have is set in k, so it never borrows."""
+    return x ^ k if not known.bits(x).maybe & ~k else None
+
+
+@rule("add|sub(x, y)")
+def one_bit_sum(x: Node, y: Node) -> Node | None:
+    """There is no column to carry into."""
+    return x ^ y if x.width == 1 else None
+
+
+@rule("bit_slice(sum_@add|sub(x, y))")
+def below_the_first_carry(known: Query, node: Node, sum_: Node, x: Node, y: Node) -> Node | None:
+    """Where one operand has only zeros so far, the other passes through."""
+    end = node.attrs[0] + node.width
+    for kept, other in [(x, y), (y, x)][: 1 + (sum_.op == "add")]:
+        if not known.hint(other).maybe & mask(end):
+            known.assume(b.eq(other[:end], 0))
+            return kept[node.attrs[0] : end]
+    return None

@@ -5,6 +5,7 @@ from xopt.ir.node import Node
 from xopt.ir.values import mask
 from xopt.passes.engine import rule
 from xopt.passes.forms import is_bits
+from xopt.passes.query import Query
 
 
 @rule("ne|ule|ugt|uge|sle|sgt|sge(x, y)")
@@ -46,3 +47,29 @@ def is_negative(x: Node) -> Node | None:
 def below_one(x: Node) -> Node:
     """Only 0 is."""
     return b.eq(x, 0)
+
+
+@rule("eq(x, 0)")
+def equals_zero(x: Node) -> Node | None:
+    """One form lets the rules for `or_reduce` see it."""
+    return ~b.or_reduce(x) if is_bits(x) else None
+
+
+@rule("eq(inner@add|xor(x, literal(j)), literal(k))")
+def equals_through_literal(inner: Node, x: Node, j: int, k: int) -> Node:
+    """Undo the op on the literal instead."""
+    return b.eq(x, b.flat_literal(k - j if inner.op == "add" else k ^ j, x.type))
+
+
+@rule("eq(inner@not|neg(x), literal(k))")
+def equals_through_inverse(inner: Node, x: Node, k: int) -> Node:
+    """Undo the op on the literal instead."""
+    return b.eq(x, b.flat_literal(~k if inner.op == "not" else -k, x.type))
+
+
+@rule("ult(add(x, y), x)")
+def sum_cannot_wrap(known: Query, x: Node, y: Node) -> Node | None:
+    """Without overflow, a sum is no less than its operand."""
+    x_end, y_end = known.hint(x).high + 1, known.hint(y).high + 1
+    fits = x_end + y_end - 2 <= mask(x.width) and known.below(x, x_end) and known.below(y, y_end)
+    return b.literal(0, 1) if fits else None

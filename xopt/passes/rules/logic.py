@@ -7,7 +7,7 @@ from xopt.ir import builder as b
 from xopt.ir.node import Node
 from xopt.ir.values import mask
 from xopt.passes.engine import rule
-from xopt.passes.forms import ones_like, zero_like
+from xopt.passes.forms import ones_like, resize, zero_like
 from xopt.passes.query import Query
 
 Nodes = tuple[Node, ...]
@@ -88,3 +88,38 @@ def reduce_one_bit(x: Node) -> Node | None:
 def reduce_reversed(node: Node, x: Node) -> Node:
     """The order of the bits does not matter."""
     return Node(node.op, [x])
+
+
+@rule("or_reduce|xor_reduce|and_reduce(concat(*parts))")
+def reduce_literal_parts(node: Node, parts: Nodes) -> Node | None:
+    """Parts that cannot change the result go."""
+    kept = [it for it in parts if it.value != (mask(it.width) if node.op == "and_reduce" else 0)]
+    return Node(node.op, [b.concat(*kept)]) if len(kept) < len(parts) else None
+
+
+@rule(
+    "or_reduce(sign_ext|neg(x))",
+    "or_reduce(sel(_, x, neg(x)))",
+    "or_reduce(sel(_, neg(x), x))",
+)
+def nonzero_either_way(x: Node) -> Node:
+    """Extension and negation keep zero and nonzero apart."""
+    return b.or_reduce(x)
+
+
+@rule("or_reduce(sub(x, y))")
+def nonzero_difference(x: Node, y: Node) -> Node:
+    """It takes no carry chain to see that they differ."""
+    return ~b.eq(x, y)
+
+
+@rule("one_hot(x)")
+def already_one_hot(known: Query, x: Node) -> Node | None:
+    """With at most one bit set, there is no priority to settle."""
+    return b.concat(~b.or_reduce(x), x) if known.never_multi_hot(x, ()) else None
+
+
+@rule("encode(decode(x))")
+def encode_of_decode(known: Query, node: Node, x: Node) -> Node | None:
+    """It gives the index back, if the decoder reaches it."""
+    return resize(x, node.width) if known.below(x, node.operands[0].width) else None

@@ -4,11 +4,13 @@ from itertools import groupby
 
 from xopt.ir import builder as b
 from xopt.ir.node import Node
+from xopt.ir.types import BIT
 from xopt.passes.engine import rule
-from xopt.passes.forms import choose, gather, union, zero_like
+from xopt.passes.forms import choose, gather, spread, union, with_arms, zero_like
 from xopt.passes.query import Query
 
 Nodes = tuple[Node, ...]
+_WIRING = ("concat", "sign_ext", "tuple", "array")
 
 
 def _any_of(selector: Node, positions: list[int]) -> Node:
@@ -61,7 +63,7 @@ def same_selector_twice(s: Node, x: Node, y: Node) -> Node:
 @rule("priority_sel(s, *arms)")
 def unreachable_priority_arms(known: Query, s: Node, arms: Nodes) -> Node | None:
     """An arm whose bit is never set goes, as do all those after a bit that is always set."""
-    bits = known.bits(s, solve=True)
+    bits = known.bits(s)
     if not bits.zeros | bits.ones:
         return None
     last = (bits.ones & -bits.ones).bit_length() - 1 if bits.ones else s.width
@@ -84,7 +86,7 @@ def repeated_priority_arms(s: Node, arms: Nodes) -> Node | None:
 @rule("one_hot_sel(s, *arms)")
 def settled_one_hot_arms(known: Query, node: Node, s: Node, arms: Nodes) -> Node | None:
     """An arm that is zero or never chosen adds nothing; one that is always chosen needs no gate."""
-    bits = known.bits(s, solve=True)
+    bits = known.bits(s)
     live = [i for i, arm in enumerate(arms) if arm.value != 0 and not bits.zeros >> i & 1]
     gated = [i for i in live if not bits.ones >> i & 1]
     if len(gated) == len(arms) or (
@@ -107,3 +109,43 @@ def repeated_one_hot_arms(s: Node, arms: Nodes) -> Node | None:
         return None
     selector = b.concat(*[_any_of(s, it) for it in reversed(positions.values())])
     return b.one_hot_sel(selector, list(positions))
+
+
+@rule("sel(s, x, y)")
+def select_of_one_bit(node: Node, s: Node, x: Node, y: Node) -> Node | None:
+    """With a constant arm, it is a gate."""
+    if s.width != 1 or node.type is not BIT:
+        return None
+    if x.value is not None or x is s:
+        return ~s | y if x.value else s & y
+    if y.value is not None or y is s:
+        return ~s & x if y.value == 0 else s | x
+    return None
+
+
+@rule("sel(s, x, not(x))")
+def optional_inversion(s: Node, x: Node) -> Node | None:
+    """It is an XOR."""
+    return x ^ spread(s, x.width) if s.width == 1 else None
+
+
+@rule("any(*operands)")
+def into_select_of_literals(known: Query, node: Node, operands: Nodes) -> Node | None:
+    """An op on a choice of literals is a choice of its results; an array index is, of elements."""
+    for select in operands[node.op == "array_index" :]:
+        if select.op != "literal":
+            break
+    else:
+        return None
+    if select.op not in ("sel", "priority_sel") or node.op in ("gate", "umulp", "smulp"):
+        return None
+    fixed = (
+        *select.operands[1:],
+        *(it for it in operands[node.op == "array_index" :] if it is not select),
+    )
+    if node.op in _WIRING or any(it.op != "literal" for it in fixed):
+        return None
+    arms = known.unfold(select)[1:]
+    return with_arms(
+        select, [node.copy(tuple(arm if it is select else it for it in operands)) for arm in arms]
+    )

@@ -16,7 +16,7 @@ from xopt.ir.ops import CALLS
 from xopt.ir.package import Function, check_same_signature
 from xopt.ir.types import ArrayType
 from xopt.ir.values import Call, Value, format_call
-from xopt.passes.pipeline import Optimizer
+from xopt.passes.optimizer import Optimizer
 from xopt.passes.rules import RULES
 from xopt.proof.obligation import TRUE
 from xopt.proof.prover import Claim
@@ -54,7 +54,7 @@ def check_equivalence(first: Function, second: Function, *, timeout: float = 60)
     optimizer = Optimizer(RULES)
     optimizer.prover.deadline = deadline
     pairs = [*zip(*(_leaves(side.result) for side in sides), strict=True), *_events(*sides)]
-    roots = optimizer.improve([node for pair in pairs for node in pair])
+    roots = optimizer.improve([node for pair in pairs for node in pair], ("narrow", "lift"))
     unsettled = [b.eq(x, y) for x, y in zip(roots[::2], roots[1::2], strict=True) if x is not y]
     claim = Claim(b.and_(TRUE, *unsettled), TRUE, postorder(unsettled))
     verdict = optimizer.prover.prove(claim, budget=0)

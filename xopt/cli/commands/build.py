@@ -1,0 +1,49 @@
+"""optimize with proofs, write IR and Verilog, and compare the hardware before and after"""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+import xopt
+from xopt.cli import loading, optimizing, running
+from xopt.cli.output import Exit, as_json, say, write
+from xopt.errors import XoptError
+
+
+def define(parser: ArgumentParser) -> None:
+    loading.define(parser)
+    text = "the folder for NAME.opt.ir and NAME.v"
+    parser.add_argument("-o", dest="output", type=Path, metavar="DIR", required=True, help=text)
+    optimizing.define(parser)
+    running.define_module(parser)
+    running.define_stimulus(parser)
+    running.define_simulation(parser)
+
+
+def run(args: Namespace) -> Exit:
+    package = loading.load(args)
+    stem = Path(args.file).stem.removesuffix(".opt") if args.file != "-" else package.name
+    ir_path, verilog_path = args.output / f"{stem}.opt.ir", args.output / f"{stem}.v"
+    if ir_path.resolve() == Path(args.file).resolve():
+        raise XoptError("the optimized IR would replace this input; choose another -o", args.file)
+    built = xopt.build(
+        package,
+        args.top,
+        **optimizing.options(args),
+        module_name=args.module_name,
+        calls=running.given_calls(args, package.function(args.top)),
+        cycles=args.cycles,
+        simulator=args.simulator,
+        seed=args.seed,
+    )
+    optimizing.report(args, built.optimized)
+    code = running.report_comparison(args, built.comparison)
+    results = [(ir_path, str(built.optimized.package)), (verilog_path, built.verilog)]
+    wrong = built.comparison.mismatch is not None
+    args.output.mkdir(parents=True, exist_ok=True)
+    write(
+        *([] if wrong else results),
+        (args.json, as_json(built.to_json())),
+        (args.vcd, built.comparison.vcd() if args.vcd else ""),
+    )
+    say(f"{'did not write' if wrong else 'wrote'} {ir_path} and {verilog_path}")
+    return code

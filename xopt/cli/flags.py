@@ -1,0 +1,52 @@
+"""Flags that most commands take."""
+
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError
+from pathlib import Path
+
+
+def count(text: str) -> int:
+    if not text.isdecimal():
+        raise ArgumentTypeError(f"`{text}` is not a whole number")
+    return int(text)
+
+
+def seconds(text: str) -> float:
+    """XLS writes durations with a unit."""
+    number = text.rstrip("hms")
+    scale = {"": 1, "s": 1, "ms": 0.001, "m": 60, "h": 3600}.get(text[len(number) :])
+    if scale is None or not number.replace(".", "", 1).isdecimal():
+        raise ArgumentTypeError(f"`{text}` is not a duration such as 30, 30s or 2m")
+    return float(number) * scale
+
+
+def switch(parser: ArgumentParser, name: str, text: str, *, default: bool | None = False) -> None:
+    """Add `--name` and `--no-name`. `text` describes the one that is not the default."""
+    on, off = (SUPPRESS, text) if default else (text, SUPPRESS)
+    dest = name.replace("-", "_")
+    parser.add_argument(f"--{name}", action="store_true", default=default, help=on)
+    parser.add_argument(f"--no-{name}", dest=dest, action="store_false", help=off)
+    parser.set_defaults(switches=[*(parser.get_default("switches") or ()), name])
+
+
+def design(parser: ArgumentParser) -> None:
+    parser.add_argument("file", metavar="IN", help="an XLS IR file, or - for standard input")
+    top(parser)
+
+
+def top(parser: ArgumentParser) -> None:
+    text = "the function, proc or block to use (default: the one marked `top`, or the only one)"
+    parser.add_argument("--top", metavar="NAME", help=text)
+
+
+def output(parser: ArgumentParser, *aliases: str) -> None:
+    text = "write here, not to standard output"
+    parser.add_argument("-o", *aliases, dest="output", type=Path, metavar="OUT", help=text)
+
+
+def report(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", type=Path, metavar="FILE", help="write a report here")
+
+
+def target(parser: ArgumentParser) -> None:
+    text = "what the hardware is for (default: asic)"
+    parser.add_argument("--target", choices=("asic", "fpga"), default="asic", help=text)

@@ -1,0 +1,51 @@
+"""The command line as a whole."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator, Sequence
+from importlib import import_module
+from pkgutil import iter_modules
+
+from xopt import __version__
+from xopt.cli import commands
+
+_EXIT_CODES = """exit codes: 0 done, and what was checked holds; 1 a counterexample or a mismatch;
+2 bad input or usage; 3 undecided"""
+
+
+def parse_arguments(argv: Sequence[str]) -> Namespace:
+    """The result's `run` is the function that carries the command out."""
+    parser = ArgumentParser(
+        prog="xopt",
+        description="Optimize XLS IR with a proof for every rewrite, and make Verilog of it.",
+        epilog=_EXIT_CODES,
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"xopt {__version__}")
+    subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
+    switches: set[str] = set()
+    for found in iter_modules(commands.__path__):
+        module = import_module(f"{commands.__name__}.{found.name}")
+        name, text = found.name.rstrip("_"), module.__doc__
+        command = subparsers.add_parser(name, help=text, description=text, allow_abbrev=False)
+        module.define(command)
+        command.set_defaults(run=module.run)
+        switches.update(command.get_default("switches") or ())
+    return parser.parse_args(list(_respell(argv, switches)))
+
+
+def _respell(argv: Sequence[str], switches: set[str]) -> Iterator[str]:
+    """Accept XLS's spellings: `--input_file=F`, `--flag=false` and `--noflag`."""
+    for position, word in enumerate(argv):
+        if word == "--":
+            yield from argv[position:]
+            return
+        flag, equals, value = word.partition("=")
+        name = flag[2:].replace("_", "-")
+        if not flag.startswith("--"):
+            yield word
+        elif name in switches and value in ("true", "false"):
+            yield f"--{name}" if value == "true" else f"--no-{name}"
+        elif name.startswith("no") and name[2:] in switches and not equals:
+            yield f"--no-{name[2:]}"
+        else:
+            yield f"--{name}{equals}{value}"

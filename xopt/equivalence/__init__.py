@@ -1,0 +1,1 @@
+"""Whether two designs do the same."""

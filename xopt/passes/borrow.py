@@ -1,0 +1,37 @@
+"""A comparison is the borrow of a subtraction, so one carry chain can serve both."""
+
+from xopt.ir.node import Node
+from xopt.passes.forms import resize, wiring_under
+from xopt.passes.search import Option, Search
+from xopt.proof.kernel import Step
+
+
+def merge_borrows(search: Search) -> None:
+    differences = {node.operands: node for node in search.ledger.nodes if node.op == "sub"}
+    widths = sorted({node.width for node in differences.values()})
+    for node in search.ledger.walk():
+        if node.op not in ("ult", "slt") or node.operands[1].op == "literal":
+            continue
+        forward, backward = [], []
+        for width in (it for it in widths if node.operands[0].width <= 2 * it):
+            x, y = (
+                search.simplified(resize(it, width, signed=node.op == "slt"))
+                for it in node.operands
+            )
+            forward += [differences[x, y]] if (x, y) in differences else []
+            backward += [differences[y, x]] if (y, x) in differences else []
+        options = [_option(node, forward, []), _option(node, forward, backward)] if forward else []
+        search.take_best(options)
+
+
+def _option(less: Node, forward: list[Node], backward: list[Node]) -> Option:
+    """For x < y, `forward` are the nodes that compute x - y, and `backward` y - x."""
+    width = less.operands[0].width + 1
+    x, y = (resize(it, width, signed=less.op == "slt") for it in less.operands)
+    wide = x - y
+    steps = [Step("borrow", less, wide[-1])]
+    for node in (*forward, *backward):
+        new = resize(wide, node.width, signed=True)
+        opened = wiring_under([*node.operands, *less.operands])
+        steps.append(Step("borrow", node, new if node in forward else -new, opened))
+    return steps

@@ -1,0 +1,72 @@
+"""What the costed passes share: they offer options, and the best is proved and taken."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from xopt.analysis.ledger import Ledger
+from xopt.ir.node import Node
+from xopt.passes.query import Query
+from xopt.passes.samples import Samples
+from xopt.proof.kernel import Kernel, Step
+
+Option = Sequence[Step]
+"""Steps that stand or fall together. Some may replace new nodes that others introduce."""
+_WORTHWHILE = 0.5
+"""The least gain in area that is worth a step, so that ties do not go back and forth."""
+
+
+class Choice(NamedTuple):
+    option: Option
+    pays: bool
+    taken: bool
+
+
+class Search:
+    def __init__(self, kernel: Kernel, ledger: Ledger, known: Query) -> None:
+        self.kernel = kernel
+        self.ledger = ledger
+        self.known = known
+        self.target = ledger.model.target
+        self.changed = False
+
+    @cached_property
+    def samples(self) -> Samples:
+        return Samples(self.ledger.nodes)
+
+    def simplified(self, node: Node) -> Node:
+        return self._sketch.preview(node)
+
+    def price(self, option: Option) -> float:
+        replacements = self._replacements(option)
+        return self.ledger.price(replacements) if replacements else 0.0
+
+    @cached_property
+    def _sketch(self) -> Kernel:
+        return self.kernel.sketch()
+
+    def take_best(self, options: Iterable[Option]) -> Choice | None:
+        """Submit the cheapest option if it pays, and return it in any case."""
+        if (best := min(options, key=self.price, default=None)) is None:
+            return None
+        pays = self.pays(best)
+        return Choice(best, pays, pays and self.take(best))
+
+    def pays(self, option: Option) -> bool:
+        return self.price(option) * self.ledger.area < -_WORTHWHILE
+
+    def take(self, option: Option) -> bool:
+        if not self.kernel.submit(option):
+            return False
+        self.ledger.replace(self._replacements(option))
+        self.changed = True
+        return True
+
+    def _replacements(self, option: Option) -> dict[Node, Node]:
+        members = self.kernel.store.members
+        inner = [step for step in option if step.old not in members]
+        outer = [step for step in option if step.old in members]
+        if not all(self.ledger.is_live(step.old) for step in outer):
+            return {}
+        previews = {step.old: self._sketch.preview(step.new, inner) for step in outer}
+        return {old: new for old, new in previews.items() if new is not old}

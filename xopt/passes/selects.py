@@ -1,0 +1,128 @@
+"""Networks of selects: merged into one AND-OR, or split into fields that have fewer arms."""
+
+from collections.abc import Iterator
+
+from xopt.ir import builder as b
+from xopt.ir.node import Node
+from xopt.ir.ops import PURE, SELECTS, WIRING
+from xopt.passes.forms import is_bits, parts_of, pick, split_at, trailing_zeros, with_arms
+from xopt.passes.query import Query
+from xopt.passes.search import Option, Search
+from xopt.proof.kernel import Step
+from xopt.proof.obligation import TRUE
+from xopt.proof.observability import turn_of
+
+_MOST_ARMS = 48
+_NOT_WORTH_HOISTING = SELECTS | WIRING | {"not", "gate"}
+
+
+def merge_selects(search: Search) -> None:
+    """Outermost first, so that a whole chain of `if`s becomes one select."""
+    for node in reversed(search.ledger.nodes):
+        if node.op in SELECTS and search.ledger.is_live(node) and not node.type.has_token:
+            search.take_best(_merges(search, node))
+
+
+def _merges(search: Search, root: Node) -> Iterator[Option]:
+    ledger, known = search.ledger, search.known
+    for depth in (1, 2, _MOST_ARMS):
+        known.reset()
+        legs: list[tuple[Node, Node]] = []
+        exactly_one, cut_short, entered = True, False, 0
+        pending = [(TRUE, root, 1)]
+        while pending:
+            when, node, level = pending.pop()
+            mergeable = node.op in SELECTS and (node is root or not ledger.is_shared(node))
+            room = len(legs) + len(pending) + len(node.operands) <= _MOST_ARMS
+            if not (
+                mergeable and room and level <= depth and (node is root or ledger.is_live(node))
+            ):
+                cut_short |= mergeable and room
+                legs.append((when, node))
+                continue
+            arms = known.unfold(node)[1:]
+            exactly_one &= node.op != "one_hot_sel"
+            entered += 1
+            takes = _exclusive_bits(search, node) or [
+                turn_of(node, i).predicate() for i in range(len(arms))
+            ]
+            pending += [
+                (when & take, arm, level + 1) for take, arm in zip(takes, arms, strict=True)
+            ][::-1]
+        if entered > 1 or (len(legs) > 2 and root.op != "one_hot_sel"):
+            conditions, values = zip(*legs, strict=True)
+            yield [
+                known.step(
+                    "merge_selects", root, b.one_hot_sel(b.concat(*conditions[::-1]), values)
+                )
+            ]
+            if exactly_one and len(set(values)) == 2:
+                yield [known.step("merge_selects", root, pick(conditions, values))]
+        if not cut_short:
+            break
+
+
+def _exclusive_bits(search: Search, select: Node) -> list[Node] | None:
+    """A `priority_sel` of a `match` on constants needs no priority logic."""
+    if select.op != "priority_sel":
+        return None
+    selector = select.operands[0]
+    if not search.known.never_multi_hot(selector, [4 * selector.width + 4]):
+        return None
+    return [*(selector[i] for i in range(selector.width)), ~b.or_reduce(selector)]
+
+
+def decode_priorities(search: Search) -> None:
+    """Drop priority logic that nothing needs, so that each arm has a one-bit condition."""
+    for node in search.ledger.walk():
+        search.known.reset()
+        if not node.type.has_token and (takes := _exclusive_bits(search, node)):
+            new = b.one_hot_sel(b.concat(*takes[::-1]), node.operands[1:])
+            search.take([search.known.step("decode_priority", node, new)])
+
+
+def split_selects(search: Search) -> None:
+    """Where arms are built from fields, some fields are often the same in several arms."""
+    for node in search.ledger.walk():
+        if node.op in SELECTS and is_bits(node):
+            cuts = {cut for arm in node.operands[1:] for cut in _seams(search.known, arm)} - {
+                0,
+                node.width,
+            }
+            if 0 < len(cuts) <= 16:
+                search.take_best([[Step("split_select", node, split_at(node, cuts))]])
+
+
+def _seams(known: Query, node: Node) -> Iterator[int]:
+    if node.op == "sign_ext":
+        node = node.operands[0]
+        yield node.width
+    if node.op in ("add", "sub") and (low := known.hint(node.operands[1]).maybe):
+        yield trailing_zeros(low)
+    if node.op == "concat":
+        yield from (at for at, _ in parts_of(node))
+
+
+def hoist_operators(search: Search) -> None:
+    """The opposite of lifting: apply an op to both arms of a select, and then select.
+
+    It saves logic where an arm is a literal, and time where the selector is late.
+    """
+    ledger = search.ledger
+    for node in ledger.walk():
+        if node.op in _NOT_WORTH_HOISTING or node.op not in PURE or not is_bits(node):
+            continue
+        for select in (it for it in node.operands if it.op == "sel" and len(it.operands) == 3):
+            selector, *arms = select.operands
+            late = ledger.arrival(selector) > 2 + max(map(ledger.arrival, arms))
+            if (late and ledger.objective == "delay") or any(arm.op == "literal" for arm in arms):
+                alike = [
+                    it
+                    for it in node.operands
+                    if it.op == "sel" and len(it.operands) == 3 and it.operands[0] is selector
+                ]
+                copies = [
+                    node.copy(tuple(it.operands[i] if it in alike else it for it in node.operands))
+                    for i in (1, 2)
+                ]
+                search.take_best([[Step("hoist", node, with_arms(select, copies), alike)]])

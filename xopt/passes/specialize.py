@@ -1,0 +1,77 @@
+"""Simplifies each op for the conditions under which the selects above it use it."""
+
+from collections.abc import Iterator
+
+from xopt.analysis.facts import has_bits
+from xopt.interp.lanes import Lanes
+from xopt.ir import builder as b
+from xopt.ir.node import Node
+from xopt.ir.ops import SELECTS
+from xopt.ir.values import mask
+from xopt.passes.forms import is_bits, resize
+from xopt.passes.query import NEARBY
+from xopt.passes.search import Search
+from xopt.proof.kernel import Step
+from xopt.proof.observability import ALWAYS, condition
+
+_MISSES = 12
+_STEERED = SELECTS | {"shll", "shrl", "shra", "dynamic_bit_slice", "array_index", "decode"}
+_ARITHMETIC = frozenset({"add", "sub", "neg", "umul", "smul", "udiv", "umod", "ult", "eq"})
+
+
+def specialize(search: Search) -> None:
+    context = search.kernel.open_context(search.ledger.roots)
+    misses = 0
+    for node in reversed(search.ledger.nodes):
+        cubes = context.cubes[node]
+        if node.op not in _STEERED | _ARITHMETIC or not search.ledger.is_live(node):
+            continue
+        if cubes is ALWAYS and node.op not in SELECTS:
+            continue
+        observed = condition(cubes)
+        steps = [it for it in _guesses(search, node, observed) if search.pays([it])]
+        for step in sorted(steps, key=lambda it: search.price([it])):
+            assert step.guard
+            if misses < _MISSES and search.known.always(step.guard | ~observed, NEARBY):
+                search.take([step])
+                break
+            misses += 1
+
+
+def _guesses(search: Search, node: Node, observed: Node) -> Iterator[Step]:
+    where = search.samples(observed)
+    if not where.any():
+        return
+    operands = node.operands
+    for i in (
+        [0]
+        if node.op in SELECTS
+        else [1]
+        if node.op in _STEERED and operands[1:]
+        else range(len(operands))
+    ):
+        if is_bits(operands[i]) and operands[i].op != "literal":
+            for fixed, ones in _fixed_bits(
+                search, operands[i], where, ends_only=node.op not in _STEERED
+            ):
+                forced = operands[i] & (mask(operands[i].width) ^ fixed) | ones
+                new = node.copy((*operands[:i], forced, *operands[i + 1 :]))
+                yield Step("specialize", node, new, guard=has_bits(operands[i], fixed, ones))
+    if node.op in ("add", "sub", "neg"):
+        width = search.samples.bits_seen(node, where)[0].bit_length()
+        for each in (it for it in (width, width + 2) if 0 < it < node.width):
+            new = resize(Node(node.op, [it[:each] for it in operands]), node.width)
+            yield Step("specialize", node, new, guard=b.ule(node.copy(operands), mask(each)))
+
+
+def _fixed_bits(
+    search: Search, x: Node, where: Lanes, *, ends_only: bool
+) -> Iterator[tuple[int, int]]:
+    """Yield masks of bits that seem constant here though not everywhere, and their values."""
+    ever, always = search.samples.bits_seen(x, where)
+    varying, unknown = ever ^ always, search.known.hint(x).unknown
+    leading = mask(x.width) & ~mask(varying.bit_length())
+    # A bit that never varies at all is more likely rare than constant.
+    for fixed in dict.fromkeys([leading] if ends_only else [mask(x.width) & ~varying, leading]):
+        if fixed & unknown:
+            yield fixed, always & fixed

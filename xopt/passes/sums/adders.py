@@ -1,0 +1,165 @@
+"""Builds the adder of a linear form."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import reduce
+from itertools import combinations
+from operator import add
+from typing import NamedTuple
+
+from xopt.ir import builder as b
+from xopt.ir.node import Node
+from xopt.ir.values import mask
+from xopt.passes.forms import resize, shifted, zeros
+from xopt.passes.sums.linear import Atom, Linear
+
+Arrival = Callable[[Node], float]
+
+
+class Row(NamedTuple):
+    atom: Atom
+    shift: int
+    sign: int
+
+
+def signed_digits(number: int) -> Iterator[tuple[int, int]]:
+    """Yield the position and sign of each digit of the form with the fewest."""
+    if abs(number).bit_count() <= 2:  # as few, and with no subtraction
+        sign = 1 if number > 0 else -1
+        yield from ((i, sign) for i in range(abs(number).bit_length()) if abs(number) >> i & 1)
+        return
+    position = 0
+    while number:
+        if number & 1:
+            yield position, (digit := 2 - (number & 3))
+            number -= digit
+        number >>= 1
+        position += 1
+
+
+def rows_of(form: Linear, width: int) -> list[Row]:
+    digits = ((atom, *digit) for atom, k in form.terms.items() for digit in signed_digits(k))
+    return [Row(*digit) for digit in digits if digit[1] < width]
+
+
+def needed_width(low: int, high: int) -> tuple[int, bool]:
+    """Return the width that holds every value between the bounds, and whether it is signed."""
+    if low >= 0:
+        return max(high.bit_length(), 1), False
+    return max((~low).bit_length(), max(high, 0).bit_length()) + 1, True
+
+
+def _form_of(rows: list[Row], constant: int) -> Linear:
+    terms: Counter[Atom] = Counter()
+    for atom, shift, sign in rows:
+        terms[atom] += sign << shift
+    return Linear(dict(terms), constant)
+
+
+class AdderBuilder:
+    """`merged` says whether synthesis turns a chain of adders into one carry-save tree."""
+
+    def __init__(self, arrival: Arrival, *, merged: bool) -> None:
+        self.arrival = arrival
+        self.merged = merged
+
+    def build(self, rows: list[Row], constant: int, width: int) -> Node:
+        """Return `width` bits of the sum, computed at the least width that holds it."""
+        needed, is_signed = needed_width(*_form_of(rows, constant).bounds())
+        inner = min(needed, width)
+        rows = [row for row in rows if row.shift < inner]
+        low = min((row.shift for row in rows), default=0)
+        rows = [row._replace(shift=row.shift - low) for row in rows]
+        if len(rows) > 2 and not self.merged:
+            total = self._tree(rows, constant >> low, inner - low)
+        elif len(rows) + bool(constant & mask(inner)) > 2:
+            total = self._carry_save(rows, constant >> low, inner - low)
+        else:
+            total = self._plain(rows, constant >> low, inner - low)
+        total = b.concat(total, b.literal(constant & mask(low), low)) if low else total
+        return resize(total, width, signed=is_signed)
+
+    def pair(self, first: Row, second: Row, width: int) -> Row:
+        """Return two rows as one, with an adder of its own."""
+        shift = min(first.shift, second.shift)
+        sign = -1 if first.sign == second.sign == -1 else 1
+        rows = [Row(atom, at - shift, s * sign) for atom, at, s in (first, second)]
+        low, high = _form_of(rows, 0).bounds()
+        needed, is_signed = needed_width(low, high)
+        node = self.build(rows, 0, min(needed, width - shift))
+        return Row(Atom(node, is_signed, low, high), shift, sign)
+
+    def share_pairs(self, rows: list[Row], width: int, levels: int) -> list[Row]:
+        """Add up once each pair of rows that recurs at several shifts."""
+        level = dict.fromkeys((row.atom for row in rows), 0)
+        while len(rows) <= 96:
+            rows = sorted(rows, key=lambda row: (row.atom.node.serial, row.shift))
+            groups: dict[tuple[Atom, Atom, int, int], list[tuple[Row, Row]]] = {}
+            for x, y in combinations([row for row in rows if level[row.atom] < levels], 2):
+                group = groups.setdefault((x.atom, y.atom, y.shift - x.shift, x.sign * y.sign), [])
+                if not any(x in pair or y in pair for pair in group):
+                    group.append((x, y))
+            best = max(groups.items(), key=lambda it: (len(it[1]), -abs(it[0][2])), default=None)
+            if best is None or len(best[1]) < 2:
+                break
+            first, second = min(best[1], key=lambda pair: pair[0].shift)
+            shared = self.pair(first, second, width)
+            level[shared.atom] = 1 + max(level[first.atom], level[second.atom])
+            for x, y in best[1]:
+                rows = [row for row in rows if row not in (x, y)]
+                shift, sign = (
+                    shared.shift + x.shift - first.shift,
+                    shared.sign * x.sign * first.sign,
+                )
+                rows.append(Row(shared.atom, shift, sign))
+        return rows
+
+    def _plain(self, rows: list[Row], constant: int, width: int) -> Node:
+        def word(row: Row) -> Node:
+            return resize(shifted(row.atom.node, row.shift), width, signed=row.atom.signed)
+
+        rows = sorted(rows, key=lambda row: -row.sign)
+        literal = b.literal(constant & mask(width), width)
+        if not rows or rows[0].sign < 0:
+            return reduce(lambda total, row: total - word(row), rows, literal)
+        if len(rows) == 2 and rows[1].sign < 0 and constant == -1:
+            return word(rows[0]) + ~word(rows[1])
+        total = word(rows[0])
+        for row in rows[1:]:
+            total = total + word(row) if row.sign > 0 else total - word(row)
+        return total + literal if constant & mask(width) else total
+
+    def _carry_save(self, rows: list[Row], constant: int, width: int) -> Node:
+        """Make every row unsigned, with its sign and its negation folded into the constant."""
+        words: list[list[tuple[int, Node]]] = []
+        for atom, shift, sign in sorted(rows, key=lambda row: (row.shift, -row.atom.node.width)):
+            x = atom.node[: width - shift]
+            if atom.signed and shift + x.width < width:
+                x = b.concat(~x[-1], x[:-1])
+                constant -= sign << shift + x.width - 1
+            if sign < 0:
+                x = ~x
+                constant -= mask(x.width) << shift
+            # Rows that do not overlap share a word.
+            word = next((it for it in words if it[-1][0] + it[-1][1].width <= shift), None)
+            word.append((shift, x)) if word else words.append([(shift, x)])
+        operands = sorted((_placed(word, width) for word in words), key=self.arrival)
+        total: Node = reduce(add, operands)
+        return total + (constant & mask(width)) if constant & mask(width) else total
+
+    def _tree(self, rows: list[Row], constant: int, width: int) -> Node:
+        """Add the two earliest and narrowest rows, again and again, each on its own carry chain."""
+        while len(rows) > 2:
+            rows = sorted(
+                rows, key=lambda it: (self.arrival(it.atom.node), it.shift + it.atom.node.width)
+            )
+            rows = [*rows[2:], self.pair(rows[0], rows[1], width)]
+        return self._plain(rows, constant, width)
+
+
+def _placed(fields: list[tuple[int, Node]], width: int) -> Node:
+    parts, end = [], 0
+    for start, x in fields:
+        parts += [zeros(start - end), x]
+        end = start + x.width
+    return resize(b.concat(*parts[::-1]), width)

@@ -1,0 +1,177 @@
+"""Reads nodes as sums of multiples of atoms, over the integers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from xopt.analysis.transfer import signed_bounds
+from xopt.ir import builder as b
+from xopt.ir.node import Node
+from xopt.ir.values import mask, signed
+from xopt.passes.forms import parts_of, spread
+from xopt.passes.query import Query
+
+_MOST_NODES = 400
+_DEEPEST = 100
+_MOST_ROWS = 32
+
+
+class Atom(NamedTuple):
+    node: Node
+    signed: bool
+    low: int
+    high: int
+
+
+class Linear(NamedTuple):
+    terms: dict[Atom, int]
+    constant: int = 0
+
+    def plus(self, other: Linear, factor: int = 1) -> Linear:
+        terms = dict(self.terms)
+        for atom, coefficient in other.terms.items():
+            terms[atom] = terms.get(atom, 0) + factor * coefficient
+        return Linear(
+            {a: k for a, k in terms.items() if k}, self.constant + factor * other.constant
+        )
+
+    def times(self, factor: int) -> Linear:
+        return ZERO.plus(self, factor)
+
+    def offset(self, constant: int) -> Linear:
+        return Linear(self.terms, self.constant + constant)
+
+    def modulo(self, width: int) -> Linear:
+        """Return the congruent form with the smallest coefficients."""
+        terms = {atom: signed(k & mask(width), width) for atom, k in self.terms.items()}
+        return Linear(
+            {a: k for a, k in terms.items() if k}, signed(self.constant & mask(width), width)
+        )
+
+    def bounds(self) -> tuple[int, int]:
+        ends = [sorted((k * atom.low, k * atom.high)) for atom, k in self.terms.items()]
+        return self.constant + sum(it[0] for it in ends), self.constant + sum(it[1] for it in ends)
+
+
+ZERO = Linear({})
+
+
+def is_sum(node: Node) -> bool:
+    if node.op in ("umul", "smul"):
+        return node.operands[1].op == "literal"
+    return node.op in ("add", "sub", "neg")
+
+
+class Reader:
+    """Looks into the adders that `may_enter` allows, and through wiring. `known` notes the way.
+
+    With `products`, a signed product is read as its rows, which need no sign extension in a sum.
+    """
+
+    def __init__(
+        self, known: Query, may_enter: Callable[[Node], bool], *, products: bool = False
+    ) -> None:
+        self.products = products
+        self.known = known
+        self.may_enter = may_enter
+        self.entered: list[Node] = []
+        self._depth = 0
+        self._memo: dict[tuple[Node, bool | None], Linear] = {}
+
+    def atom(self, node: Node, is_signed: bool = False) -> Linear:
+        fact = self.known.hint(node)
+        is_signed = is_signed and bool(fact.high >> node.width - 1)
+        low, high = signed_bounds(fact) if is_signed else (fact.low, fact.high)
+        return Linear({Atom(node, is_signed, low, high): 1})
+
+    def exact(self, node: Node, is_signed: bool = False) -> Linear:
+        """Return a form that equals the node's value."""
+        if (node, is_signed) not in self._memo:
+            form = self.loose(node).modulo(node.width)
+            bias = 1 << node.width - 1 if is_signed else 0
+            low, high = (bound + bias >> node.width for bound in form.bounds())
+            exact = form.offset(-(low << node.width)) if low == high else self.atom(node, is_signed)
+            self._memo[node, is_signed] = exact
+        return self._memo[node, is_signed]
+
+    def loose(self, node: Node) -> Linear:
+        """Return a form that equals the node's value modulo 2**width."""
+        if node.value is not None:
+            return Linear({}, node.value)
+        if (node, None) not in self._memo:
+            self._depth += 1
+            within_limits = len(self._memo) < _MOST_NODES and self._depth < _DEEPEST
+            form = self._expand(node) if within_limits else None
+            self._depth -= 1
+            if form is not None:
+                self.known.unfold(node)
+                self.entered.append(node)
+            self._memo[node, None] = self.atom(node) if form is None else form
+        return self._memo[node, None]
+
+    def _expand(self, node: Node) -> Linear | None:
+        op, operands = node.op, node.operands
+        if op == "sign_ext":
+            return self.exact(operands[0], is_signed=True)
+        if op == "not":
+            return self.loose(operands[0]).times(-1).offset(-1)
+        if op == "concat":
+            return self._concat(node)
+        if not self.may_enter(node):
+            return None
+        if op in ("add", "sub"):
+            return self.loose(operands[0]).plus(self.loose(operands[1]), 1 if op == "add" else -1)
+        if op == "neg":
+            return self.loose(operands[0]).times(-1)
+        if is_sum(node):
+            x, factor = operands
+            form = self.loose(x) if x.width >= node.width else self.exact(x, op == "smul")
+            return form.times(
+                signed(factor.attrs[0], factor.width) if op == "smul" else factor.attrs[0]
+            )
+        if op == "smul" and self.products and min(it.width for it in operands) <= _MOST_ROWS:
+            return self._partial_products(*sorted(operands, key=lambda it: -it.width))
+        if (
+            op == "bit_slice"
+            and not node.attrs[0]
+            and is_sum(operands[0])
+            and self.may_enter(operands[0])
+        ):
+            return self.loose(operands[0])
+        return self._optional_negation(node) if op == "sel" and operands[0].width == 1 else None
+
+    def _partial_products(self, x: Node, y: Node) -> Linear:
+        form = ZERO
+        for i in range(y.width):
+            if self.known.hint(y).maybe >> i & 1:
+                row = self.atom(x & spread(y[i], x.width), is_signed=True)
+                form = form.plus(row, -1 << i if i == y.width - 1 else 1 << i)
+        if y.op == "concat":
+            self.known.unfold(y)
+        self.known.bits(y)
+        return form
+
+    def _concat(self, node: Node) -> Linear | None:
+        variable = [part for part in node.operands if part.op != "literal"]
+        if len(variable) > 1 and not (len(variable) == 2 and variable[0].op == "sign_ext"):
+            return None
+        form = ZERO
+        for at, part in parts_of(node):
+            is_top = at + part.width == node.width
+            form = form.plus(self.loose(part) if is_top else self.exact(part), 1 << at)
+        return form
+
+    def _optional_negation(self, node: Node) -> Linear | None:
+        """Within a sum, `s ? -x : x` is an XOR and a carry-in."""
+        s, x, y = node.operands
+        if x.op == "neg" and x.operands[0] is y:
+            s, x, y = ~s, y, x
+        if y.op != "neg" or y.operands[0] is not x or not self.may_enter(y):
+            return None
+        self.known.unfold(y)
+        width = self.known.unsigned_width(x)
+        flipped = x[:width] ^ spread(s, width)
+        if width < x.width:
+            return self.atom(b.concat(s, flipped), is_signed=True).plus(self.atom(s))
+        return self.atom(flipped).plus(self.atom(s))

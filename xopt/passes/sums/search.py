@@ -1,0 +1,192 @@
+"""Offers several builds of each sum."""
+
+import heapq
+from collections.abc import Callable, Iterator
+
+from xopt.ir import builder as b
+from xopt.ir.node import Node
+from xopt.passes.forms import resize
+from xopt.passes.search import Option, Search
+from xopt.passes.sums.adders import AdderBuilder, Row, rows_of
+from xopt.passes.sums.linear import Atom, Linear, Reader, is_sum
+
+_PASSES_THROUGH = ("sign_ext", "concat", "not", "bit_slice")
+_NEIGHBOURS = 12
+
+
+def rebuild_sums(search: Search) -> None:
+    """Rebuild each sum from its own operands."""
+    sums = _Sums(search)
+    absorbed: set[Node] = set()
+    roots = []
+    for node in reversed(search.ledger.nodes):
+        if (is_sum(node) or node.op == "smul") and node not in absorbed:
+            roots.append(node)
+            absorbed.update(sums.read(node, sums.is_private)[1])
+    for node in reversed(roots):
+        search.take_best(sums.options(node))
+
+
+def reuse_sums(search: Search) -> None:
+    """Build a sum from another that differs from it in few terms.
+
+    As in Prim's algorithm, the sum that is cheapest to make from those made so far comes next.
+    """
+    sums, ledger = _Sums(search), search.ledger
+    roots = [node for node in ledger.nodes if is_sum(node) and not sums.is_interior(node)]
+    forms = {node: sums.read(node, lambda _: True, depth=6)[0] for node in roots}
+    by_atom: dict[Atom, list[Node]] = {}
+    for node in roots:
+        for atom in forms[node].terms:
+            by_atom.setdefault(atom, []).append(node)
+    sizes = {node: len(rows_of(forms[node], node.width)) for node in roots}
+    heap = sorted((sizes[node], i) for i, node in enumerate(roots))
+    index = {node: i for i, node in enumerate(roots)}
+    offers: dict[Node, list[tuple[Node, int]]] = {node: [] for node in roots}
+    while heap:
+        node = roots[heapq.heappop(heap)[1]]
+        if node not in offers:
+            continue
+        search.take_best(
+            it for other, sign in offers.pop(node) for it in sums.reusing(node, other, sign, forms)
+        )
+        near = (it for atom in forms[node].terms for it in by_atom[atom][:_NEIGHBOURS])
+        for later in (it for it in dict.fromkeys(near) if it in offers and it.width <= node.width):
+            for sign in (1, -1):
+                rest = forms[later].plus(forms[node], -sign).modulo(later.width)
+                if (size := 1 + len(rows_of(rest, later.width))) <= min(sizes[later], 3):
+                    offers[later].append((node, sign))
+                    heapq.heappush(heap, (size, index[later]))
+
+
+class _Sums:
+    def __init__(self, search: Search) -> None:
+        self.search = search
+        self.known = search.known
+        self.ledger = search.ledger
+        self.builder = AdderBuilder(self.ledger.arrival, merged=search.target == "asic")
+
+    def is_private(self, node: Node) -> bool:
+        """Whether the node, and the wiring above it, has one user."""
+        while not self.ledger.is_shared(node):
+            users = self.ledger.users.get(node, ())
+            if not users or users[0].op not in _PASSES_THROUGH:
+                return True
+            node = users[0]
+        return False
+
+    def is_interior(self, node: Node) -> bool:
+        users = self.ledger.users[node]
+        return not self.ledger.is_shared(node) and bool(users) and is_sum(users[0])
+
+    def read(
+        self, root: Node, may_enter: Callable[[Node], bool], depth: int | None = None
+    ) -> tuple[Linear, list[Node]]:
+        near = {root}
+        for _ in range(depth or 0):
+            near |= {operand for node in near for operand in node.operands}
+        reader = Reader(
+            self.known, lambda n: n is root or (may_enter(n) and (not depth or n in near))
+        )
+        return reader.loose(root).modulo(root.width), reader.entered
+
+    def _option(self, node: Node, form: Linear, rows: list[Row]) -> Option:
+        new = self.builder.build(rows, form.constant, node.width)
+        return [self.known.step("sum", node, new)]
+
+    def _assume_bounds(self, form: Linear) -> None:
+        for atom in form.terms:
+            if predicate := self.known.hint(atom.node).predicate(atom.node):
+                self.known.assume(predicate)
+
+    def options(self, node: Node) -> Iterator[Option]:
+        self.known.reset()
+        form, _ = self.read(node, self.is_private)
+        self._assume_bounds(form)
+        yield from self._builds(node, form) if is_sum(node) else ()
+        if self.builder.merged and any(atom.node.op == "smul" for atom in form.terms):
+            self.known.reset()
+            reader = Reader(self.known, lambda it: it is node or self.is_private(it), products=True)
+            form = reader.loose(node).modulo(node.width)
+            self._assume_bounds(form)
+            yield self._option(node, form, rows_of(form, node.width))
+
+    def _builds(self, node: Node, form: Linear) -> Iterator[Option]:
+        for each in (
+            form,
+            *self._with_merged_products(form),
+            *self._with_common_factors(form, node),
+        ):
+            rows = rows_of(each, node.width)
+            yield self._option(node, each, rows)
+            for levels in (1, 3) if len(rows) > 3 else ():
+                if (fewer := self.builder.share_pairs(rows, node.width, levels)) != rows:
+                    yield self._option(node, each, fewer)
+
+    def reusing(
+        self, node: Node, other: Node, sign: int, forms: dict[Node, Linear]
+    ) -> Iterator[Option]:
+        if not self.ledger.uses[other] or self.ledger.depends(other, [node]):
+            return
+        self.known.reset()
+        for each in (node, other):
+            self._assume_bounds(self.read(each, lambda _: True, depth=6)[0])
+        rest = forms[node].plus(forms[other], -sign).modulo(node.width)
+        whole = Atom(other[: node.width], False, 0, (1 << node.width) - 1)
+        yield self._option(node, rest, [Row(whole, 0, sign), *rows_of(rest, node.width)])
+
+    def _products(self, form: Linear) -> Iterator[tuple[Atom, Atom]]:
+        """Yield the pairs of products that have one coefficient and no other user."""
+        products = [
+            it for it in form.terms if it.node.op in ("umul", "smul") and self.is_private(it.node)
+        ]
+        for i, first in enumerate(products[:_NEIGHBOURS]):
+            for second in products[i + 1 : _NEIGHBOURS]:
+                if first.node.op == second.node.op and abs(form.terms[first]) == abs(
+                    form.terms[second]
+                ):
+                    yield first, second
+
+    def _with_merged_products(self, form: Linear) -> Iterator[Linear]:
+        """In x * a + y * ~a, each bit of `a` picks one row of the two."""
+        for first, second in self._products(form):
+            for x, a in _orders(first.node):
+                for y, inverse in _orders(second.node):
+                    same = form.terms[first] == form.terms[second] and first.node.op == "umul"
+                    if same and self.search.simplified(~a) is inverse:
+                        for it in (first.node, second.node, a, inverse):
+                            if it.op in ("umul", "not"):
+                                self.known.unfold(it)
+                        width = max(x.width, y.width)
+                        merged = form.plus(Linear({first: 1, second: 1}), -form.terms[first])
+                        reader = Reader(self.known, lambda _: False)
+                        for i in range(a.width):
+                            row = b.sel(a[i], [resize(y, width), resize(x, width)])
+                            merged = merged.plus(reader.atom(row), form.terms[first] << i)
+                        yield merged
+
+    def _with_common_factors(self, form: Linear, node: Node) -> Iterator[Linear]:
+        """x * a + x * b is x * (a + b)."""
+        for first, second in self._products(form):
+            for x, one in _orders(first.node):
+                for y, other in _orders(second.node):
+                    if x is y:
+                        self.known.unfold(first.node)
+                        self.known.unfold(second.node)
+                        yield self._factored(form, first, second, (x, one, other), node.width)
+
+    def _factored(
+        self, form: Linear, first: Atom, second: Atom, factors: tuple[Node, Node, Node], width: int
+    ) -> Linear:
+        x, one, other = factors
+        is_signed, k = first.node.op == "smul", form.terms[first]
+        inner = max(one.width, other.width) + 2
+        one, other = (resize(it, inner, signed=is_signed) for it in (one, other))
+        total = one + other if k == form.terms[second] else one - other
+        product = b.smul(resize(x, x.width + 1, signed=is_signed), total, width)
+        rest = form.plus(Linear({first: k, second: form.terms[second]}), -1)
+        return rest.plus(Reader(self.known, lambda _: False).atom(product), k)
+
+
+def _orders(product: Node) -> tuple[tuple[Node, ...], ...]:
+    return product.operands, product.operands[::-1]

@@ -1,0 +1,50 @@
+"""Nodes that are equal in function though not in structure. Simulation proposes; Z3 decides."""
+
+from xopt.ir import builder as b
+from xopt.ir.node import Node
+from xopt.ir.ops import PURE, WIRING
+from xopt.ir.values import mask
+from xopt.passes.demand import narrowed
+from xopt.passes.forms import is_bits, resize
+from xopt.passes.query import NEARBY
+from xopt.passes.search import Search
+
+_NOT_WORTH_ASKING = WIRING | {"not", "literal", "gate", "tuple_index", "array_index"}
+_MISSES = 12
+"""After this many wrong guesses, the stimulus is too weak for this design to go on."""
+
+
+def sweep(search: Search) -> None:
+    samples, known = search.samples, search.known
+    seen: dict[object, Node] = {}
+    misses = 0
+
+    def attempt(node: Node, new: Node, claim: Node) -> bool:
+        nonlocal misses
+        known.reset()
+        proved = misses < _MISSES and known.always(claim, NEARBY)
+        misses += not proved
+        return bool(proved) and search.take([known.step("sweep", node, new)])
+
+    for node in search.ledger.walk():
+        if not is_bits(node) or not node.width:
+            continue
+        twin = seen.setdefault(samples.signature(node), node)
+        if node.op not in PURE or node.op in _NOT_WORTH_ASKING:
+            continue
+        ever, always = samples.bits_seen(node)
+        if ever == always:
+            # A rare condition, such as an `eq`, looks constant too; those are not worth a query.
+            rare = any(it.op != "literal" and samples.is_flat(it) for it in node.operands)
+            if not rare and node.op not in ("eq", "or_reduce", "and_reduce"):
+                attempt(node, b.literal(ever, node.width), b.eq(node, ever))
+            continue
+        in_time = search.ledger.arrival(twin) <= search.ledger.arrival(node) + 2
+        if twin is not node and in_time and attempt(node, twin, b.eq(node, twin)):
+            continue
+        opposite = seen.get(samples.signature(~node)) if node.width == 1 else None
+        if opposite and attempt(node, ~opposite, b.ne(node, opposite)):
+            continue
+        width = ever.bit_length()
+        if width < known.hint(node).high.bit_length() and (low := narrowed(node, 0, width)):
+            attempt(node, resize(low[1], node.width), b.ule(node, mask(width)))
