@@ -69,7 +69,7 @@ class Optimizer:
         size = (
             unrolled_sizes(function)[function] if "inline" in self.passes else len(function.nodes)
         )
-        return self._report(size, optimized)
+        return self.report(size, optimized)
 
     def _optimize(self, function: Function) -> Function:
         passes = self.passes
@@ -167,13 +167,13 @@ class Optimizer:
             reason = explain.describe_verdict(verdict, self._name)
             yield self._explanation(step.old, [f"left out {step.rule}: {reason}"])
 
-    def _report(self, size_before: int, after: Package) -> Optimized:
+    def report(self, size_before: int, after: Package) -> Optimized:
         tally = self.kernel.tally
         statuses = [verdict.status for _, verdict in tally.rejected]
         return Optimized(
             package=after,
             nodes_before=size_before,
-            nodes_after=len(after.function().nodes),
+            nodes_after=len(after.entity().nodes),
             rules=dict(sorted(tally.applied.items())),
             proved=tally.proved,
             undecided=statuses.count("unknown"),
