@@ -1,6 +1,6 @@
 """The main job: optimize, generate Verilog, and compare the hardware before and after."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,23 +29,18 @@ def build(
     package: Package,
     top: str | None = None,
     *,
-    objective: str = "balanced",
     target: str = "asic",
-    level: int = 2,
-    prove: bool = True,
-    passes: Collection[str] | None = None,
     module_name: str | None = None,
     calls: Iterable[Sequence[Value | Nested]] | None = None,
     cycles: int | None = None,
     simulator: str = "auto",
     seed: int = 0,
+    **options: Any,
 ) -> Built:
     """Run `optimize`, `to_verilog` and `compare`, whose options these are. It writes no file."""
     before = Hardware(package.function(top), module_name, target)
     pick_simulator(simulator, [before], cycles)  # a missing one is reported before the long part
-    optimized = optimize(
-        package, top, objective=objective, target=target, level=level, prove=prove, passes=passes
-    )
+    optimized = optimize(package, top, target=target, **options)
     after = Hardware(optimized.package.function(), module_name, target)
     comparison = compare_hardware(
         before, after, calls=calls, cycles=cycles, simulator=simulator, seed=seed

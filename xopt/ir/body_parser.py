@@ -164,9 +164,9 @@ class BodyParser:
 
     def _read_callee(self) -> Function:
         place, name = self.scanner.place, self.scanner.name()
-        if name == self.name:
-            self.scanner.fail(f"`{name}` calls itself: recursion cannot become hardware", place)
         if name not in self.functions:
+            if name == self.name:
+                self.scanner.fail(f"`{name}` calls itself: recursion cannot become hardware", place)
             cause = f"no function `{name}` is defined above: callees come first, so none recurses"
             self.scanner.fail(cause, place)
         return self.functions[name]

@@ -1,15 +1,19 @@
 """Inlining and unrolling: the definition of `invoke`, `map` and the loops."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import TypeVar
 
 from xopt import limits
 from xopt.errors import XoptError
 from xopt.ir import builder as b
 from xopt.ir.naming import Uniquifier
-from xopt.ir.node import Node
-from xopt.ir.ops import CALLS, EFFECTS
-from xopt.ir.package import UNKNOWN, Function, Origin, callee, has_effect
+from xopt.ir.node import Node, postorder
+from xopt.ir.ops import CALLS, EFFECTS, OPS
+from xopt.ir.package import UNKNOWN, Block, Function, Origin, Proc, callee, has_effect
 from xopt.ir.values import mask
+
+Body = TypeVar("Body", Proc, Block)
 
 
 def inline(
@@ -35,6 +39,15 @@ def inline(
         attributes=function.attributes,
         place=function.place,
     )
+
+
+def inline_body(entity: Body, *, foreign: bool = False) -> Body:
+    """Like `inline`, for a proc or block. Its own ops keep their order; dead logic goes."""
+    own = b.tuple_(*[node for node in entity.nodes if OPS[node.op].scope])
+    whole = Function(entity.name, [], own, entity.nodes, origins=entity.origins, place=entity.place)
+    flat: Function = inline(whole, foreign=foreign)
+    nodes = postorder([*flat.result.operands, *flat.effects])
+    return replace(entity, nodes=nodes, origins=flat.origins)
 
 
 def unrolled_sizes(top: Function) -> dict[Function, int]:

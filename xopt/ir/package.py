@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, NamedTuple
 
 from xopt import limits
@@ -209,6 +209,10 @@ class Package:
         cause = f"there is no `{name}`" if name else "nothing is marked `top`"
         advice = f"choose one of {choices} with --top" if names else "the package is empty"
         raise XoptError(f"{cause}; {advice}", self.source)
+
+    def with_top(self, name: str | None) -> Package:
+        """Return the same package, with what `entity` finds as its top."""
+        return replace(self, top=self.entity(name))
 
     def function(self, name: str | None = None) -> Function:
         """Like `entity`, but it must be a function."""

@@ -18,6 +18,21 @@ class Explanation(NamedTuple):
         return "\n  ".join([heading, *self.lines])
 
 
+class StateReport(NamedTuple):
+    bits_before: int
+    bits_after: int
+    invariants: tuple[str, ...]
+    """What induction proved of the state that remains."""
+
+    def to_json(self) -> dict[str, Any]:
+        bits = {"before": self.bits_before, "after": self.bits_after}
+        return {"bits": bits, "invariants": list(self.invariants)}
+
+    def __str__(self) -> str:
+        lines = [f"  proved by induction: {invariant}" for invariant in self.invariants]
+        return "\n".join([f"state: {self.bits_before} bits -> {self.bits_after}", *lines])
+
+
 @dataclass(frozen=True)
 class Optimized:
     """The result of `optimize`."""
@@ -35,6 +50,8 @@ class Optimized:
     """Ops on literals that were evaluated. That is their definition, so it is no rewrite."""
     explanations: tuple[Explanation, ...]
     warnings: tuple[str, ...]
+    state: StateReport | None = None
+    """For a proc or block, what became of its state."""
 
     @property
     def applied(self) -> int:
@@ -42,7 +59,7 @@ class Optimized:
 
     def to_json(self) -> dict[str, Any]:
         return {
-            "top": self.package.function().name,
+            "top": self.package.entity().name,
             "nodes": {"before": self.nodes_before, "after": self.nodes_after},
             "rewrites": {
                 "applied": self.applied,
@@ -52,7 +69,7 @@ class Optimized:
             },
             "folded": self.folded,
             "rules": self.rules,
-        }
+        } | ({"state": self.state.to_json()} if self.state else {})
 
     def summary(self) -> str:
         proofs = "all proved" if self.proved == self.applied else "NOT proved"
@@ -61,6 +78,6 @@ class Optimized:
             f", {count} {word} and left out" for word, count in counts.items() if count
         )
         return (
-            f"{self.package.function().name}: {self.nodes_before} nodes -> {self.nodes_after}; "
+            f"{self.package.entity().name}: {self.nodes_before} nodes -> {self.nodes_after}; "
             f"{self.applied} rewrites, {proofs}{left_out}"
-        )
+        ) + (f"\n{self.state}" if self.state else "")

@@ -1,0 +1,1 @@
+"""Procs and blocks: their logic, state, I/O and tokens."""
