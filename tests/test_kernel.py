@@ -82,12 +82,13 @@ def test_wrong_analysis_is_not_believed(monkeypatch):
 def test_unknown_is_not_proved(monkeypatch):
     monkeypatch.setattr(prover, "solve", lambda *_: solver.UNKNOWN)
     result = run(RULES, function("x=8", "~~x"))
-    assert (result.applied, result.undecided) == (0, 1)
+    assert result.applied == 0 < result.undecided
+    assert count(result.package.function(), "not") == 2
 
 
 def test_an_exhausted_budget_is_unknown():
-    optimizer, (x,) = interned("x=32", "x")
-    claim = Claim(b.udiv(x, 10), b.umul(x, b.literal(0xCCCCCCCD, 32), 67)[35:])
+    optimizer, (x, y) = interned("x=32, y=32", "x", "y")
+    claim = Claim((x & y) * (x | y) + (x & ~y) * (~x & y), x * y)
     assert optimizer.prover.prove(claim, budget=1000).status == "unknown"
 
 

@@ -43,9 +43,9 @@ def test_passes_can_be_chosen():
         optimized(design, passes=["magic"])
 
 
-@pytest.mark.parametrize(("index", "marked"), [("i", False), ("i[:1]", True)])
+@pytest.mark.parametrize(("index", "marked"), [("i", False), ("i[:6]", True)])
 def test_in_bounds_marks_stay_only_where_proven(index, marked):
-    given = "a=array_of(bits(8), 3), i=2"
+    given = "a=array_of(bits(8), 100), i=7"
     design = function(given, f"type(a)('array_index', (a, {index}), (True,))")
     assert ("assumed_in_bounds=true" in str(optimized(design).package)) == marked
 
