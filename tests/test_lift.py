@@ -66,8 +66,8 @@ def test_operands_that_differ_are_checked_jointly():
 
 
 def test_an_extra_arm_repairs_when_it_is_cheaper_than_a_mask():
-    after, explained = lifted(f"one_hot_sel({AT_MOST_ONE}, [shrl(x, v[:5]) for v in (a, b, c)])")
-    assert count(after, "shrl") == 1
+    after, explained = lifted(f"one_hot_sel({AT_MOST_ONE}, [decode(v[:6], 48) for v in (a, b, c)])")
+    assert count(after, "decode") == 1
     assert "repair: an extra arm" in explained
 
 

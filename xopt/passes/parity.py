@@ -11,6 +11,7 @@ from functools import reduce
 from itertools import combinations
 from operator import xor
 
+from xopt.analysis.ledger import Ledger
 from xopt.ir import builder as b
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import WIRING
@@ -23,6 +24,10 @@ _WIDEST = 256
 _MOST_INPUTS = 48
 """Of one output bit: Z3 cannot compare longer parities."""
 _MOST_PAIRS = 100_000
+_MOST_BITS = 8192
+"""Of all inputs together, which is the length of each mask."""
+_XORS = ("xor", "xor_reduce")
+_LINEAR = WIRING | {"not", "sel", *_XORS}
 
 
 def _members(parity: int) -> Iterator[int]:
@@ -32,10 +37,36 @@ def _members(parity: int) -> Iterator[int]:
 
 
 def rebuild_parities(search: Search) -> None:
+    for nodes in _components(search.ledger):
+        if sum(node.op in _XORS for node in nodes) > 1:
+            inputs = {it for node in nodes for it in node.operands}.difference(nodes)
+            if sum(it.width for it in inputs if it.op != "literal") <= _MOST_BITS:
+                _rebuild(search, nodes)
+
+
+def _components(ledger: Ledger) -> list[list[Node]]:
+    """Group the connected nodes that may be linear, each group with its operands first."""
+
+    def may_be_linear(node: Node) -> bool:
+        masks = node.op in ("and", "or") and node.operands[-1].op == "literal"
+        return masks or node.op in _LINEAR
+
+    def neighbours(node: Node) -> list[Node]:
+        return [it for it in (*node.operands, *ledger.users[node]) if may_be_linear(it)]
+
+    seen: set[Node] = set()
+    groups = []
+    for node in ledger.nodes:
+        if node.op in _XORS and node not in seen:
+            group = postorder([node], (), neighbours)
+            seen.update(group)
+            groups.append(sorted(group, key=ledger.position.__getitem__))
+    return groups
+
+
+def _rebuild(search: Search, nodes: Sequence[Node]) -> None:
     ledger = search.ledger
-    if sum(node.op in ("xor", "xor_reduce") for node in ledger.nodes) < 2:
-        return
-    whole, roots = _Reader(ledger.nodes, ()), set(ledger.roots)
+    whole, roots = _Reader(nodes, ()), set(ledger.roots)
     exits = [
         node
         for node in whole.linear
@@ -85,7 +116,7 @@ class _Reader:
         if bits is not None and all(bit.bit_count() <= _MOST_INPUTS for bit in bits):
             self.bits[node], self.linear[node] = bits, None
             below = max(self.depth.get(it, 0) for it in node.operands)
-            self.depth[node] = below + (node.op in ("xor", "xor_reduce"))
+            self.depth[node] = below + (node.op in _XORS)
 
     def _parities(self, node: Node) -> list[int] | None:
         op, operands = node.op, node.operands
