@@ -34,10 +34,13 @@ def test_effects_are_compared(first, second, status):
     assert xopt.check_equivalence(*functions("t=TOKEN, x=24", first, second)).status == status
 
 
-def test_out_of_time_is_unknown():
-    pair = functions("x=32, y=32", "udiv(x, y) * y + umod(x, y)", "sel(eq(y, 0), [x, y])")
-    result = xopt.check_equivalence(*pair, timeout=0.3)
-    assert (result.status, bool(result)) == ("unknown", False)
+def test_out_of_time_is_unknown_and_names_what_remains():
+    same = "tuple_(x, udiv(x, y) * y + umod(x, y))", "tuple_(x, sel(eq(y, 0), [x, y]))"
+    pair = functions("x=32, y=32", *same)
+    result = xopt.check_equivalence(*pair, timeout=0)
+    assert (result.status, bool(result), result.outputs) == ("unknown", False, ("out.1",))
+    assert "outputs left: out.1" in result.detail
+    assert xopt.check_equivalence(*pair).status == "proved"
 
 
 def test_other_signatures_are_refused():

@@ -1,27 +1,28 @@
-"""Whether two functions are equal: simulate to refute, optimize them together, then ask Z3."""
+"""Whether two functions are equal: simulate to refute, then sweep them together until they meet."""
 
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from xopt.errors import XoptError
+from xopt.equivalence.outputs import Pair, pair_outputs
+from xopt.equivalence.sweeping import Sweeper
+from xopt.equivalence.wires import TRACED
 from xopt.interp.interpreter import evaluate
-from xopt.interp.outcome import condition_of, cover_name, first_difference
+from xopt.interp.outcome import first_difference
 from xopt.interp.stimulus import random_calls
 from xopt.ir import builder as b
 from xopt.ir.inline import inline
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import CALLS
-from xopt.ir.package import Function, check_same_signature
-from xopt.ir.types import ArrayType
+from xopt.ir.package import UNKNOWN, Function, Origin, check_same_signature
 from xopt.ir.values import Call, Value, format_call
-from xopt.passes.optimizer import Optimizer
+from xopt.passes.optimizer import PASSES, Optimizer
 from xopt.passes.rules import RULES
-from xopt.proof.obligation import TRUE
-from xopt.proof.prover import Claim
+from xopt.proof.solver import QUICK, THOROUGH
 
 _SAMPLES = 2048
+_MOST_NAMED = 8
 
 
 @dataclass(frozen=True)
@@ -32,13 +33,22 @@ class Equivalence:
     counterexample: Call | None = None
     detail: str = ""
     """What differs, or why there is no answer."""
+    outputs: tuple[str, ...] = ()
+    """When undecided, the outputs that are not proved equal."""
+    inner: tuple[tuple[str, str], ...] = ()
+    """When undecided, the nodes under those outputs that look equal and are not proved so."""
 
     def __bool__(self) -> bool:
         return self.status == "proved"
 
     def to_json(self) -> dict[str, Any]:
         found = None if self.counterexample is None else format_call(self.counterexample)
-        return {"status": self.status, "counterexample": found, "detail": self.detail}
+        return {
+            "status": self.status,
+            "counterexample": found,
+            "detail": self.detail,
+            "remaining": {"outputs": list(self.outputs), "inner": list(map(list, self.inner))},
+        }
 
 
 def check_equivalence(first: Function, second: Function, *, timeout: float = 60) -> Equivalence:
@@ -46,25 +56,117 @@ def check_equivalence(first: Function, second: Function, *, timeout: float = 60)
     deadline = time.monotonic() + timeout
     check_same_signature(first, second)
     sides = [_inlined_on(first.params, function) for function in (first, second)]
+    calls = random_calls(first, _SAMPLES)
     for node in (node for side in sides for node in side.nodes if node.op in CALLS):
         return Equivalence("unknown", detail=f"a {node.op} may run too long to unroll")
-    if (refutation := _refute(first, second, random_calls(first, _SAMPLES))) is not None:
+    if (refutation := _refute(first, second, calls)) is not None:
         return refutation
+    miter = _Miter(sides, calls, deadline)
+    for witnesses in miter.attempts():
+        if (refutation := _refute(first, second, witnesses)) is not None:
+            return refutation
+        if not miter.pairs:
+            return Equivalence("proved")
+        if time.monotonic() > deadline:
+            return miter.undecided(f"no answer in {timeout:g} s")
+    if miter.differs:
+        return miter.undecided("they differ in how a partial product splits, or in trace order")
+    return miter.undecided("a multiplier or divider is too wide for the solver")
 
-    optimizer = Optimizer(RULES)
-    optimizer.prover.deadline = deadline
-    pairs = [*zip(*(_leaves(side.result) for side in sides), strict=True), *_events(*sides)]
-    roots = optimizer.improve([node for pair in pairs for node in pair], ("narrow", "lift"))
-    unsettled = [b.eq(x, y) for x, y in zip(roots[::2], roots[1::2], strict=True) if x is not y]
-    claim = Claim(b.and_(TRUE, *unsettled), TRUE, postorder(unsettled))
-    verdict = optimizer.prover.prove(claim, budget=0)
-    if verdict.status != "refuted":
-        return Equivalence(verdict.status, detail="" if verdict else f"no answer in {timeout:g} s")
-    call = tuple(verdict.counterexample.get(it, Value(it.type, 0)) for it in first.params)
-    if (refutation := _refute(first, second, [call])) is not None:
-        return refutation
-    detail = "they differ only in how a partial product is split, or in the order of traces"
-    return Equivalence("unknown", detail=detail)
+
+class _Miter:
+    """The two functions as one graph, and the outputs that are not yet proved equal."""
+
+    def __init__(self, sides: Sequence[Function], calls: Sequence[Call], deadline: float) -> None:
+        self.params = sides[0].params
+        self.deadline = deadline
+        self.rows = [[value.bits for value in call] for call in calls]
+        self.origins: dict[Node, Origin] = {**sides[0].origins, **sides[1].origins}
+        self.pairs = list(pair_outputs(*sides))
+        self.inner: list[tuple[Node, Node]] = []
+        self.differs = False
+
+    def attempts(self) -> Iterator[list[Call]]:
+        """Try ever harder. After each try, yield inputs on which the solver saw a difference."""
+        written = self.pairs
+        self._optimize(level=0)
+        yield self._sweep(QUICK, QUICK)
+        # One side is often the other, optimized; and the optimizer's own steps are easy to prove.
+        swept = self.pairs
+        for side in (0, 1):
+            self.pairs = self._with_optimized(written, side)
+            self._optimize(level=0)
+            yield self._sweep(QUICK, QUICK)
+            left = {pair.name for pair in self.pairs}
+            swept = [pair for pair in swept if pair.name in left]
+        self.pairs = swept
+        yield self._sweep(THOROUGH, THOROUGH)
+        yield self._sweep(8 * THOROUGH, 0)
+
+    def undecided(self, cause: str) -> Equivalence:
+        outputs = tuple(pair.name for pair in self.pairs)
+        inner = tuple((self._name(x), self._name(y)) for x, y in self.inner)
+        lines = [cause, f"  outputs left: {_some(outputs)}"]
+        if inner:
+            lines.append(f"  inner nodes left: {_some([' = '.join(it) for it in inner])}")
+        return Equivalence("unknown", None, "\n".join(lines), outputs, inner)
+
+    def _name(self, node: Node) -> str:
+        name, number, _, place = self.origins.get(node, UNKNOWN)
+        label = name or (f"{node.op}.{number}" if number else node.op)
+        return f"{label} ({place.location()})" if place else label
+
+    def _improve(self, roots: Sequence[Node], level: int) -> list[Node]:
+        optimizer = Optimizer(RULES, level=level)
+        optimizer.prover.deadline = self.deadline
+        optimizer.kernel.origins = self.origins
+        return optimizer.improve(roots, PASSES)
+
+    def _optimize(self, level: int) -> None:
+        roots = self._improve([node for pair in self.pairs for node in pair.sides], level)
+        self.pairs = [
+            Pair(it.name, (roots[2 * i], roots[2 * i + 1])) for i, it in enumerate(self.pairs)
+        ]
+
+    def _with_optimized(self, pairs: list[Pair], side: int) -> list[Pair]:
+        roots = self._improve([pair.sides[side] for pair in pairs], 2)
+        wanted = {pair.name for pair in self.pairs}
+        return [
+            Pair(it.name, (root, it.sides[1 - side]))
+            for it, root in zip(pairs, roots, strict=True)
+            if it.name in wanted
+        ]
+
+    def _sweep(self, inner_budget: int, outer_budget: int) -> list[Call]:
+        sweeper = Sweeper(self.params, self.rows, inner_budget, self.deadline)
+        pairs = [pair for pair in self.pairs if pair.sides[0] is not pair.sides[1]]
+        # A narrow op is found among the bits of a wide one, so the larger side goes first.
+        sides = sorted(([it.sides[i] for it in pairs] for i in (0, 1)), key=_size, reverse=True)
+        roots = sweeper.sweep(node for side in sides for node in side)
+        for node, image in sweeper.images.items():
+            if node in self.origins:
+                self.origins.setdefault(image, self.origins[node])
+        self.pairs = []
+        for pair, left, right in zip(pairs, roots, roots[len(pairs) :], strict=False):
+            if not (verdict := sweeper.compare(left, right, outer_budget)):
+                self.pairs.append(Pair(pair.name, (left, right)))
+                self.differs |= verdict.status == "refuted"
+                if verdict.status == "refuted":
+                    outer_budget = QUICK  # the others hardly matter now
+        live = set(postorder(node for pair in self.pairs for node in pair.sides))
+        self.inner = [it for it in sweeper.undecided if live.issuperset(it)]
+        self.rows += sweeper.witnesses
+        types = [param.type for param in self.params]
+        return [tuple(map(Value, types, row)) for row in sweeper.witnesses]
+
+
+def _size(roots: Sequence[Node]) -> int:
+    return sum(node.width for node in postorder(roots) if node.op not in TRACED)
+
+
+def _some(names: Sequence[str]) -> str:
+    more = len(names) - _MOST_NAMED
+    return ", ".join(names[:_MOST_NAMED]) + f" and {more} more" * (more > 0)
 
 
 def _inlined_on(params: Sequence[Node], function: Function) -> Function:
@@ -77,44 +179,3 @@ def _refute(first: Function, second: Function, calls: Sequence[Call]) -> Equival
             detail = "{} is {} in the first, {} in the second".format(*difference)
             return Equivalence("refuted", call, detail)
     return None
-
-
-def _leaves(node: Node) -> Iterator[Node]:
-    """Yield the bits within a value. Tokens carry no data."""
-    if node.width and not node.type.depth:
-        yield node
-    elif node.width:
-        is_array = isinstance(node.type, ArrayType)
-        if is_array and node.type.has_token:
-            raise XoptError(f"cannot compare values of {node.type}: XLS cannot index them")
-        for i in range(len(node.type.elements)):
-            yield from _leaves(b.array_index(node, i) if is_array else b.tuple_index(node, i))
-
-
-def _events(first: Function, second: Function) -> Iterator[tuple[Node, Node]]:
-    """Yield pairs of nodes that are equal only if the functions fire the same events."""
-    kinds: dict[tuple[Any, ...], tuple[list[Node], list[Node]]] = {}
-    for side, function in enumerate((first, second)):
-        for effect in function.effects:
-            text = cover_name(effect.attrs[0]) if effect.op == "cover" else effect.attrs[0]
-            key = (effect.op, text, *(data.type for data in effect.operands[2:]))
-            kinds.setdefault(key, ([], []))[side].append(effect)
-    for (op, *_), (left, right) in kinds.items():
-        # One entry is enough for asserts: it says whether any of them fired.
-        entries = 1 if op == "assert" else max(len(left), len(right))
-        width = _entry((left or right)[0]).width
-        yield _log(left, entries * width), _log(right, entries * width)
-
-
-def _entry(effect: Node) -> Node:
-    return b.concat(TRUE, *[leaf for data in effect.operands[2:] for leaf in _leaves(data)])
-
-
-def _log(effects: Sequence[Node], width: int) -> Node:
-    """Return a shift register into which each effect that fires pushes its data."""
-    log = b.literal(0, width)
-    for effect in effects:
-        position, firing = condition_of(effect)
-        pushed = b.concat(log, _entry(effect))[:width]
-        log = b.sel(b.eq(effect.operands[position], firing), [log, pushed])
-    return log

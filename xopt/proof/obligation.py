@@ -13,7 +13,7 @@ from xopt.proof import encoding
 
 Equation = tuple[Node, Node]
 TRUE = b.literal(1, 1)
-_NONLINEAR = frozenset({"umul", "smul", "umulp", "smulp", "udiv", "sdiv", "umod", "smod"})
+NONLINEAR = frozenset({"umul", "smul", "umulp", "smulp", "udiv", "sdiv", "umod", "smod"})
 
 
 class Term(NamedTuple):
@@ -46,11 +46,11 @@ class Obligation(NamedTuple):
 
     def widest_nonlinear(self) -> int:
         return max(
-            (t.type.width for t in self.terms if t.op in _NONLINEAR and not t.opaque), default=0
+            (t.type.width for t in self.terms if t.op in NONLINEAR and not t.opaque), default=0
         )
 
     def with_opaque_arithmetic(self) -> Obligation:
-        terms = (t._replace(opaque=True) if t.op in _NONLINEAR else t for t in self.terms)
+        terms = (t._replace(opaque=True) if t.op in NONLINEAR else t for t in self.terms)
         return self._replace(terms=tuple(terms))
 
     def smtlib(self) -> str:

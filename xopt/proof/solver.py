@@ -3,6 +3,8 @@
 import time
 from typing import Any, Literal, NamedTuple
 
+from xopt.proof.algebra import is_identity
+from xopt.proof.cases import split
 from xopt.proof.integers import IntegerProblem, is_encodable, to_integers
 from xopt.proof.obligation import Obligation
 
@@ -12,6 +14,9 @@ _WIDEST_BLASTED = 128
 """`rlimit` bounds neither the time nor the memory of bit-blasting a wider multiplier."""
 _LONG_PARITY = 8
 """SAT is hopeless at long chains of XORs, which rewriting cancels at once."""
+_ALGEBRA_TERMS = 150_000
+_SPLITS = 2
+"""On how many selectors, one within another, an obligation may be split."""
 _BACKSTOP_SECONDS = 120.0
 
 
@@ -21,37 +26,49 @@ class Answer(NamedTuple):
     """For a refutation, the value of each variable that matters, by its index."""
 
 
-UNKNOWN = Answer("unknown")
+PROVED, UNKNOWN = Answer("proved"), Answer("unknown")
 
 
 def solve(obligation: Obligation, budget: int, deadline: float | None = None) -> Answer:
     """Try ever more expensive ways to decide an obligation. A budget of 0 is no limit."""
+    return _climb(obligation, budget, deadline, _SPLITS)
+
+
+def _climb(obligation: Obligation, budget: int, deadline: float | None, splits: int) -> Answer:
     if deadline is not None and time.monotonic() > deadline:
         return UNKNOWN
-    quick = _Session(min(budget or QUICK, QUICK), deadline)
-    if (
-        budget != GLANCE
-        and _is_arithmetic(obligation)
-        and is_encodable(obligation)
-        and quick.holds(to_integers(obligation))
-    ):
-        return Answer("proved")
-    full, text = _Session(budget, deadline), obligation.smtlib()
-    if obligation.widest_nonlinear() > _WIDEST_BLASTED:
+    quick, full = _Session(min(budget or QUICK, QUICK), deadline), _Session(budget, deadline)
+    is_sum = budget != GLANCE and _is_arithmetic(obligation)
+    is_parity = [term.op for term in obligation.terms].count("xor") > _LONG_PARITY
+    if (is_sum or is_parity) and is_identity(obligation, _ALGEBRA_TERMS):
+        return PROVED
+    if is_sum and is_encodable(obligation) and quick.holds(to_integers(obligation)):
+        return PROVED
+    text, widest = obligation.smtlib(), obligation.widest_nonlinear()
+    if (is_parity or widest > _WIDEST_BLASTED) and full.check(text, "rewrite") == PROVED:
+        return PROVED
+    if widest <= _WIDEST_BLASTED:
+        answer = quick.check(text, "lazy")
+        if answer is not UNKNOWN or 0 < budget <= QUICK:
+            return answer
+    if widest:
+        # Only what a product is made of matters, when it moves through a select.
         abstract = obligation.with_opaque_arithmetic().smtlib()
-        attempts = (full.check(*it) for it in ((text, "rewrite"), (abstract, "lazy")))
-        return next((answer for answer in attempts if answer.status == "proved"), UNKNOWN)
-    xors = [term.op for term in obligation.terms].count("xor")
-    if xors > _LONG_PARITY and (answer := full.check(text, "rewrite")).status == "proved":
-        return answer
-    answer = quick.check(text, "lazy")
-    return full.check(text, "eager") if answer is UNKNOWN and not 0 < budget <= QUICK else answer
+        if (quick if widest <= _WIDEST_BLASTED else full).check(abstract, "lazy") == PROVED:
+            return PROVED
+        cases = splits and split(obligation, lambda it: quick.check(it.smtlib(), "lazy"))
+        each = max(budget // 8, QUICK + 1)
+        if cases and all(_climb(it, each, deadline, splits - 1) == PROVED for it in cases):
+            return PROVED
+    return full.check(text, "eager") if widest <= _WIDEST_BLASTED else UNKNOWN
 
 
 def _is_arithmetic(obligation: Obligation) -> bool:
-    ops = [term.op for term in obligation.terms if not term.opaque]
-    if "one_hot_sel" in ops or "priority_sel" in ops:
+    terms = obligation.terms
+    choices = (it for it in terms if it.op in ("one_hot_sel", "priority_sel") and not it.opaque)
+    if any(terms[it.operands[0]].op != "literal" for it in choices):
         return False
+    ops = [term.op for term in terms if not term.opaque]
     return obligation.widest_nonlinear() > 0 or ops.count("add") + ops.count("sub") > 2
 
 
@@ -74,7 +91,7 @@ class _Session(NamedTuple):
             solver = z3.SolverFor("QF_UFBV" if "declare-fun" in text else "QF_BV", ctx=context)
         solver.from_string(text)
         if (status := self._run(solver)) != "sat":
-            return Answer("proved") if status == "unsat" else UNKNOWN
+            return PROVED if status == "unsat" else UNKNOWN
         model = solver.model()
         constants = (it for it in model.decls() if it.arity() == 0 and it.name()[1:].isdigit())
         values = {int(it.name()[1:]): int(model[it].as_binary_string(), 2) for it in constants}

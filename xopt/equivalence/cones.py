@@ -1,0 +1,90 @@
+"""Decides whether two nodes of one graph are equal, from as little of the graph as will do."""
+
+import heapq
+from collections.abc import Collection, Iterator
+
+from xopt.equivalence.simulation import Simulation
+from xopt.equivalence.wires import TRACED
+from xopt.interp.stimulus import Stimulus
+from xopt.ir.node import Node, postorder
+from xopt.ir.ops import PURE
+from xopt.proof.obligation import NONLINEAR
+from xopt.proof.prover import PROVED, Claim, Prover, Verdict
+
+_NEAR = 3
+_TRIAL_ROWS = 48
+
+
+def decide(prover: Prover, left: Node, right: Node, budget: int) -> Verdict:
+    """A refutation holds values of the graph's own inputs."""
+    if left is right:
+        return PROVED
+    apart = _apart(left, right)
+    for opened, is_whole in _cones(left, right, apart):
+        if not is_whole and _fails_on_trial(left, right, opened):
+            continue
+        # What both sides multiply alike cannot be what tells them apart.
+        shared = {node for node in opened if node.op in NONLINEAR and node not in apart}
+        verdict = prover.prove(Claim(left, right, opened), opaque=shared, budget=budget)
+        if verdict.status == "refuted" and is_whole and shared:
+            verdict = prover.prove(Claim(left, right, opened), budget=budget)
+        if verdict.status != "refuted":
+            break
+    return verdict
+
+
+def _apart(left: Node, right: Node) -> set[Node]:
+    """Return the nodes under only one of the two. Operands are older than their users."""
+    sides = {left: 1, right: 2}
+    heap = sorted((-node.serial, node) for node in sides)
+    found: set[Node] = set()
+    waiting = 2  # nodes in the heap that only one side has reached
+    while waiting:
+        _, node = heapq.heappop(heap)
+        if sides[node] != 3:
+            waiting -= 1
+            found.add(node)
+        for operand in node.operands:
+            before = sides.get(operand, 0)
+            sides[operand] = before | sides[node]
+            waiting += (sides[operand] != 3) - (before in (1, 2))
+            if not before:
+                heapq.heappush(heap, (-operand.serial, operand))
+    return found
+
+
+def _cones(left: Node, right: Node, apart: set[Node]) -> Iterator[tuple[set[Node], bool]]:
+    """Yield ever larger sets of nodes to show the solver, and whether nothing lies below."""
+    opened: set[Node] = set()
+    frontier = _open([left, right], opened, ())
+    for _ in range(_NEAR):
+        frontier = _open(frontier, opened, apart.intersection(frontier))
+    if len(apart) > 3 * len(opened) and frontier:
+        yield opened, False
+    frontier = _open(frontier, opened, apart)
+    levels = 1
+    while frontier:
+        yield opened, False
+        for _ in range(levels):
+            frontier = _open(frontier, opened, set(frontier))
+        levels *= 2
+    yield opened, True
+
+
+def _open(roots: list[Node], opened: set[Node], wanted: Collection[Node]) -> list[Node]:
+    """Open the wanted nodes and all wiring under `roots`, and return the logic below them."""
+
+    def opens(node: Node) -> bool:
+        return node.op in TRACED or node in wanted
+
+    reached = postorder(roots, opened, lambda node: node.operands if opens(node) else ())
+    opened.update(node for node in reached if opens(node) and node.op in PURE)
+    return [node for node in reached if not opens(node) and node.op in PURE]
+
+
+def _fails_on_trial(left: Node, right: Node, opened: set[Node]) -> bool:
+    """Whether random values at the cut tell the two apart, which spares a query."""
+    nodes = postorder([left, right], (), lambda node: node.operands if node in opened else ())
+    inputs = [node for node in nodes if node not in opened]
+    rows = Stimulus(nodes, seed=0).rows([node.type for node in inputs], _TRIAL_ROWS)
+    return Simulation(inputs, rows).first_difference(left, right) is not None

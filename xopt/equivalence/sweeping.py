@@ -1,0 +1,164 @@
+"""Rebuilds a graph from its inputs up, merging the bits that are proved equal to earlier ones.
+
+Simulation says which are worth asking about. Each merge makes the next proof local: it sees only
+what the two sides do differently since they last agreed.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from random import Random
+
+from xopt.analysis.transfer import Analysis
+from xopt.equivalence.cones import decide
+from xopt.equivalence.simulation import Simulation
+from xopt.equivalence.wires import TRACED, ZERO, Wire, assemble, follows, trace
+from xopt.ir.node import Node, postorder
+from xopt.ir.ops import OPS, PURE
+from xopt.ir.types import BitsType
+from xopt.ir.values import mask
+from xopt.proof.obligation import NONLINEAR
+from xopt.proof.prover import Prover, Verdict
+from xopt.proof.store import Store
+
+_WIDEST_TRACED = 1024
+_ARITHMETIC = NONLINEAR | {"add", "sub", "neg"}
+_CLASS_SIZE = 12
+_ATTEMPTS = 4
+_NEIGHBOURS = 7
+"""Each counterexample is also tried with one input changed, this many times."""
+
+
+class Sweeper:
+    """`rows` holds values of `inputs`. Each query gets `budget`, and none runs past `deadline`."""
+
+    def __init__(
+        self, inputs: Sequence[Node], rows: Sequence[Sequence[int]], budget: int, deadline: float
+    ) -> None:
+        self.inputs = inputs
+        self.budget = budget
+        self.store = Store()
+        self.prover = Prover(self.store.members, Analysis())
+        self.prover.deadline = deadline
+        self.witnesses: list[list[int]] = []
+        """Inputs that the solver found to tell two nodes apart."""
+        self.undecided: list[tuple[Node, Node]] = []
+        """Nodes that look equal, though no proof came within the budget."""
+        self.images: dict[Node, Node] = {}
+        """What each node that is not wiring became, before any merge."""
+        self._wires: dict[Node, list[Wire]] = {}
+        self._random = Random(0)
+        self._first = Simulation(inputs, rows)
+        self._later: Simulation | None = None
+        self._classes: dict[int, list[Wire]] = {0: [ZERO]}
+
+    def sweep(self, roots: Iterable[Node]) -> list[Node]:
+        """Return a node that equals each root."""
+        roots = list(roots)
+        for node in postorder(roots):
+            if node.op in TRACED and all(map(_is_traced, (node, *node.operands))):
+                self._wires[node] = trace(node, [self._wires[it] for it in node.operands])
+                continue
+            operands = [self._word(it) for it in node.operands]
+            if OPS[node.op].commutative:
+                operands.sort(key=lambda it: (it.op == "literal", it.serial))
+            member = self.images[node] = self.store.intern(node, tuple(operands))
+            if _is_traced(node):
+                if member not in self._wires:
+                    self._wires[member] = self._merge(member)
+                self._wires[node] = self._wires[member]
+        return [self._word(root) for root in roots]
+
+    def compare(self, left: Node, right: Node, budget: int) -> Verdict:
+        """Decide whether two swept nodes are equal. A refutation adds to `witnesses`."""
+        verdict = decide(self.prover, left, right, budget)
+        if verdict.status == "refuted":
+            found = verdict.counterexample
+            row = [found[it].bits if it in found else self._draw(it) for it in self.inputs]
+            self.witnesses += [row, *(self._neighbour(row) for _ in range(_NEIGHBOURS))]
+            self._later = Simulation(self.inputs, self.witnesses)
+        return verdict
+
+    def _draw(self, node: Node) -> int:
+        return self._random.getrandbits(node.width)
+
+    def _neighbour(self, row: list[int]) -> list[int]:
+        changed = self._random.randrange(len(row) or 1)
+        return [
+            value ^ (1 << self._random.randrange(node.width) if i == changed and node.width else 0)
+            for i, (node, value) in enumerate(zip(self.inputs, row, strict=True))
+        ]
+
+    def _word(self, node: Node) -> Node:
+        return self._join(self._wires[node]) if node in self._wires else self.images[node]
+
+    def _join(self, wires: Sequence[Wire]) -> Node:
+        members: dict[Node, Node] = {}
+        for node in postorder([root := assemble(wires)], self.store.members):
+            operands = tuple(members.get(it, it) for it in node.operands)
+            members[node] = self.store.intern(node, operands)
+        return members.get(root, root)
+
+    def _merge(self, node: Node) -> list[Wire]:
+        wires = [Wire(node, i) for i in range(node.width)]
+        for _ in range(_ATTEMPTS if node.op in PURE else 0):
+            if not (twins := self._twins(node)):
+                break
+            own, other = self._join([wires[i] for i in twins]), self._join(list(twins.values()))
+            verdict = self.compare(own, other, self.budget)
+            if verdict:
+                wires = [twins.get(i, wire) for i, wire in enumerate(wires)]
+            elif verdict.status == "unknown":
+                sources = (wire.source for wire in twins.values())
+                if twin := next((it for it in sources if it and it is not node), None):
+                    self.undecided.append((twin, node))
+            if verdict.status != "refuted":
+                break
+        for i, (key, flip) in enumerate(self._keys(node)):
+            if wires[i] == (node, i, False):
+                members = self._classes.setdefault(key, [])
+                members.append(wires[i].flipped(flip))
+                del members[1 : -_CLASS_SIZE or None]
+        return wires
+
+    def _keys(self, node: Node) -> list[tuple[int, bool]]:
+        """Return each bit's class, and whether the bit is the inverse of that class."""
+        full = mask(self._first.count)
+        return [(it ^ full if it & 1 else it, bool(it & 1)) for it in self._first.signatures(node)]
+
+    def _later_signature(self, wire: Wire) -> int:
+        if self._later is None:
+            return 0
+        value = self._later.signatures(wire.source)[wire.position] if wire.source else 0
+        return value ^ mask(self._later.count) if wire.inverted else value
+
+    def _twins(self, node: Node) -> dict[int, Wire]:
+        """Return the earlier wire that each bit seems to equal, where a merge would help."""
+        keys, choices = self._keys(node), []
+        for i, (key, flip) in enumerate(keys):
+            wanted = self._later_signature(Wire(node, i))
+            alike = (wire.flipped(flip) for wire in self._classes.get(key, ()))
+            choices.append([wire for wire in alike if self._later_signature(wire) == wanted])
+        votes = Counter(it for wires in choices for it in {wire.source for wire in wires})
+        twins: dict[int, Wire] = {}
+        for i, wires in enumerate(choices):
+            last = twins.get(i - 1, ZERO)
+            if wires:
+                twins[i] = max(
+                    wires, key=lambda it: (it.source is None, votes[it.source], follows(it, last))
+                )
+        # The top bits may all be copies of a sign.
+        sign, top = node.width - 1, Wire(node, node.width - 1)
+        while sign > 0 and keys[sign - 1] == keys[-1]:
+            if self._later_signature(Wire(node, sign - 1)) != self._later_signature(top):
+                break
+            sign -= 1
+        if sign not in twins:
+            twins |= dict.fromkeys(range(sign + 1, node.width), Wire(node, sign))
+        if node.op in _ARITHMETIC and len(twins) < node.width:
+            # Algebra reads a sum only as a whole word.
+            return {i: it for i, it in twins.items() if i >= sign and it.source in (None, node)}
+        return twins
+
+
+def _is_traced(node: Node) -> bool:
+    return isinstance(node.type, BitsType) and node.width <= _WIDEST_TRACED
