@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from xopt.passes.report import Optimized
     from xopt.sim.compare import Comparison, Mismatch, compare
     from xopt.sim.simulate import Simulation, simulate
+    from xopt.tensor.programs import Simplified, import_mlir, simplify_mlir
 
 _HOMES = {
     "codegen.component": "to_component",
@@ -51,13 +52,45 @@ _HOMES = {
     "passes.report": "Optimized",
     "sim.compare": "Comparison Mismatch compare",
     "sim.simulate": "Simulation simulate",
+    "tensor.programs": "Simplified import_mlir simplify_mlir",
 }
 __all__ = [
-    "TOKEN", "Built", "Comparison", "Equivalence", "Event", "Function", "Mismatch", "Node",
-    "Optimized", "Outcome", "Package", "Simulation", "Type", "Value", "XoptError", "array_of",
-    "bits", "build", "builder", "check_equivalence", "compare", "evaluate", "load", "optimize",
-    "parse", "parse_calls", "parse_value", "random_calls", "simulate", "to_component",
-    "to_networkx", "to_verilog", "tuple_of",
+    "TOKEN",
+    "Built",
+    "Comparison",
+    "Equivalence",
+    "Event",
+    "Function",
+    "Mismatch",
+    "Node",
+    "Optimized",
+    "Outcome",
+    "Package",
+    "Simplified",
+    "Simulation",
+    "Type",
+    "Value",
+    "XoptError",
+    "array_of",
+    "bits",
+    "build",
+    "builder",
+    "check_equivalence",
+    "compare",
+    "evaluate",
+    "import_mlir",
+    "load",
+    "optimize",
+    "parse",
+    "parse_calls",
+    "parse_value",
+    "random_calls",
+    "simplify_mlir",
+    "simulate",
+    "to_component",
+    "to_networkx",
+    "to_verilog",
+    "tuple_of",
 ]  # fmt: skip
 
 

@@ -1,0 +1,1 @@
+"""StableHLO and TOSA: reading, simplification, and lowering to XLS IR."""

@@ -1,0 +1,1 @@
+"""Between MLIR and the graph of tensor ops, through upstream's Python bindings."""

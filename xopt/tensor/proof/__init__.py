@@ -1,0 +1,1 @@
+"""Proofs of the tensor rules and the float circuits."""

@@ -1,0 +1,1 @@
+"""What ops mean on single elements, three times over: numbers, circuits and Z3 terms."""

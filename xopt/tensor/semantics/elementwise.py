@@ -1,0 +1,86 @@
+"""StableHLO's ops on each element."""
+
+from xopt.tensor.graph import Op
+from xopt.tensor.scalars.algebra import ROUNDINGS, UnsupportedError
+from xopt.tensor.semantics.machine import Machine, meaning
+from xopt.tensor.semantics.tensors import Tensor
+from xopt.tensor.types import signed, unsigned
+
+UNARY = ("not", "negate", "abs", "sign", "sqrt", "popcnt", "count_leading_zeros", *ROUNDINGS)
+BINARY = (
+    "add", "subtract", "multiply", "divide", "remainder", "maximum", "minimum", "and", "or", "xor",
+    "shift_left", "shift_right_logical", "shift_right_arithmetic",
+)  # fmt: skip
+
+
+@meaning(*UNARY, *BINARY, elementwise=True)
+def _primitive(m: Machine, op: Op, x: Tensor, *others: Tensor) -> Tensor:
+    return x.apply(op.name.removeprefix("stablehlo."), *others)
+
+
+@meaning("compare", elementwise=True)
+def _compare(m: Machine, op: Op, x: Tensor, y: Tensor) -> Tensor:
+    direction, order = op.word("comparison_direction"), op.word("compare_type")
+    if order == "TOTALORDER" and x.element.is_float:
+        x, y = _total_order_key(x), _total_order_key(y)
+    elif order in ("SIGNED", "UNSIGNED") and x.element.kind in ("signed", "unsigned"):
+        element = (signed if order == "SIGNED" else unsigned)(x.element.width)
+        x, y = x.as_type(element), y.as_type(element)
+    if direction == "NE":
+        return ~x.apply("EQ", y)
+    if direction in ("GT", "GE"):
+        return y.apply("LT" if direction == "GT" else "LE", x)
+    return x.apply(str(direction), y)
+
+
+def _total_order_key(x: Tensor) -> Tensor:
+    word = x.as_type(signed(x.element.width))
+    return word.apply("xor", (word >> x.element.width - 1) & word.element.greatest)
+
+
+@meaning("select", elementwise=True)
+def _select(m: Machine, op: Op, condition: Tensor, then: Tensor, otherwise: Tensor) -> Tensor:
+    return condition.select(then, otherwise)
+
+
+@meaning("clamp", elementwise=True)
+def _clamp(m: Machine, op: Op, low: Tensor, x: Tensor, high: Tensor) -> Tensor:
+    return x.apply("maximum", low).apply("minimum", high)
+
+
+@meaning("convert", elementwise=True)
+def _convert(m: Machine, op: Op, x: Tensor) -> Tensor:
+    return x.convert(op.result.element)
+
+
+@meaning("is_finite", elementwise=True)
+def _is_finite(m: Machine, op: Op, x: Tensor) -> Tensor:
+    return ~(x.bits() & x.element.infinity).apply("EQ", x.element.infinity)
+
+
+@meaning("power", elementwise=True)
+def _power(m: Machine, op: Op, x: Tensor, exponent: Tensor) -> Tensor:
+    if not x.element.is_integer:
+        raise UnsupportedError(f"xopt has no circuit for it on {x.element}")
+    result, square = x.constant(1), x
+    for bit in range(x.element.width):
+        result = (exponent & 1 << bit).apply("EQ", 0).select(result, result * square)
+        square *= square
+    if not x.element.is_signed:
+        return result
+    vanishes = exponent.apply("LT", 0) & ~x.apply("abs").apply("EQ", 1)
+    return vanishes.select(x.constant(0), result)
+
+
+@meaning("complex", elementwise=True)
+def _complex(m: Machine, op: Op, real: Tensor, imaginary: Tensor) -> Tensor:
+    low, high = (it.bits().convert(unsigned(op.result.element.width)) for it in (real, imaginary))
+    return (high << real.element.width | low).as_type(op.result.element)
+
+
+@meaning("real", "imag", elementwise=True)
+def _part(m: Machine, op: Op, z: Tensor) -> Tensor:
+    part, is_real = op.result.element, op.name.endswith("real")
+    if z.element is part:
+        return z if is_real else Tensor.full(m.algebra, part, z.shape, 0)
+    return (z.bits() >> (0 if is_real else part.width)).convert(unsigned(part.width)).as_type(part)

@@ -1,0 +1,203 @@
+"""StableHLO's ops that combine many elements with a region: reductions and sorting."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
+
+import numpy as np
+
+from xopt.tensor.graph import Op, Region
+from xopt.tensor.scalars.algebra import UnsupportedError, same, selector_type
+from xopt.tensor.semantics.machine import Machine, meaning
+from xopt.tensor.semantics.tensors import Tensor, concatenate
+from xopt.tensor.types import Shape
+
+Combine = Callable[..., list[Tensor]]
+"""Takes the tensors of the left side and then those of the right."""
+
+
+def fold_rows(
+    combine: Combine, rows: Sequence[Tensor], initial: Sequence[Tensor], *, tree: bool
+) -> list[Tensor]:
+    """Combine along the last axis, from left to right or as a balanced tree."""
+    *shape, count = rows[0].shape
+    total = [it.broadcast(tuple(shape), range(len(it.shape))) for it in initial]
+    uniform = all(it.splat is not None for it in (*rows, *total))
+    while tree and count > 1 and not uniform:
+        axis, even = len(shape), count - count % 2
+        pairs = combine(*(it.along(axis, range(side, even, 2)) for side in (0, 1) for it in rows))
+        rows = [
+            concatenate([new, old.along(axis, range(even, count))], axis)
+            for new, old in zip(pairs, rows, strict=True)
+        ]
+        count -= even // 2
+    for position in range(count):
+        before, total = total, combine(*total, *(it.column(position) for it in rows))
+        if uniform and all(same(x.splat, y.splat) for x, y in zip(before, total, strict=True)):
+            break
+    return total
+
+
+def fold_with(name: str, rows: Tensor, initial: int) -> Tensor:
+    """Only a sum or product of floats depends on the order."""
+    tree = rows.element.is_integer or name in ("maximum", "minimum")
+    return fold_rows(lambda x, y: [x.apply(name, y)], [rows], [rows.constant(initial)], tree=tree)[
+        0
+    ]
+
+
+def windows(x: Tensor, sizes: Shape, strides: Shape, dilations: Shape) -> Tensor:
+    """Return each window of `x`: the axes of its position, and then those within it."""
+    spans = [
+        (size - 1) * gap + 1 if size else 0 for size, gap in zip(sizes, dilations, strict=True)
+    ]
+    counts = [
+        max((n - span) // step + 1, 0) if n else 0
+        for n, span, step in zip(x.shape, spans, strides, strict=True)
+    ]
+    rank = len(sizes)
+    return x.view(
+        (*counts, *sizes),
+        lambda at: [at[i] * strides[i] + at[rank + i] * dilations[i] for i in range(rank)],
+    )
+
+
+def window_rows(x: Tensor, sizes: Shape, strides: Shape, dilations: Shape) -> Tensor:
+    return windows(x, sizes, strides, dilations).rows(range(len(sizes), 2 * len(sizes)))
+
+
+def _holds(m: Machine, region: Region, sides: int, fails: Callable[..., Tensor]) -> bool:
+    """Whether it is quickly proven that `fails` is 0 for any arguments of a region."""
+    types = [it.type for it in region.arguments]
+    depth = len(m.running)
+    try:
+        failure = fails(*([m.anything(it) for it in types] for _ in range(sides)))
+    except UnsupportedError:
+        del m.running[depth:]
+        return False
+    return bool(m.algebra.never(failure.array.item(), quickly=True))
+
+
+def _differ(xs: Sequence[Tensor], ys: Sequence[Tensor]) -> Tensor:
+    return ~reduce(
+        Tensor.__and__, (x.bits().apply("EQ", y.bits()) for x, y in zip(xs, ys, strict=True))
+    )
+
+
+def _reduce_rows(
+    m: Machine, body: Region, rows: Sequence[Tensor], initial: Sequence[Tensor]
+) -> list[Tensor]:
+    """The result is that of going from left to right. A tree is used where it gives the same."""
+    count = len(rows)
+    rows, initial = (
+        [it.convert(result.element) for it, result in zip(part, body.results, strict=True)]
+        for part in (rows, initial)
+    )
+
+    def combine(*both: Tensor) -> list[Tensor]:
+        return m.run_each(body, *both)
+
+    def regrouping_matters(first: list[Tensor], second: list[Tensor]) -> Tensor:
+        x, y, z = first[:count], first[count:], second[:count]
+        return _differ(combine(*combine(*x, *y), *z), combine(*x, *combine(*y, *z)))
+
+    if rows[0].shape[-1] < 3:
+        tree = False
+    elif name := sole_op(body):
+        tree = name in ("maximum", "minimum") or (
+            rows[0].element.is_integer and name in ("add", "multiply", "and", "or", "xor")
+        )
+    else:
+        tree = _holds(m, body, 2, regrouping_matters)
+    return fold_rows(combine, rows, initial, tree=tree)
+
+
+def sole_op(body: Region) -> str | None:
+    """Return the name of the op, if a region only applies one to its two arguments."""
+    if len(body.ops) != 1 or len(body.arguments) != 2 or body.results != body.ops[0].results:
+        return None
+    return (
+        body.ops[0].name.removeprefix("stablehlo.")
+        if set(body.ops[0].operands) == set(body.arguments)
+        else None
+    )
+
+
+@meaning("reduce")
+def _reduce(m: Machine, op: Op, *operands: Tensor) -> list[Tensor]:
+    count = len(op.results)
+    rows = [it.rows(sorted(op.get("dimensions"))) for it in operands[:count]]
+    return _reduce_rows(m, op.regions[0], rows, operands[count:])
+
+
+@meaning("reduce_window")
+def _reduce_window(m: Machine, op: Op, *operands: Tensor) -> list[Tensor]:
+    count, ones = len(op.results), (1,) * len(operands[0].shape)
+    edges, gaps = (
+        op.get("padding", (0, 0) * len(ones)),
+        tuple(it - 1 for it in op.get("base_dilations", ones)),
+    )
+    window = (
+        op.get("window_dimensions"),
+        op.get("window_strides", ones),
+        op.get("window_dilations", ones),
+    )
+    rows = [
+        window_rows(x.pad(fill, edges[::2], edges[1::2], gaps), *window)
+        for x, fill in zip(operands[:count], operands[count:], strict=True)
+    ]
+    return _reduce_rows(m, op.regions[0], rows, operands[count:])
+
+
+@meaning("map")
+def _map(m: Machine, op: Op, *operands: Tensor) -> list[Tensor]:
+    return m.run_each(op.regions[0], *operands)
+
+
+@meaning("sort")
+def _sort(m: Machine, op: Op, *operands: Tensor) -> list[Tensor]:
+    """A sorting network, always stable: where ties can be told apart, positions break them."""
+    count, rank, comparator = len(operands), len(operands[0].shape), op.regions[0]
+    axis = op.get("dimension", -1) % rank
+    rows = [it.rows([axis]) for it in operands]
+    size = rows[0].shape[-1]
+
+    def before(xs: Sequence[Tensor], ys: Sequence[Tensor]) -> Tensor:
+        return m.run_each(
+            comparator, *(it for pair in zip(xs[:count], ys, strict=False) for it in pair)
+        )[0]
+
+    def tie_shows(both: list[Tensor]) -> Tensor:
+        xs, ys = both[::2], both[1::2]
+        return ~(before(xs, ys) | before(ys, xs)) & _differ(xs, ys)
+
+    m.algebra.spend(rows[0].size * size.bit_length() ** 2 // 4)
+    if tagged := not _holds(m, comparator, 1, tie_shows):
+        tags = Tensor.of(m.algebra, selector_type(size), np.arange(size))
+        rows.append(tags.broadcast(rows[0].shape, [rank - 1]))
+    arrays = [it.array.copy() for it in rows]
+    for layer in _merge_exchange(size):
+        left, right = (
+            [it.holding(array[..., side]) for it, array in zip(rows, arrays, strict=True)]
+            for side in layer
+        )
+        swap = before(right, left)
+        if tagged:
+            swap = right[-1].apply("LT", left[-1]).select(~before(left, right), swap)
+        for array, x, y in zip(arrays, left, right, strict=True):
+            array[..., layer[0]], array[..., layer[1]] = (
+                swap.select(y, x).array,
+                swap.select(x, y).array,
+            )
+    return [
+        it.holding(np.moveaxis(array, -1, axis))
+        for it, array in zip(operands, arrays, strict=False)
+    ]
+
+
+def _merge_exchange(size: int) -> Iterator[tuple[list[int], list[int]]]:
+    """Yield the layers of Batcher's network (Knuth's algorithm 5.2.2M): lower and upper wires."""
+    powers = [1 << i for i in reversed(range((size - 1).bit_length()))]
+    for p in powers if size > 1 else ():
+        for distance, r in [(p, 0), *((q - p, p) for q in powers if q > p)]:
+            if lower := [i for i in range(size - distance) if i & p == r]:
+                yield lower, [i + distance for i in lower]
