@@ -129,6 +129,8 @@ CASES = [
     ("known_ends", "sel(c, [x & 6, y & 6])", "concat(literal(0, 5), sel(c, [concat(literal(0, 5), v[1:3] & literal(6, 8)[1:3], literal(0, 1))[1:3] for v in (x, y)]), literal(0, 1))"),
     ("gate_on_constant_field", "x & 15", "concat(x[4:] & literal(15, 8)[4:], x[:4] & literal(15, 8)[:4])"),
     ("common_sign_bits", "~sign_ext(s, 8)", "sign_ext(~sign_ext(s, 8)[:2], 8)"),
+    ("narrow_magnitude", "(lambda v: sel(x[-1], [v, -v]))(sign_ext(x, 70))", "concat(literal(0, 62), sel(x[-1], [x, -x]))"),
+    ("narrow_magnitude", "(lambda v: sel(x[0], [v, -v]))(sign_ext(x, 70))", None),
     ("extend_last", "concat(sign_ext(s, 4), x)", "sign_ext(concat(s, x), 12)"),
     ("narrow_comparison", "slt(x & 3, y & 7)", "ult((x & 3)[:3], (y & 7)[:3])"),
     ("compare_without_low_bits", "ult(x, y & 252)", "ult(x[2:], (y & 252)[2:])"),
@@ -141,6 +143,7 @@ CASES = [
     ("narrow_left_shift", "shll(x & 1, s)", "concat(literal(0, 4), shll((x & 1)[:4], s))"),
     ("encode_leading_zeros", "encode(concat(literal(0, 6), s))", "concat(literal(0, 2), encode(concat(s)))"),
     ("narrow_sum", "(x & 3) + (y & 3)", "concat(literal(0, 5), (x & 3)[:3] + (y & 3)[:3])"),
+    ("sum_of_shifted", "(x & 252) - (y & 248)", "concat((x & 252)[2:] - (y & 248)[2:], literal(0, 2))"),
     ("negate_shifted", "-concat(x, literal(0, 2))", "concat(-x, literal(0, 2))"),
     ("repeated_one_hot_arms", "one_hot_sel(s, [x, x])", "one_hot_sel(concat(or_reduce(s)), [x])"),
 ]  # fmt: skip

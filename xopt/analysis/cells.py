@@ -127,8 +127,9 @@ def _shifter(node: Node, result: Fact, x: Fact, by: Fact, *update: Fact) -> list
         return [Cells("gate", 1.7 * _live(result) + beyond, _log(len(stages) + beyond) + 1)]
     # Each stage is only as wide as the bits that can be live there, and that can still be used.
     source = _distinct(node.operands[0], x).bit_count()
-    muxes = gates = 0
-    reach = 0
+    muxes = gates = reach = 0
+    if 4 * node.width <= 3 * x.width:  # a narrow window takes its long strides first
+        stages.reverse()
     for step in stages:
         wanted = node.width + sum(stages) - reach - step
         overlap = max(min(source + reach, x.width, wanted + step) - step, 0)
@@ -172,8 +173,9 @@ def _array_read(node: Node, result: Fact, x: Fact, *indices: Fact) -> list[Cells
         choices *= min(level.size, 1 << min(_live(index), 32))
     if choices == 1:
         return []
-    legs = _live(result) * choices * (1 if x.value is None else 0.25)
-    return [Cells("leg", legs, _log(2 * choices)), Cells("gate", 1.5 * choices)]
+    if node.operands[0].op == "literal":
+        return [Cells("gate", 0.3 * _live(result) * choices, 1.1 * _log(choices))]
+    return [Cells("leg", _live(result) * choices, _log(2 * choices)), Cells("gate", 1.5 * choices)]
 
 
 def _array_write(node: Node, result: Fact, x: Fact, update: Fact, *indices: Fact) -> list[Cells]:

@@ -169,6 +169,12 @@ def _decode(node: Node, x: Fact) -> Fact:
     return fact(node.width, ~reachable, 0, int(x.high < node.width), None, True)
 
 
+def _encode(node: Node, x: Fact) -> Fact:
+    if not (x.sparse and x.maybe):
+        return anything(node.width)
+    return fact(node.width, 0, 0, _trailing_zeros(x) if x.low else 0, x.maybe.bit_length() - 1)
+
+
 def _one_hot(node: Node, x: Fact) -> Fact:
     none_set = 0 if x.low else 1 << x.width
     return fact(node.width, ~(x.maybe | none_set), 0, 1, None, True)
@@ -227,11 +233,7 @@ TRANSFERS: dict[str, Transfer] = {
     "sign_ext": _sign_ext,
     "reverse": _reverse,
     "decode": _decode,
-    "encode": lambda n, x: (
-        fact(n.width, 0, 0, 0, x.maybe.bit_length() - 1)
-        if x.sparse and x.maybe
-        else anything(n.width)
-    ),
+    "encode": _encode,
     "one_hot": _one_hot,
     "sel": _sel,
     "priority_sel": lambda n, selector, *arms: either(list(arms)),

@@ -16,6 +16,7 @@ from xopt.ir.types import ArrayType, TupleType, dimensions
 from xopt.ir.values import mask
 
 NOTHING = Const(0, 1)
+_ROW = 16
 _LONGEST_CAT = 256
 """Amaranth's simulator overflows its compiler on a few thousand parts."""
 
@@ -52,6 +53,8 @@ class Lowering:
         if isinstance(index, Const):
             return choices[min(index.value, len(choices) - 1)]
         level = list(choices[: 1 << min(len(index), 32)])
+        if len(level) > _ROW and all(isinstance(it, Const) for it in level):
+            return self.table(index, level)
         if len(level) > 2 and self.target == "asic":
             # A leg of an AND-OR tree is two thirds of a multiplexer, and the decoder is shared.
             hits = [self.wire(index == i) for i in range(len(level) - 1)]
@@ -63,6 +66,14 @@ class Lowering:
             level = [x if x is y else self.wire(Mux(bit, y, x)) for x, y in pairs]
         return Mux(index[used:].any(), last, level[0]) if used < len(index) else level[0]
 
+    def table(self, index: Value, entries: Sequence[Value]) -> Value:
+        """Look up a row of entries by the low bits and then pick the row: a third less logic."""
+        low = (_ROW - 1).bit_length()
+        rows = [entries[i : i + _ROW] for i in range(0, len(entries), _ROW)]
+        if len(rows) < 1 << len(index) - low:
+            rows.append(entries[-1:])
+        return self.choose(index[low:], [self.wire(self.choose(index[:low], it)) for it in rows])
+
     def any_of(self, enables: Sequence[Value], values: Sequence[Value]) -> Value:
         legs: dict[int, tuple[Value, list[Value]]] = {}
         for enable, value in zip(enables, values, strict=True):
@@ -71,12 +82,21 @@ class Lowering:
         return self.tree(operator.or_, masked)
 
     def less(self, x: Value, y: Value, *, signed: bool) -> Value:
-        """Yosys makes a smaller comparator of a subtractor's borrow than of `<`."""
+        """Yosys makes a larger comparator of `<` than of a tree, or of a carry chain's borrow."""
         if isinstance(x, Const) or isinstance(y, Const):
             return x.as_signed() < y.as_signed() if signed else x < y
         if signed:
             x, y = Cat(x[:-1], ~x[-1]), Cat(y[:-1], ~y[-1])
-        return (x - y)[len(x)]
+        if self.target == "fpga":
+            return (x - y)[len(x)]
+        below, not_above = self.wire(~x & y), self.wire(~x | y)
+        while len(below) > 1:
+            pairs = len(below) // 2
+            low, high = slice(0, 2 * pairs, 2), slice(1, None, 2)
+            passes, odd = self.wire(not_above[high]), slice(2 * pairs, None)
+            below = self.wire(Cat(below[high] | passes & below[low], below[odd]))
+            not_above = self.wire(Cat(passes & not_above[low], not_above[odd]))
+        return below
 
     def first_set(self, x: Value) -> Value:
         """Return the lowest set bit of `x`, and above it a bit that is set if there is none."""
@@ -96,6 +116,16 @@ class Lowering:
         shifted = x << by[:used] if used else x
         return Mux(by[used:].any(), 0, shifted) if used < len(by) else shifted
 
+    def window(self, x: Value, start: Value, width: int) -> Value:
+        """Shift right by the long strides first, after which fewer bits can reach the result."""
+        used = min(len(start), (len(x) - 1).bit_length())
+        if 4 * width > 3 * len(x):
+            return x >> start
+        for bit in reversed(range(used)):
+            reach = min(width + (1 << bit) - 1, len(x))
+            x = self.wire(Mux(start[bit], x[1 << bit :], x), reach)
+        return Mux(start[used:].any(), 0, x) if used < len(start) else x
+
     def magnitude(self, x: Value) -> Value:
         return self.wire(Mux(x[-1], -x, x), len(x))
 
@@ -106,6 +136,8 @@ def _present(node: Node, values: Sequence[Value]) -> list[Value]:
 
 def _elements(x: Value, type_: ArrayType) -> list[Value]:
     width = type_.element.width
+    if isinstance(x, Const):
+        return [Const(x.value >> i * width & mask(width), width) for i in range(type_.size)]
     return [x[i * width : (i + 1) * width] for i in range(type_.size)]
 
 
@@ -237,7 +269,7 @@ LOWERINGS: dict[str, Callable[..., Value]] = {
     "shra": lambda it, n, x, by: x.as_signed() >> by,
     "concat": lambda it, n, *xs: it.cat(_present(n, xs)[::-1]),
     "bit_slice": lambda it, n, x: x[n.attrs[0] : n.attrs[0] + n.width],
-    "dynamic_bit_slice": lambda it, n, x, start: x >> start,
+    "dynamic_bit_slice": lambda it, n, x, start: it.window(x, start, n.width),
     "bit_slice_update": _bit_slice_update,
     "zero_ext": lambda it, n, x: x,
     "sign_ext": lambda it, n, x: x.as_signed(),

@@ -20,6 +20,9 @@ def merge_borrows(search: Search) -> None:
             )
             forward += [differences[x, y]] if (x, y) in differences else []
             backward += [differences[y, x]] if (y, x) in differences else []
+        # Unless the comparison picks between the two, `share` makes more of the other difference.
+        picked = [arm for user in search.ledger.users[node] for arm in user.operands[1:]]
+        backward = [it for it in backward if it in picked]
         options = [_option(node, forward, []), _option(node, forward, backward)] if forward else []
         search.take_best(options)
 

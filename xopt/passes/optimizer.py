@@ -15,7 +15,8 @@ from xopt.passes.lift import explain
 from xopt.passes.lift.search import Decision
 from xopt.passes.query import Query
 from xopt.passes.report import Explanation, Optimized
-from xopt.passes.schedule import ACROSS_TRIPS, COSTED, ENABLING, PHASES
+from xopt.passes.samples import Samples
+from xopt.passes.schedule import ACROSS_TRIPS, COSTED, ENABLING, FOLLOWERS, PHASES
 from xopt.passes.search import Search
 from xopt.proof.kernel import Kernel
 from xopt.proof.prover import Prover
@@ -57,6 +58,7 @@ class Optimizer:
             store, prover, RuleSet(self.rules, Query(self.prover)), fold="fold" in self.passes
         )
         self.decisions: list[Decision] = []
+        self._samples: Samples | None = None
 
     def run(self, package: Package, top: str | None = None) -> Optimized:
         function = package.function(top)
@@ -104,6 +106,7 @@ class Optimizer:
 
     def improve(self, roots: Sequence[Node], passes: Collection[str]) -> list[Node]:
         """Return the optimized form of each root."""
+        self._samples = None
         for phase in PHASES:
             names = [name for name in phase.passes if name in passes and self.level]
             if not names and phase.resting:
@@ -139,16 +142,22 @@ class Optimizer:
         """Run a pass, and keep what it did unless the design as a whole got worse."""
         tally = self.kernel.tally
         before = tally.applied.copy(), tally.proved
-        search = Search(self.kernel, ledger, Query(self.prover))
+        search = Search(self.kernel, ledger, Query(self.prover), lambda: self._sample(ledger))
         decisions = COSTED[name](search) or []
         roots = self.kernel.apply(ledger.roots)
         result = self._ledger(roots) if search.changed else ledger
+        for follower in FOLLOWERS.get(name, ()) if search.changed else ():
+            result = self._run_pass(follower, result)
         if result.score > ledger.score + 1e-9 and name not in ENABLING:
             tally.applied, tally.proved = before
             result = self._ledger(ledger.roots)
             decisions = [it._replace(pays=False, applied=False) for it in decisions]
         self.decisions += [it for it in decisions if it.applied or not self.decisions]
         return result
+
+    def _sample(self, ledger: Ledger) -> Samples:
+        self._samples = self._samples or Samples(ledger.nodes)
+        return self._samples
 
     def _name(self, node: Node) -> str:
         name, number = self.kernel.origins.get(node, UNKNOWN)[:2]

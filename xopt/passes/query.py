@@ -11,6 +11,7 @@ from xopt.ir.node import Node
 from xopt.ir.values import mask
 from xopt.proof.kernel import Step
 from xopt.proof.prover import CONES, PROVED, Prover, Verdict
+from xopt.proof.solver import GLANCE
 
 Cones = Sequence[int] | None
 """How many nodes Z3 glances at, on each attempt; None for all the effort that a proof gets."""
@@ -98,11 +99,11 @@ class Query:
     def never_multi_hot(self, node: Node, cones: Cones = None) -> Verdict:
         return self._always(at_most_one_hot(node), self.hint(node).sparse, cones)
 
-    def always(self, predicate: Node, cones: Cones = None) -> Verdict:
-        return self._always(predicate, self.hint(predicate).value == 1, cones)
+    def always(self, predicate: Node, cones: Cones = None, effort: int = GLANCE) -> Verdict:
+        return self._always(predicate, self.hint(predicate).value == 1, cones, effort)
 
-    def _always(self, predicate: Node, evident: bool, cones: Cones) -> Verdict:
-        verdict = PROVED if evident else self.prover.establish(predicate, cones)
+    def _always(self, predicate: Node, evident: bool, cones: Cones, effort: int = GLANCE) -> Verdict:
+        verdict = PROVED if evident else self.prover.establish(predicate, cones, effort)
         if verdict:
             self.assume(predicate)
         return verdict

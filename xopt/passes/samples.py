@@ -1,6 +1,7 @@
 """Values that the nodes take on seeded stimulus. They suggest what to try to prove, no more."""
 
 from collections.abc import Sequence
+from random import Random
 
 import numpy as np
 
@@ -9,23 +10,46 @@ from xopt.interp.lanes import Lanes
 from xopt.interp.stimulus import Stimulus
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import PURE
+from xopt.ir.types import TupleType
+from xopt.ir.values import mask
 
 _COUNT = 256
 
 
 class Samples:
     def __init__(self, nodes: Sequence[Node]) -> None:
+        self._stimulus, self._random = Stimulus(nodes, seed=0), Random(0)
         inputs = [node for node in nodes if node.op not in PURE]
-        rows = Stimulus(nodes, seed=0).rows([node.type for node in inputs], _COUNT)
-        self._values = {
-            node: lanes.to_lanes((row[i] for row in rows), node.width)
-            for i, node in enumerate(inputs)
-        }
+        rows = self._stimulus.rows([node.type for node in inputs], _COUNT)
+        columns = {node: [row[i] for row in rows] for i, node in enumerate(inputs)}
+        self._aim(nodes, columns)
+        self._values = {it: lanes.to_lanes(column, it.width) for it, column in columns.items()}
+
+    def _aim(self, nodes: Sequence[Node], columns: dict[Node, list[int]]) -> None:
+        """Random inputs seldom come near the literals that their fields are compared with."""
+        tests: dict[tuple[Node, int], list[tuple[int, int, bool]]] = {}
+        for node in nodes:
+            if node.op in ("eq", "ult") and (k := node.operands[1].value) is not None:
+                source, at = _field(x := node.operands[0])
+                if source in columns and x.width > 4:
+                    tests.setdefault((source, at + x.width), []).append(
+                        (x.width, k, node.op == "ult")
+                    )
+        for (source, end), choices in tests.items():
+            column = columns[source]
+            for lane in self._random.sample(range(_COUNT), _COUNT // 2):
+                width, k, is_bound = self._random.choice(choices)
+                value = k - (is_bound and self._random.random() < 0.6) & mask(width)
+                column[lane] = column[lane] & ~(mask(width) << end - width) | value << end - width
 
     def __call__(self, node: Node) -> Lanes:
         values = self._values
         for each in postorder([node], values):
-            values[each] = lanes.evaluate(each, [values[it] for it in each.operands], _COUNT)
+            if each.op in PURE:
+                values[each] = lanes.evaluate(each, [values[it] for it in each.operands], _COUNT)
+            else:
+                rows = self._stimulus.rows([each.type], _COUNT)
+                values[each] = lanes.to_lanes((row[0] for row in rows), each.width)
         return values[node]
 
     def signature(self, node: Node) -> object:
@@ -40,3 +64,20 @@ class Samples:
     def is_flat(self, node: Node) -> bool:
         ever, always = self.bits_seen(node)
         return ever == always
+
+
+def _field(node: Node) -> tuple[Node, int]:
+    """Return the node of which this one is a fixed part, and the position of its lowest bit."""
+    at = 0
+    while node.operands:
+        whole, index = node.operands[0], node.operands[-1].value
+        if node.op == "bit_slice":
+            at += node.attrs[0]
+        elif node.op == "tuple_index" and isinstance(whole.type, TupleType):
+            at += whole.type.offsets[node.attrs[0]]
+        elif node.op == "array_index" and len(node.operands) == 2 and index is not None:
+            at += min(index * node.width, whole.width - node.width)
+        else:
+            break
+        node = whole
+    return node, at

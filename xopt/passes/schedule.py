@@ -3,24 +3,33 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from xopt.passes.blend import blend_arms
 from xopt.passes.borrow import merge_borrows
 from xopt.passes.demand import narrow_to_demand
 from xopt.passes.engine import Rule
 from xopt.passes.lift.search import Decision, lift_selects
+from xopt.passes.lookups import precompute
+from xopt.passes.masks import sink_masks
 from xopt.passes.parity import rebuild_parities
 from xopt.passes.rules import NARROWING, SUM_NARROWING
 from xopt.passes.search import Search
 from xopt.passes.selects import decode_priorities, hoist_operators, merge_selects, split_selects
-from xopt.passes.share import share_operators
+from xopt.passes.share.search import absorb_carries, share_operators
+from xopt.passes.shifts import fuse_rounding, split_shifters
 from xopt.passes.specialize import specialize
 from xopt.passes.sums.search import rebuild_sums, reuse_sums
 from xopt.passes.sweep import sweep
 from xopt.passes.tables import tabulate
-from xopt.passes.trades import trade
+from xopt.passes.trades import expand, trade
 from xopt.passes.trees import balance_gates, pair_extrema
 
 COSTED: dict[str, Callable[[Search], list[Decision] | None]] = {
     "extrema": pair_extrema,
+    "lookup": precompute,
+    "blend": blend_arms,
+    "carry": absorb_carries,
+    "round": fuse_rounding,
+    "stages": split_shifters,
     "parity": rebuild_parities,
     "narrow": narrow_to_demand,
     "sweep": sweep,
@@ -28,6 +37,8 @@ COSTED: dict[str, Callable[[Search], list[Decision] | None]] = {
     "tables": tabulate,
     "decode": decode_priorities,
     "trade": trade,
+    "expand": expand,
+    "masks": sink_masks,
     "hoist": hoist_operators,
     "borrow": merge_borrows,
     "lift": lift_selects,
@@ -43,6 +54,8 @@ ACROSS_TRIPS = ("sums",)
 """All that runs on a large unrolled design, once the bodies of its loops have had every pass."""
 ENABLING = ("extrema", "narrow", "decode")
 """Passes whose gain shows only after later ones."""
+FOLLOWERS = {"carry": ("share",), "stages": ("specialize", "specialize", "narrow")}
+"""Passes that only prepare for these others, and are undone unless the whole sequence gains."""
 
 
 class Phase(NamedTuple):
@@ -57,22 +70,26 @@ PHASES = (
     Phase(("extrema",), NARROWING + SUM_NARROWING, least_rounds=8),
     Phase(
         (
+            "lookup",
             "narrow",
             "parity",
             "sweep",
             "decode",
             "trade",
             "hoist",
-            "share",
             "borrow",
+            "carry",
+            "share",
+            "blend",
             "lift",
             "reuse",
             "specialize",
+            "round",
         ),
         [],
     ),
     # These come last, since they hide the structure that the others look for.
     Phase(
-        ("sums", "tables", "split", "merge", "lift", "split", "narrow", "balance"), SUM_NARROWING
+        ("sums", "tables", "split", "merge", "lift", "split", "stages", "expand", "masks", "narrow", "balance"), SUM_NARROWING
     ),
 )

@@ -1,6 +1,6 @@
 """What the costed passes share: they offer options, and the best is proved and taken."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -9,6 +9,8 @@ from xopt.ir.node import Node
 from xopt.passes.query import Query
 from xopt.passes.samples import Samples
 from xopt.proof.kernel import Kernel, Step
+from xopt.proof.obligation import TRUE
+from xopt.proof.prover import Claim
 
 Option = Sequence[Step]
 """Steps that stand or fall together. Some may replace new nodes that others introduce."""
@@ -23,16 +25,17 @@ class Choice(NamedTuple):
 
 
 class Search:
-    def __init__(self, kernel: Kernel, ledger: Ledger, known: Query) -> None:
+    def __init__(self, kernel: Kernel, ledger: Ledger, known: Query, sampler: Callable[[], Samples]) -> None:
         self.kernel = kernel
         self.ledger = ledger
         self.known = known
         self.target = ledger.model.target
         self.changed = False
+        self._sampler = sampler
 
-    @cached_property
+    @property
     def samples(self) -> Samples:
-        return Samples(self.ledger.nodes)
+        return self._sampler()
 
     def simplified(self, node: Node) -> Node:
         return self._sketch.preview(node)
@@ -54,6 +57,11 @@ class Search:
 
     def pays(self, option: Option) -> bool:
         return self.price(option) * self.ledger.area < -_WORTHWHILE
+
+    def holds(self, guess: Step) -> bool:
+        """Ask ahead of the kernel, of a step that may well be wrong and has proved premises."""
+        claim = Claim(guess.old, guess.new, (guess.old, *guess.opened))
+        return bool(self.known.prover.prove(claim, [(it, TRUE) for it in guess.premises]))
 
     def take(self, option: Option) -> bool:
         if not self.kernel.submit(option):

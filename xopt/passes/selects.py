@@ -1,6 +1,6 @@
 """Networks of selects: merged into one AND-OR, or split into fields that have fewer arms."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from xopt.ir import builder as b
 from xopt.ir.node import Node
@@ -12,6 +12,8 @@ from xopt.proof.kernel import Step
 from xopt.proof.obligation import TRUE
 from xopt.proof.observability import turn_of
 
+Leg = tuple[Node, Node]
+"""A condition, and the value that is ORed in while it holds."""
 _MOST_ARMS = 48
 _NOT_WORTH_HOISTING = SELECTS | WIRING | {"not", "gate"}
 
@@ -24,42 +26,46 @@ def merge_selects(search: Search) -> None:
 
 
 def _merges(search: Search, root: Node) -> Iterator[Option]:
+    for legs, selects in flattenings(search, root):
+        if len(selects) > 1 or (len(legs) > 2 and root.op != "one_hot_sel"):
+            yield [search.known.step("merge_selects", root, any_of(legs))]
+            conditions, values = zip(*legs, strict=True)
+            if len(set(values)) == 2 and all(it.op != "one_hot_sel" for it in selects):
+                yield [search.known.step("merge_selects", root, pick(conditions, values))]
+
+
+def flattenings(search: Search, root: Node) -> Iterator[tuple[list[Leg], list[Node]]]:
+    """Yield legs whose OR is the select, from ever more of the selects under it, and those."""
     ledger, known = search.ledger, search.known
     for depth in (1, 2, _MOST_ARMS):
         known.reset()
-        legs: list[tuple[Node, Node]] = []
-        exactly_one, cut_short, entered = True, False, 0
-        pending = [(TRUE, root, 1)]
+        legs: list[Leg] = []
+        selects: list[Node] = []
+        cut_short, pending = False, [(TRUE, root, 1)]
         while pending:
             when, node, level = pending.pop()
-            mergeable = node.op in SELECTS and (node is root or not ledger.is_shared(node))
+            private = node is root or (not ledger.is_shared(node) and ledger.is_live(node))
             room = len(legs) + len(pending) + len(node.operands) <= _MOST_ARMS
-            if not (
-                mergeable and room and level <= depth and (node is root or ledger.is_live(node))
-            ):
-                cut_short |= mergeable and room
+            mergeable = node.op in SELECTS and private and room
+            if not mergeable or level > depth:
+                cut_short |= mergeable
                 legs.append((when, node))
                 continue
             arms = known.unfold(node)[1:]
-            exactly_one &= node.op != "one_hot_sel"
-            entered += 1
+            selects.append(node)
             takes = _exclusive_bits(search, node) or [
                 turn_of(node, i).predicate() for i in range(len(arms))
             ]
-            pending += [
-                (when & take, arm, level + 1) for take, arm in zip(takes, arms, strict=True)
-            ][::-1]
-        if entered > 1 or (len(legs) > 2 and root.op != "one_hot_sel"):
-            conditions, values = zip(*legs, strict=True)
-            yield [
-                known.step(
-                    "merge_selects", root, b.one_hot_sel(b.concat(*conditions[::-1]), values)
-                )
-            ]
-            if exactly_one and len(set(values)) == 2:
-                yield [known.step("merge_selects", root, pick(conditions, values))]
+            inner = [(when & take, arm, level + 1) for take, arm in zip(takes, arms, strict=True)]
+            pending += reversed(inner)
+        yield legs, selects
         if not cut_short:
             break
+
+
+def any_of(legs: Sequence[Leg]) -> Node:
+    conditions, values = zip(*legs, strict=True)
+    return b.one_hot_sel(b.concat(*conditions[::-1]), values)
 
 
 def _exclusive_bits(search: Search, select: Node) -> list[Node] | None:

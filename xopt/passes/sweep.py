@@ -8,8 +8,12 @@ from xopt.passes.demand import narrowed
 from xopt.passes.forms import is_bits, resize
 from xopt.passes.query import NEARBY
 from xopt.passes.search import Search
+from xopt.proof.kernel import Step
+from xopt.proof.solver import GLANCE
 
 _NOT_WORTH_ASKING = WIRING | {"not", "literal", "gate", "tuple_index", "array_index"}
+_PRIZE, _PRIZE_EFFORT = 0.02, 1_000_000
+"""A guess that would gain this share of the score gets this much more of the solver."""
 _MISSES = 12
 """After this many wrong guesses, the stimulus is too weak for this design to go on."""
 
@@ -22,7 +26,9 @@ def sweep(search: Search) -> None:
     def attempt(node: Node, new: Node, claim: Node) -> bool:
         nonlocal misses
         known.reset()
-        proved = misses < _MISSES and known.always(claim, NEARBY)
+        is_prize = search.price([Step("sweep", node, new)]) < -_PRIZE
+        effort = _PRIZE_EFFORT if is_prize else GLANCE
+        proved = misses < _MISSES and known.always(claim, NEARBY, effort)
         misses += not proved
         return bool(proved) and search.take([known.step("sweep", node, new)])
 

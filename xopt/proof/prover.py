@@ -79,15 +79,15 @@ class Prover:
         shown = {i: node for i, node in variables.items() if not node.type.has_token}
         return Verdict(status, {n: Value(n.type, model.get(i, 0)) for i, n in shown.items()})
 
-    def establish(self, predicate: Node, cones: Sequence[int] | None = None) -> Verdict:
+    def establish(self, predicate: Node, cones: Sequence[int] | None = None, effort: int = GLANCE) -> Verdict:
         """Prove that a one-bit node is always 1, from ever more of its cone and the facts below.
 
-        With `cones`, it is only a glance at cones of those sizes.
+        With `cones`, it only spends `effort` on cones of those sizes.
         """
         if predicate in self._established:
             return PROVED
         verdict = Verdict("unknown")
-        for budget in (GLANCE, THOROUGH) if cones is None else (GLANCE,):
+        for budget in (GLANCE, THOROUGH) if cones is None else (effort,):
             undecided = False
             for size in CONES if cones is None else cones:
                 opened, frontier = self._cone(predicate, size)

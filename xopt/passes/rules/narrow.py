@@ -49,6 +49,12 @@ def common_sign_bits(known: Query, node: Node) -> Node | None:
     return b.sign_ext(sliced(node, 0, width), node.width) if width < node.width else None
 
 
+@rule("sel(sign@bit_slice(x), wide@sign_ext(x), neg(wide))")
+def narrow_magnitude(node: Node, sign: Node, x: Node) -> Node | None:
+    """Read as unsigned, a magnitude fits in the bits of its signed value."""
+    return resize(b.sel(sign, [x, -x]), node.width) if sign.attrs == (x.width - 1, 1) else None
+
+
 @rule("concat(sign_ext(x), *rest)")
 def extend_last(node: Node, x: Node, rest: Nodes) -> Node:
     """With the extension outermost, the other rules can see it."""

@@ -3,9 +3,10 @@
 These rules rest while sums are rebuilt: synthesis merges a chain of adders only at one width.
 """
 
+from xopt.ir import builder as b
 from xopt.ir.node import Node
 from xopt.passes.engine import rule
-from xopt.passes.forms import resize, shifted
+from xopt.passes.forms import resize, shifted, trailing_zeros
 from xopt.passes.query import Query
 
 Nodes = tuple[Node, ...]
@@ -23,6 +24,16 @@ def narrow_sum(known: Query, node: Node, xs: Nodes) -> Node | None:
     if (width := 1 + max(map(known.signed_width, xs))) < node.width:
         return resize(Node(node.op, [x[:width] for x in xs]), node.width, signed=True)
     return None
+
+
+@rule("add|sub(x, y)")
+def sum_of_shifted(known: Query, node: Node, x: Node, y: Node) -> Node | None:
+    """Columns that are zero in both stay zero."""
+    low = trailing_zeros(known.hint(x).maybe | known.hint(y).maybe)
+    if low <= 0:
+        return None
+    known.assume(b.eq(x[:low] | y[:low], 0))
+    return shifted(Node(node.op, [x[low:], y[low:]]), low)
 
 
 @rule("neg(concat(x, 0))")

@@ -1,0 +1,67 @@
+"""Comparisons, gates and selects."""
+
+from xopt.ir import builder as b
+from xopt.ir.node import Node
+from xopt.ir.values import mask
+from xopt.passes.engine import rule
+from xopt.passes.forms import resize, shifted
+
+
+@rule("sel(less@ult|slt(x, y), x, y)", "sel(less@ult|slt(x, y), y, x)")
+def mirrored_extremum(node: Node, less: Node, x: Node, y: Node) -> Node:
+    """Where x and y are equal either will do, so a minimum and a maximum can share a comparator."""
+    return b.sel(less.copy((y, x)), node.operands[:0:-1])
+
+
+@rule("eq(add(x, y), literal(k))")
+def sum_equals_without_carries(x: Node, y: Node, k: int) -> Node:
+    """If the sum is k, each column's carry follows from that column alone."""
+    carries = x & y | (x | y) & (mask(x.width) ^ k)
+    return b.eq(x ^ y ^ k, shifted(carries[:-1], 1))
+
+
+@rule("eq(and(x, m), and(y, m))")
+def compare_under_mask(x: Node, y: Node, m: Node) -> Node:
+    """Mask once."""
+    return b.eq((x ^ y) & m, 0)
+
+
+@rule("and|or|xor(first@and|or(x, y), second@and|or(x, z))")
+def common_operand(node: Node, first: Node, second: Node, x: Node, y: Node, z: Node) -> Node | None:
+    """(x & y) op (x & z) is x & (y op z), and likewise for OR where it distributes."""
+    distributes = first.op == second.op and (first.op == "and" or node.op != "xor")
+    return Node(first.op, [x, Node(node.op, [y, z])]) if distributes else None
+
+
+@rule("xor(and(s, x), and(not(s), y))")
+def disjoint_xor(node: Node) -> Node:
+    """The two can never both be 1, and an OR is cheaper."""
+    return b.or_(*node.operands)
+
+
+@rule("xor|or(xor|or(and(x, y), and(x, z)), and(y, z))")
+def majority(node: Node, x: Node, y: Node, z: Node) -> Node | None:
+    """Four plain gates take a vote of three."""
+    inner = next(it for it in node.operands if it.op != "and")
+    return x & y | (x | y) & z if inner.op == node.op else None
+
+
+@rule("xor(and(x, y), and(xor(x, y), z))")
+def factored_majority(x: Node, y: Node, z: Node) -> Node:
+    """Four plain gates take a vote of three."""
+    return x & y | (x | y) & z
+
+
+@rule("sub(x, concat(0, low@bit_slice(x)))")
+def clear_low_bits(x: Node, low: Node) -> Node | None:
+    """x - x % 2**k only clears bits."""
+    return None if low.attrs[0] else shifted(x[low.width :], low.width)
+
+
+@rule("bit_slice(add(concat(*xs), concat(*ys)))")
+def carry_column_as_operand(node: Node, xs: tuple[Node, ...], ys: tuple[Node, ...]) -> Node | None:
+    """A column that only makes a carry is a third operand, and x + y may be there already."""
+    if node.attrs[0] != 1 or xs[-1].width != 1 or xs[-1].value != 1 or ys[-1].width != 1:
+        return None
+    total = b.concat(*xs[:-1]) + b.concat(*ys[:-1])
+    return (total + resize(ys[-1], total.width))[: node.width]
