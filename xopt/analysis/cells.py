@@ -35,7 +35,7 @@ def row_cells(node: Node, inner: Node, facts: Facts) -> list[Cells]:
     """Synthesis merges an adder that has no other user into the next, as a row of full adders."""
     other = facts(node.operands[node.operands[0] is inner])
     row = _live(other) + other.ones.bit_count() / 3
-    return [Cells("compressor", row if row > 1 else 0.2), Cells("not", row * (node.op == "sub"))]
+    return [Cells("compressor", row if row > 1 else 0.05), Cells("not", row * (node.op == "sub"))]
 
 
 def _live(x: Fact) -> int:
@@ -76,7 +76,7 @@ def _adder(node: Node, result: Fact, x: Fact, y: Fact) -> list[Cells]:
     plain = (_distinct(first, x) & _distinct(second, y) & columns).bit_count()
     full = (full + plain) // 2  # against copies of a sign, a column is cheaper
     return [
-        Cells("adder", full, _log(2 * span) if plain > 1 else 0),
+        Cells("adder", full * (0.73 + 0.072 * _log(span)), _log(2 * span) if plain > 1 else 0),
         Cells("incrementer", span - full, 0 if plain > 1 else _log(2 * span)),
         inverters,
     ]
@@ -130,9 +130,10 @@ def _shifter(node: Node, result: Fact, x: Fact, by: Fact, *update: Fact) -> list
     muxes = gates = reach = 0
     if 4 * node.width <= 3 * x.width:  # a narrow window takes its long strides first
         stages.reverse()
+    is_filled = node.op == "shll" and node.operands[0].op == "sign_ext"
     for step in stages:
         wanted = node.width + sum(stages) - reach - step
-        overlap = max(min(source + reach, x.width, wanted + step) - step, 0)
+        overlap = max(min(source + reach + step * is_filled, x.width, wanted + step) - step, 0)
         muxes += overlap
         gates += max(min(source + reach + step, x.width, wanted) - overlap, 0)
         reach += step

@@ -34,21 +34,21 @@ AT_ONCE = Timing(0.0, 0.0)
 class CostModel:
     def __init__(self, facts: Analysis, target: str) -> None:
         self.target = target
-        self._facts = facts
+        self.facts = facts
         self._prices: dict[str, list[float]] = json.loads(PRICES.read_text())[target]
         self._costs: dict[Node, tuple[float, float]] = {}
 
     def cost(self, node: Node) -> tuple[float, float]:
         """Return the area and delay of a node on its own."""
         if node not in self._costs:
-            self._costs[node] = self._total(cells(node, self._facts))
+            self._costs[node] = self._total(cells(node, self.facts))
         return self._costs[node]
 
     def area(self, node: Node, shared: Callable[[Node], bool]) -> float:
         if node.op in _SUMS and self.target == "asic":
             inner = [it for it in node.operands if it.op in _SUMS and not shared(it)]
             if len(inner) == 1:
-                return self._total(row_cells(node, inner[0], self._facts))[0]
+                return self._total(row_cells(node, inner[0], self.facts))[0]
         return self.cost(node)[0]
 
     def _total(self, parts: list[Cells]) -> tuple[float, float]:
@@ -68,6 +68,15 @@ class CostModel:
         delay = self.cost(node)[1]
         inputs = [timings[operand] for operand in node.operands]
         arrival = max(inputs)[0]
+        if node.op == "add" and self.target == "asic":
+            for (x, carry), (total, late) in (
+                (node.operands, inputs),
+                (node.operands[::-1], inputs[::-1]),
+            ):
+                if x.op == "add" and not shared(x) and self.facts(carry).high == 1:
+                    through = min(self.cost(x)[1], 2 * (node.width - 1))
+                    arrival = max(total.arrival + 0.5, late.arrival + through)
+                    return total._replace(arrival=arrival, early=max(total.early, late.arrival + 2))
         if node.op in _CARRY_CHAINS:
             start, rows = 0.0, 0
             for operand, it in zip(node.operands, inputs, strict=True):
@@ -84,7 +93,9 @@ class CostModel:
                 delay = self._prices["adder"][1] * log2(2 * max(node.width, 1))
             ready = start + self._prices["compressor"][1] * log2(max(rows, 2) / 2)
             arrival = max(ready + delay, arrival + (delay / 5 if rows <= 2 else 0))
-            return Timing(arrival, arrival - delay / 2 if node.width > 1 else arrival, start, rows)
+            return Timing(
+                arrival, arrival - 0.65 * delay if node.width > 1 else arrival, start, rows
+            )
         if node.op in ("and", "or") and node.width == 1:
             return self._control_gate(node, inputs)
         if node.op in _IN_COLUMNS and not (node.op == "bit_slice" and node.attrs[0] > node.width):

@@ -1,5 +1,6 @@
 """A comparison is the borrow of a subtraction, so one carry chain can serve both."""
 
+from xopt.ir import builder as b
 from xopt.ir.node import Node
 from xopt.passes.forms import resize, wiring_under
 from xopt.passes.search import Option, Search
@@ -7,9 +8,14 @@ from xopt.proof.kernel import Step
 
 
 def merge_borrows(search: Search) -> None:
-    differences = {node.operands: node for node in search.ledger.nodes if node.op == "sub"}
-    widths = sorted({node.width for node in differences.values()})
-    for node in search.ledger.walk():
+    ledger = search.ledger
+    differences = {
+        tuple(search.simplified(it[_idle_bits(node) :]) for it in node.operands): node
+        for node in ledger.nodes
+        if node.op == "sub"
+    }
+    widths = sorted({x.width for x, _ in differences})
+    for node in ledger.walk():
         if node.op not in ("ult", "slt") or node.operands[1].op == "literal":
             continue
         forward, backward = [], []
@@ -21,10 +27,16 @@ def merge_borrows(search: Search) -> None:
             forward += [differences[x, y]] if (x, y) in differences else []
             backward += [differences[y, x]] if (y, x) in differences else []
         # Unless the comparison picks between the two, `share` makes more of the other difference.
-        picked = [arm for user in search.ledger.users[node] for arm in user.operands[1:]]
+        picked = [arm for user in ledger.users[node] for arm in user.operands[1:]]
         backward = [it for it in backward if it in picked]
         options = [_option(node, forward, []), _option(node, forward, backward)] if forward else []
         search.take_best(options)
+
+
+def _idle_bits(difference: Node) -> int:
+    """Return how many low bits have nothing subtracted from them."""
+    y = difference.operands[1]
+    return y.operands[-1].width if y.op == "concat" and y.operands[-1].value == 0 else 0
 
 
 def _option(less: Node, forward: list[Node], backward: list[Node]) -> Option:
@@ -34,7 +46,8 @@ def _option(less: Node, forward: list[Node], backward: list[Node]) -> Option:
     wide = x - y
     steps = [Step("borrow", less, wide[-1])]
     for node in (*forward, *backward):
-        new = resize(wide, node.width, signed=True)
-        opened = wiring_under([*node.operands, *less.operands])
-        steps.append(Step("borrow", node, new if node in forward else -new, opened))
+        idle = _idle_bits(node)
+        high = resize(wide, node.width - idle, signed=True)
+        new = b.concat(high if node in forward else -high, node.operands[0][:idle])
+        steps.append(Step("borrow", node, new, wiring_under([*node.operands, *less.operands])))
     return steps

@@ -116,7 +116,8 @@ class Optimizer:
             if names:
                 ledger = Ledger(roots, self.model, self.objective)
                 rounds = _ROUNDS[self.level] - (2 * len(ledger.nodes) // _LARGE).bit_length()
-                roots = self._repeat(names, ledger, max(rounds, phase.least_rounds)).roots
+                rounds = min(max(rounds, phase.least_rounds), phase.most_rounds)
+                roots = self._repeat(names, ledger, rounds).roots
         return list(roots)
 
     def _use_rules(self, rules: Sequence[Rule]) -> None:

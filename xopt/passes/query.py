@@ -102,7 +102,9 @@ class Query:
     def always(self, predicate: Node, cones: Cones = None, effort: int = GLANCE) -> Verdict:
         return self._always(predicate, self.hint(predicate).value == 1, cones, effort)
 
-    def _always(self, predicate: Node, evident: bool, cones: Cones, effort: int = GLANCE) -> Verdict:
+    def _always(
+        self, predicate: Node, evident: bool, cones: Cones, effort: int = GLANCE
+    ) -> Verdict:
         verdict = PROVED if evident else self.prover.establish(predicate, cones, effort)
         if verdict:
             self.assume(predicate)

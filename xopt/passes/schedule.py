@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from xopt.passes.blend import blend_arms
 from xopt.passes.borrow import merge_borrows
+from xopt.passes.carries import choose_carries
 from xopt.passes.demand import narrow_to_demand
 from xopt.passes.engine import Rule
 from xopt.passes.lift.search import Decision, lift_selects
@@ -39,6 +40,7 @@ COSTED: dict[str, Callable[[Search], list[Decision] | None]] = {
     "trade": trade,
     "expand": expand,
     "masks": sink_masks,
+    "carries": choose_carries,
     "hoist": hoist_operators,
     "borrow": merge_borrows,
     "lift": lift_selects,
@@ -63,6 +65,7 @@ class Phase(NamedTuple):
     resting: list[Rule]
     """The canonical rules that do not run."""
     least_rounds: int = 1
+    most_rounds: int = 8
 
 
 PHASES = (
@@ -90,6 +93,20 @@ PHASES = (
     ),
     # These come last, since they hide the structure that the others look for.
     Phase(
-        ("sums", "tables", "split", "merge", "lift", "split", "stages", "expand", "masks", "narrow", "balance"), SUM_NARROWING
+        (
+            "sums",
+            "tables",
+            "split",
+            "merge",
+            "lift",
+            "split",
+            "stages",
+            "expand",
+            "masks",
+            "narrow",
+            "balance",
+        ),
+        SUM_NARROWING,
     ),
+    Phase(("carries",), SUM_NARROWING, most_rounds=1),
 )

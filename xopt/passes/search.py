@@ -25,7 +25,9 @@ class Choice(NamedTuple):
 
 
 class Search:
-    def __init__(self, kernel: Kernel, ledger: Ledger, known: Query, sampler: Callable[[], Samples]) -> None:
+    def __init__(
+        self, kernel: Kernel, ledger: Ledger, known: Query, sampler: Callable[[], Samples]
+    ) -> None:
         self.kernel = kernel
         self.ledger = ledger
         self.known = known

@@ -110,8 +110,9 @@ def _fuse(
         return False
     known, (x, by) = search.known, shift.operands
     known.reset()
-    if x.width >> by.width == 0:  # past the end, the spellings differ
-        known.always(b.ult(by, x.width), NEARBY)
+    longest = known.hint(by).high  # past the end, the spellings differ
+    if not known.always(b.ule(by, min(longest, x.width - 1)), NEARBY):
+        known.below(by, longest + 1)
     steps = [known.step("round", test, new, opened) for test, new in matches.items()]
     return all(map(search.holds, steps)) and search.take([option[0], *steps])
 
@@ -119,5 +120,12 @@ def _fuse(
 def _readings(rounding: _Rounding, by: Node) -> Iterator[Node]:
     _, guard, sticky = rounding
     tie = guard & ~sticky
-    for form in (tie | b.eq(by, 0), guard | b.eq(by, 0), tie, guard & sticky, guard | sticky, guard):
+    for form in (
+        tie | b.eq(by, 0),
+        guard | b.eq(by, 0),
+        tie,
+        guard & sticky,
+        guard | sticky,
+        guard,
+    ):
         yield from (form, ~form)

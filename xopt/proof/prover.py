@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from xopt.analysis.facts import Fact, anything
 from xopt.analysis.transfer import Analysis, sources
-from xopt.ir.node import Node
+from xopt.ir.node import Node, postorder
 from xopt.ir.ops import PURE
 from xopt.ir.values import Value
 from xopt.proof.obligation import TRUE, Equation, Obligation, cut
@@ -79,7 +79,9 @@ class Prover:
         shown = {i: node for i, node in variables.items() if not node.type.has_token}
         return Verdict(status, {n: Value(n.type, model.get(i, 0)) for i, n in shown.items()})
 
-    def establish(self, predicate: Node, cones: Sequence[int] | None = None, effort: int = GLANCE) -> Verdict:
+    def establish(
+        self, predicate: Node, cones: Sequence[int] | None = None, effort: int = GLANCE
+    ) -> Verdict:
         """Prove that a one-bit node is always 1, from ever more of its cone and the facts below.
 
         With `cones`, it only spends `effort` on cones of those sizes.
@@ -148,7 +150,7 @@ class Prover:
                 stack += [node, *missing]
                 continue
             ((predicate, _),) = self._facts_of([node])
-            opened = {node, *node.operands}.difference(sources(node))
+            opened = postorder([node], set(sources(node)))
             done[node] = all(done[it] for it in below) and bool(
                 self.prove(Claim(predicate, TRUE, opened), self._facts_of(below))
             )

@@ -137,5 +137,3 @@ def _source(selector: Node) -> Node:
 
 def _without(cube: Cube, selector: Node) -> tuple[Turn, ...]:
     return tuple(turn for turn in cube if turn.selector is not selector)
-
-

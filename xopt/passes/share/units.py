@@ -64,7 +64,9 @@ class _Addition(NamedTuple):
         if node.op != "add":
             return _Addition((_ZERO, *node.operands)[-2:], (_ZERO, _ONE), _ONE)
         if all(it.op == "concat" and it.operands[-1].width == 1 for it in node.operands):
-            one, carry = sorted((it.operands[-1] for it in node.operands), key=lambda it: not it.value)
+            one, carry = sorted(
+                (it.operands[-1] for it in node.operands), key=lambda it: not it.value
+            )
             if one.value == 1:
                 uppers = (it.operands[:-1] for it in node.operands)
                 words = tuple(b.concat(*it) if it[1:] else it[0] for it in uppers)
@@ -146,7 +148,9 @@ def _multiplier(nodes: Sequence[Node], choose: Picker) -> Units:
     signed = any(node.op == "smul" for node in nodes)
     operands = []
     swaps = _swaps([node.operands for node in nodes], [True] * len(nodes))
-    lined = [it.operands[::-1] if swap else it.operands for it, swap in zip(nodes, swaps, strict=True)]
+    lined = [
+        it.operands[::-1] if swap else it.operands for it, swap in zip(nodes, swaps, strict=True)
+    ]
     for column in zip(*lined, strict=True):
         pairs = list(zip(column, nodes, strict=True))
         fit = _resizer(max(x.width + (signed and node.op == "umul") for x, node in pairs))

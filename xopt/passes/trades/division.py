@@ -70,5 +70,3 @@ def literal_dividend(node: Node, k: int, y: Node) -> Node | None:
     table = b.literal(results, array_of(bits(k.bit_length()), k + 2))
     found = resize(b.array_index(table, y), y.width)
     return found | spread(b.eq(y, 0), y.width) if node.op == "udiv" else found
-
-

@@ -49,5 +49,3 @@ def saturated_amount(node: Node, x: Node, by: Node) -> Node | None:
     if by.width <= used:
         return None
     return Node(node.op, [x, by[:used] | spread(b.or_reduce(by[used:]), used)], node.attrs)
-
-
