@@ -13,7 +13,7 @@ from xopt.passes.engine import rule
 from xopt.passes.optimizer import Optimizer
 from xopt.passes.query import Query
 from xopt.passes.rules import RULES
-from xopt.proof import prover, solver
+from xopt.proof import answers, solver
 from xopt.proof.kernel import Step
 from xopt.proof.prover import Claim
 
@@ -80,7 +80,7 @@ def test_wrong_analysis_is_not_believed(monkeypatch):
 
 
 def test_unknown_is_not_proved(monkeypatch):
-    monkeypatch.setattr(prover, "solve", lambda *_: solver.UNKNOWN)
+    monkeypatch.setattr(answers, "solve", lambda *_: solver.UNKNOWN)
     result = run(RULES, function("x=8", "~~x"))
     assert result.applied == 0 < result.undecided
     assert count(result.package.function(), "not") == 2
@@ -88,7 +88,7 @@ def test_unknown_is_not_proved(monkeypatch):
 
 def test_an_exhausted_budget_is_unknown():
     optimizer, (x, y) = interned("x=32, y=32", "x", "y")
-    claim = Claim((x & y) * (x | y) + (x & ~y) * (~x & y), x * y)
+    claim = Claim(b.ule(b.umul(x, y, 64), b.umul(x | y, x | y, 64)), b.literal(1, 1))
     assert optimizer.prover.prove(claim, budget=1000).status == "unknown"
 
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from xopt.certificate.checker import Certification, certify
     from xopt.codegen.component import to_component
     from xopt.codegen.verilog import to_verilog
     from xopt.equivalence.functions import Equivalence, check_equivalence
@@ -31,8 +32,10 @@ if TYPE_CHECKING:
     from xopt.sim.compare import Comparison, Mismatch, compare
     from xopt.sim.simulate import Simulation, simulate
     from xopt.tensor.programs import Simplified, import_mlir, simplify_mlir
+    from xopt.workers import worker_pool
 
 _HOMES = {
+    "certificate.checker": "Certification certify",
     "codegen.component": "to_component",
     "codegen.verilog": "to_verilog",
     "equivalence.functions": "Equivalence check_equivalence",
@@ -53,10 +56,12 @@ _HOMES = {
     "sim.compare": "Comparison Mismatch compare",
     "sim.simulate": "Simulation simulate",
     "tensor.programs": "Simplified import_mlir simplify_mlir",
+    "workers": "worker_pool",
 }
 __all__ = [
     "TOKEN",
     "Built",
+    "Certification",
     "Comparison",
     "Equivalence",
     "Event",
@@ -79,6 +84,7 @@ __all__ = [
     "compare",
     "evaluate",
     "import_mlir",
+    "certify",
     "load",
     "optimize",
     "parse",
@@ -91,6 +97,7 @@ __all__ = [
     "to_networkx",
     "to_verilog",
     "tuple_of",
+    "worker_pool",
 ]  # fmt: skip
 
 

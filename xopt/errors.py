@@ -23,6 +23,9 @@ class XoptError(Exception):
         self.cause = cause
         self.where = where
 
+    def __reduce__(self) -> tuple[object, ...]:  # so that it keeps its place when a worker sends it
+        return type(self), (self.cause, self.where)
+
 
 def check_choice(what: str, given: object, choices: Collection[object]) -> None:
     if given not in choices:

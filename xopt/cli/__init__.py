@@ -8,13 +8,16 @@ from collections.abc import Sequence
 from xopt.cli.output import Exit
 from xopt.cli.parser import parse_arguments
 from xopt.errors import XoptError
+from xopt.workers import worker_pool
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = parse_arguments(sys.argv[1:] if argv is None else argv)
     gc.set_threshold(200_000, 50, 50)  # graphs are large, long-lived and acyclic
     try:
-        code: int = args.run(args)
+        jobs, scheduler = vars(args).get("jobs", 1), vars(args).get("scheduler")
+        with worker_pool(jobs, scheduler=scheduler) as args.workers:
+            code: int = args.run(args)
         sys.stdout.flush()
     except XoptError as error:
         print(f"{error.where or 'xopt'}: error: {error.cause}", file=sys.stderr)

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import xopt
-from xopt.cli import flags
+from xopt.cli import flags, parallel
 from xopt.cli.output import say
+
+if TYPE_CHECKING:
+    from xopt.rulekit.loading import Source
 
 
 def define(parser: ArgumentParser) -> None:
@@ -20,7 +23,10 @@ def define(parser: ArgumentParser) -> None:
     add("--passes", type=_names, metavar="A,B", help="run only these passes")
     flags.switch(parser, "prove", "make the same rewrites, but do not check them", default=True)
     flags.switch(parser, "explain", "say for each select what was proven, or what blocked a lift")
+    text = "also apply the rules and passes in this file, or of this installed rule set"
+    add("--rules", action="append", default=[], metavar="FILE.py", help=text)
     flags.report(parser)
+    parallel.define(parser)
 
 
 def _names(text: str) -> list[str]:
@@ -29,12 +35,24 @@ def _names(text: str) -> list[str]:
 
 def options(args: Namespace) -> dict[str, Any]:
     """Return the keyword arguments of `optimize`."""
-    return {key: vars(args)[key] for key in ("objective", "target", "level", "prove", "passes")}
+    chosen = {key: vars(args)[key] for key in ("objective", "target", "level", "prove", "passes")}
+    rules = [it for source in sources(args) for it in source.load()]
+    return chosen | {"rules": rules, "workers": args.workers}
+
+
+def sources(args: Namespace) -> list[Source]:
+    if not args.rules:
+        return []
+    from xopt.rulekit.loading import Source
+
+    return [it if isinstance(it, Source) else Source.find(it) for it in args.rules]
+
+
+def describe(args: Namespace, optimized: xopt.Optimized) -> str:
+    explanations = map(str, optimized.explanations if args.explain else ())
+    warnings = (f"xopt: warning: {warning}" for warning in optimized.warnings)
+    return "\n".join([*explanations, *warnings, optimized.summary()])
 
 
 def report(args: Namespace, optimized: xopt.Optimized) -> None:
-    for explanation in optimized.explanations if args.explain else ():
-        say(explanation)
-    for warning in optimized.warnings:
-        say(f"xopt: warning: {warning}")
-    say(optimized.summary())
+    say(describe(args, optimized))

@@ -1,6 +1,5 @@
 """Decides whether two nodes of one graph are equal, from as little of the graph as will do."""
 
-import heapq
 from collections.abc import Collection, Iterator
 
 from xopt.equivalence.simulation import Simulation
@@ -8,6 +7,7 @@ from xopt.equivalence.wires import TRACED
 from xopt.interp.stimulus import Stimulus
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import PURE
+from xopt.proof.apart import nodes_apart
 from xopt.proof.obligation import NONLINEAR
 from xopt.proof.prover import PROVED, Claim, Prover, Verdict
 
@@ -19,7 +19,7 @@ def decide(prover: Prover, left: Node, right: Node, budget: int) -> Verdict:
     """A refutation holds values of the graph's own inputs."""
     if left is right:
         return PROVED
-    apart = _apart(left, right)
+    apart = nodes_apart(left, right)
     for opened, is_whole in _cones(left, right, apart):
         if not is_whole and _fails_on_trial(left, right, opened):
             continue
@@ -31,26 +31,6 @@ def decide(prover: Prover, left: Node, right: Node, budget: int) -> Verdict:
         if verdict.status != "refuted":
             break
     return verdict
-
-
-def _apart(left: Node, right: Node) -> set[Node]:
-    """Return the nodes under only one of the two. Operands are older than their users."""
-    sides = {left: 1, right: 2}
-    heap = sorted((-node.serial, node) for node in sides)
-    found: set[Node] = set()
-    waiting = 2  # nodes in the heap that only one side has reached
-    while waiting:
-        _, node = heapq.heappop(heap)
-        if sides[node] != 3:
-            waiting -= 1
-            found.add(node)
-        for operand in node.operands:
-            before = sides.get(operand, 0)
-            sides[operand] = before | sides[node]
-            waiting += (sides[operand] != 3) - (before in (1, 2))
-            if not before:
-                heapq.heappush(heap, (-operand.serial, operand))
-    return found
 
 
 def _cones(left: Node, right: Node, apart: set[Node]) -> Iterator[tuple[set[Node], bool]]:

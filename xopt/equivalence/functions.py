@@ -124,9 +124,8 @@ class _Miter:
 
     def _optimize(self, level: int) -> None:
         roots = self._improve([node for pair in self.pairs for node in pair.sides], level)
-        self.pairs = [
-            Pair(it.name, (roots[2 * i], roots[2 * i + 1])) for i, it in enumerate(self.pairs)
-        ]
+        pairs = (Pair(it.name, (roots[2 * i], roots[2 * i + 1])) for i, it in enumerate(self.pairs))
+        self.pairs = [pair for pair in pairs if pair.sides[0] is not pair.sides[1]]
 
     def _with_optimized(self, pairs: list[Pair], side: int) -> list[Pair]:
         roots = self._improve([pair.sides[side] for pair in pairs], 2)

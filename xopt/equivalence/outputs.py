@@ -32,7 +32,9 @@ def _leaves(node: Node, name: str = "out") -> Iterator[tuple[str, Node]]:
         if is_array and node.type.has_token:
             raise XoptError(f"cannot compare values of {node.type}: XLS cannot index them")
         for i in range(len(node.type.elements)):
-            if is_array:
+            if node.op in ("tuple", "array"):
+                yield from _leaves(node.operands[i], f"{name}[{i}]" if is_array else f"{name}.{i}")
+            elif is_array:
                 yield from _leaves(b.array_index(node, i), f"{name}[{i}]")
             else:
                 yield from _leaves(b.tuple_index(node, i), f"{name}.{i}")

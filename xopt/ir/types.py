@@ -36,12 +36,18 @@ class BitsType(Type):
     def __repr__(self) -> str:
         return f"bits[{self.width}]"
 
+    def __reduce__(self) -> tuple[object, ...]:  # so that it is interned in another process too
+        return bits, (self.width,)
+
 
 class TokenType(Type):
     __slots__ = ()
 
     def __repr__(self) -> str:
         return "token"
+
+    def __reduce__(self) -> str:
+        return "TOKEN"
 
 
 class TupleType(Type):
@@ -66,6 +72,9 @@ class TupleType(Type):
     def __repr__(self) -> str:
         return f"({', '.join(map(repr, self.elements))})"
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return tuple_of, self.elements
+
 
 class ArrayType(Type):
     """Flattened with element 0 in the least significant bits."""
@@ -84,6 +93,9 @@ class ArrayType(Type):
 
     def __repr__(self) -> str:
         return f"{self.element}[{self.size}]"
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return array_of, (self.element, self.size)
 
 
 @cache

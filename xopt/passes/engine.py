@@ -15,11 +15,15 @@ Action = Callable[..., Node | None]
 
 @dataclass(frozen=True)
 class Rule:
+    """What the decorator `rule` makes."""
+
     name: str
     reason: str
     patterns: tuple[Pattern, ...]
     action: Action
     parameters: tuple[str, ...]
+    texts: tuple[str, ...]
+    """The patterns as they were written."""
 
 
 def rule(*patterns: str) -> Callable[[Action], Rule]:
@@ -28,6 +32,9 @@ def rule(*patterns: str) -> Callable[[Action], Rule]:
     Its parameters are picked by name from the patterns' variables, `node` and `known`, a `Query`.
     """
 
+    if not patterns or not all(isinstance(text, str) for text in patterns):
+        raise XoptError('a rule needs a pattern, as in @rule("add(x, y)")')
+
     def decorate(action: Action) -> Rule:
         code = action.__code__
         parameters = code.co_varnames[: code.co_argcount]
@@ -35,9 +42,21 @@ def rule(*patterns: str) -> Callable[[Action], Rule]:
         for pattern in orders:
             if unbound := set(parameters) - pattern.names() - {"node", "known"}:
                 raise XoptError(f"rule {action.__name__}: its pattern binds no `{min(unbound)}`")
-        return Rule(action.__name__, action.__doc__ or "", tuple(orders), action, parameters)
+        reason = action.__doc__ or ""
+        return Rule(action.__name__, reason, tuple(orders), action, parameters, patterns)
 
     return decorate
+
+
+def blame(error: Exception, file: str, context: str = "") -> XoptError:
+    """Return an error of the code in `file`, placed at the last of its lines that ran."""
+    where, traceback = file, error.__traceback__
+    while traceback:
+        if traceback.tb_frame.f_code.co_filename == file:
+            where = f"{file}:{traceback.tb_lineno}"
+        traceback = traceback.tb_next
+    cause = error.cause if isinstance(error, XoptError) else f"{type(error).__name__}: {error}"
+    return XoptError(context + cause, where)
 
 
 def rules_in(*modules: ModuleType) -> list[Rule]:
@@ -63,6 +82,14 @@ class RuleSet:
             opened: list[Node] = []
             if pattern.match(node, bound, opened):
                 known.reset()
-                new = rule.action(*[bound[name] for name in rule.parameters])
-                if new is not None:
-                    yield known.step(rule.name, node, new, opened)
+                try:
+                    new = rule.action(*[bound[name] for name in rule.parameters])
+                    if new is None:
+                        continue
+                    if not isinstance(new, Node):
+                        raise XoptError(f"it returned {new!r}, not a node or None")
+                    step = known.step(rule.name, node, new, opened)
+                except Exception as error:
+                    context = f"rule {rule.name} failed on a {node.op} of {node.type}: "
+                    raise blame(error, rule.action.__code__.co_filename, context) from error
+                yield step

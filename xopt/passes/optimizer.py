@@ -10,6 +10,7 @@ from xopt.ir.inline import inline, unrolled_sizes
 from xopt.ir.node import Node, postorder
 from xopt.ir.package import UNKNOWN, Function, Package, has_effect
 from xopt.passes.bounds import mark_in_bounds
+from xopt.passes.custom import Custom, run_custom
 from xopt.passes.engine import Rule, RuleSet
 from xopt.passes.lift import explain
 from xopt.passes.lift.search import Decision
@@ -21,6 +22,7 @@ from xopt.passes.search import Search
 from xopt.proof.kernel import Kernel
 from xopt.proof.prover import Prover
 from xopt.proof.store import Store
+from xopt.proof.transcript import Outcome
 
 PASSES = ("inline", "fold", "simplify", *COSTED)
 _ROUNDS = (0, 1, 3, 6)
@@ -39,6 +41,7 @@ class Optimizer:
         level: int = 2,
         prove: bool = True,
         passes: Collection[str] | None = None,
+        custom: Sequence[Custom] = (),
     ) -> None:
         self.passes = PASSES if passes is None else passes
         for name in self.passes:
@@ -47,7 +50,9 @@ class Optimizer:
         check_choice("target", target, TARGETS)
         check_choice("level", level, range(len(_ROUNDS)))
         self.objective, self.level = objective, level
-        self.rules = rules if "simplify" in self.passes else []
+        self.custom = custom
+        self.rules = [it for it in custom if isinstance(it, Rule)]
+        self.rules += rules if "simplify" in self.passes else []
         store, facts = Store(), Analysis()
         self.prover = Prover(store.members, facts, trusting=not prove)
         self.model = CostModel(facts, target)
@@ -74,7 +79,7 @@ class Optimizer:
         return self.report(size, optimized)
 
     def _optimize(self, function: Function) -> Function:
-        passes = self.passes
+        passes, repetitive = self.passes, False
         if "inline" in passes:
             sizes = unrolled_sizes(function)
             repetitive = sizes[function] > max(_LARGE, 4 * sum(len(it.nodes) for it in sizes))
@@ -86,9 +91,12 @@ class Optimizer:
             function = inline(function, bodies=self._bodies if repetitive else None)
         self.kernel.origins.update(function.origins)
         self.kernel.rebuild(function.params)
-        return self._with_roots(
-            function, self.improve([*function.effects, function.result], passes)
+        roots = self.improve([*function.effects, function.result], passes)
+        result = self._with_roots(function, roots)
+        self.kernel.note(
+            Outcome.of(result, "inline" in self.passes, self._bodies if repetitive else ())
         )
+        return result
 
     def _with_roots(self, function: Function, roots: Sequence[Node]) -> Function:
         origins = self.kernel.origins
@@ -107,6 +115,9 @@ class Optimizer:
     def improve(self, roots: Sequence[Node], passes: Collection[str]) -> list[Node]:
         """Return the optimized form of each root."""
         self._samples = None
+        if self.custom:  # first alone, so that they see the ops as the input spells them
+            self._use_rules([it for it in self.custom if isinstance(it, Rule)])
+            roots = run_custom(self.custom, self.kernel, Query(self.prover), roots)
         for phase in PHASES:
             names = [name for name in phase.passes if name in passes and self.level]
             if not names and phase.resting:

@@ -1,13 +1,21 @@
 """From a parsed package to an optimized one."""
 
-from collections.abc import Collection
-from typing import Any
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 from xopt.ir.package import Function, Package
+from xopt.passes.custom import Custom
 from xopt.passes.optimizer import Optimizer
 from xopt.passes.report import Optimized
 from xopt.passes.rules import RULES
+from xopt.passes.runs import supervise
 from xopt.passes.state.entities import optimize_clocked
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 
 def optimize(
@@ -19,6 +27,9 @@ def optimize(
     level: int = 2,
     prove: bool = True,
     passes: Collection[str] | None = None,
+    rules: Iterable[Custom] = (),
+    certificate: bool = False,
+    workers: Executor | None = None,
     **more: Any,
 ) -> Optimized:
     """Optimize a package's top. The result holds only it and what it still needs.
@@ -26,10 +37,14 @@ def optimize(
     `objective` is `balanced`, `area` or `delay`, and `target` is `asic` or `fpga`. `level` runs
     from 0, the canonical rules alone, to 3. `passes` picks some passes by name; equal nodes are
     always merged and dead ones dropped. Without `prove`, the same rewrites are made unchecked.
+    `rules` are your own rules and passes, and `workers` is a `worker_pool` to share the proofs.
     """
-    optimizer = Optimizer(
-        RULES, objective=objective, target=target, level=level, prove=prove, passes=passes, **more
-    )
-    if isinstance(package.entity(top), Function):
-        return optimizer.run(package, top)
-    return optimize_clocked(optimizer, package.with_top(top))
+    more |= {"objective": objective, "target": target, "level": level, "passes": passes}
+    create = partial(Optimizer, RULES, prove=prove, custom=list(rules), **more)
+    return supervise(create, _run, package.with_top(top), certificate, workers)
+
+
+def _run(optimizer: Optimizer, package: Package) -> Optimized:
+    if isinstance(package.entity(), Function):
+        return optimizer.run(package)
+    return optimize_clocked(optimizer, package)

@@ -1,9 +1,10 @@
 """What an optimization did."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from xopt.ir.package import Package
+from xopt.proof.answers import Answers
 
 
 class Explanation(NamedTuple):
@@ -52,6 +53,13 @@ class Optimized:
     warnings: tuple[str, ...]
     state: StateReport | None = None
     """For a proc or block, what became of its state."""
+    certificate: str | None = field(default=None, repr=False)
+    """If one was asked for, the text that `certify` checks."""
+    _answers: Answers = field(default_factory=Answers, repr=False, compare=False)
+
+    def obligations(self) -> list[str]:
+        """Return all that the solver proved, as SMT-LIB scripts whose answer is `unsat`."""
+        return self._answers.scripts()
 
     @property
     def applied(self) -> int:

@@ -15,10 +15,12 @@ from xopt.ir import builder as b
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import PURE, WIRING
 from xopt.ir.package import UNKNOWN, Origin
-from xopt.proof.obligation import TRUE
+from xopt.proof.obligation import TRUE, Equation
 from xopt.proof.observability import Context, condition
 from xopt.proof.prover import PROVED, Claim, Prover, Verdict
 from xopt.proof.store import Store
+from xopt.proof.substitution import substitute
+from xopt.proof.transcript import Batch, Drop, Entry, Fold
 
 _FOLDABLE = PURE - {"literal", "umulp", "smulp"}  # the halves of a partial product are not fixed
 _STEPS_PER_NODE = 1000
@@ -41,6 +43,21 @@ class Step(NamedTuple):
     """Nodes of which the lemmas say all that matters, so that the solver need not expand them."""
     guard: Node | None = None
     """A one-bit node. The step holds only where it is 1, as it is wherever `old` is observed."""
+
+    @property
+    def drops_effect(self) -> bool:
+        """An effect that never fires goes, and its token passes through."""
+        return self.old.op in ("assert", "trace") and self.new is self.old.operands[0]
+
+    def claim(self) -> Claim:
+        old = self.old
+        if self.drops_effect:
+            return Claim(old.operands[1], b.literal(old.op == "assert", 1), self.opened)
+        return Claim(old, self.new, (old, *self.opened))
+
+    def given(self) -> list[Equation]:
+        guards = [(self.guard, TRUE)] if self.guard else []
+        return [(it, TRUE) for it in self.premises] + [it[:2] for it in self.lemmas] + guards
 
 
 Proposer = Callable[[Node], Iterable[Step]]
@@ -72,6 +89,7 @@ class Kernel:
         self._normal: dict[Node, Node] = {}
         self._accepted: dict[Node, Node] = {}
         self._context: Context | None = None
+        self._batch = Batch((), [])
         self._fuel = 0
 
     def sketch(self) -> Kernel:
@@ -88,7 +106,7 @@ class Kernel:
     def open_context(self, roots: Sequence[Node]) -> Context:
         """Take only guarded steps, on the design under `roots`, until the next `rebuild`."""
         assert not self._accepted
-        self._context = Context(roots)
+        self._context, self._batch = Context(roots), Batch(list(roots), [])
         return self._context
 
     def judge(self, step: Step) -> Verdict:
@@ -104,20 +122,14 @@ class Kernel:
             return Verdict("refuted")
         if self.prover is None:
             return PROVED
-        claim = Claim(old, new, (old, *step.opened))
-        if old.op in ("assert", "trace") and new is old.operands[0]:
-            # An effect that never fires goes, and its token passes through.
-            claim = Claim(old.operands[1], b.literal(old.op == "assert", 1), step.opened)
-        elif old.op not in PURE:
+        if old.op not in PURE and not step.drops_effect:
             return Verdict("refuted")
         premises = list(step.premises)
-        given = [(it, TRUE) for it in premises] + [it[:2] for it in step.lemmas]
         if step.guard and self._context:
-            given.append((step.guard, TRUE))
             premises.append(step.guard | ~condition(self._context.cubes[old]))
-        verdict = self.prover.prove(claim, given, step.opaque)
+        verdict = self.prover.prove(step.claim(), step.given(), step.opaque, expected=True)
         for lemma in step.lemmas:
-            verdict = verdict and self.prover.prove(lemma)
+            verdict = verdict and self.prover.prove(lemma, expected=True)
         for premise in premises:
             verdict = verdict and self.prover.establish(premise)
         return verdict
@@ -139,6 +151,8 @@ class Kernel:
 
     def apply(self, roots: Sequence[Node]) -> list[Node]:
         """Apply the accepted steps under `roots`."""
+        if self._context and self._accepted:
+            self.note(self._batch)
         accepted, self._accepted, self._context = self._accepted, {}, None
         return self._substitute(roots, accepted) if accepted else list(roots)
 
@@ -166,10 +180,28 @@ class Kernel:
         for step in steps:
             self.tally.applied[step.rule] += 1
             self.tally.proved += self.prover is not None
+            if self.prover and self.prover.transcript is not None:
+                self._transcribe(self.prover, step)
             if origin := self.origins.get(step.old):
                 for node in postorder([step.new], self.store.members):
                     self.origins.setdefault(node, Origin(pos=origin.pos, place=origin.place))
         return True
+
+    def _transcribe(self, prover: Prover, step: Step) -> None:
+        for lemma in step.lemmas:
+            prover.note("lemma", lemma)
+        proof = step.rule, step.claim(), step.given(), step.opaque
+        if step.guard:
+            self._batch.steps.append(prover.inference(*proof))
+        else:
+            prover.note(*proof)
+        if step.drops_effect:
+            self.note(Drop(step.old))
+
+    def note(self, entry: Entry) -> None:
+        """Add to the transcript, if one is kept."""
+        if self.prover and self.prover.transcript is not None:
+            self.prover.transcript.append(entry)
 
     def _inherit(self, old: Node, new: Node) -> None:
         """Pass a name and a source position on to a replacement that has no better ones."""
@@ -182,17 +214,9 @@ class Kernel:
     def _substitute(
         self, roots: Sequence[Node], table: Mapping[Node, Node], skip: Collection[Node] = ()
     ) -> list[Node]:
-        copies: dict[Node, Node] = {}
-        for node in postorder(roots, skip, lambda n: (table[n],) if n in table else n.operands):
-            # A replacement that contains the node it replaces finds no copy, and keeps the node.
-            if node in table:
-                copy = copies.get(table[node], table[node])
-            else:
-                operands = tuple([copies.get(it, it) for it in node.operands])
-                copy = node if operands == node.operands else node.copy(operands)
-            if copy is not node:
-                copies[node] = copy
-                self._inherit(node, copy)
+        copies = substitute(roots, table, skip)
+        for node, copy in copies.items():
+            self._inherit(node, copy)
         return [copies.get(root, root) for root in roots]
 
     def _normalize(self, root: Node) -> Node:
@@ -226,6 +250,7 @@ class Kernel:
     def _rewrite(self, node: Node) -> tuple[Node, str]:
         if self.fold and node.op in _FOLDABLE and all(it.op == "literal" for it in node.operands):
             self.tally.folded += 1
+            self.note(Fold(node))
             value = scalar.evaluate(node, [it.attrs[0] for it in node.operands])
             return b.flat_literal(value, node.type), ""
         for step in self.propose(node) if self._fuel > 0 else ():

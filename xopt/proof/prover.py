@@ -10,8 +10,10 @@ from xopt.analysis.transfer import Analysis, sources
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import PURE
 from xopt.ir.values import Value
-from xopt.proof.obligation import TRUE, Equation, Obligation, cut
-from xopt.proof.solver import GLANCE, THOROUGH, Answer, solve
+from xopt.proof.answers import Answers
+from xopt.proof.obligation import TRUE, Equation, cut
+from xopt.proof.solver import GLANCE, THOROUGH
+from xopt.proof.transcript import Entry, Inference
 
 CONES = (0, 24, 100, 1500)
 """How many of a predicate's nodes the solver sees, on each attempt."""
@@ -53,7 +55,9 @@ class Prover:
         self.trusting = trusting
         self.deadline: float | None = None
         """A time on the monotonic clock after which every new question is left unknown."""
-        self._answers: dict[tuple[Obligation, int], Answer] = {}
+        self.answers = Answers()
+        self.transcript: list[Entry] | None = None
+        """If it is a list, all that the kernel's steps rest on is added to it."""
         self._established: set[Node] = set()
         self._justified: dict[Node, bool] = {}
 
@@ -68,16 +72,32 @@ class Prover:
         given: Sequence[Equation] = (),
         opaque: Container[Node] = (),
         budget: int = THOROUGH,
+        *,
+        expected: bool = False,
     ) -> Verdict:
         """Prove that the claim follows from `given`, which the caller must have proved."""
-        obligation, variables = cut(claim[:2], given, self._openness(claim), opaque)
-        if (obligation, budget) not in self._answers:
-            self._answers[obligation, budget] = solve(obligation, budget, self.deadline)
-        status, model = self._answers[obligation, budget]
+        obligation, variables = cut(claim[:2], given, self.openness(claim), opaque)
+        ask = self.answers.expect if expected else self.answers.ask
+        status, model = ask((obligation, budget), self.deadline)
         if model is None:
             return Verdict(status)
         shown = {i: node for i, node in variables.items() if not node.type.has_token}
         return Verdict(status, {n: Value(n.type, model.get(i, 0)) for i, n in shown.items()})
+
+    def inference(
+        self, rule: str, claim: Claim, given: Sequence[Equation] = (), opaque: Container[Node] = ()
+    ) -> Inference:
+        """Return what `prove` shows of these, in a form that does not depend on the design."""
+        variables = dict.fromkeys(cut(claim[:2], given, self.openness(claim))[1].values())
+        opened = postorder([*claim[:2], *(it for pair in given for it in pair)], variables)
+        return Inference(rule, claim[:2], given, variables, [it for it in opened if it in opaque])
+
+    def note(
+        self, rule: str, claim: Claim, given: Sequence[Equation] = (), opaque: Container[Node] = ()
+    ) -> None:
+        """Add a proved claim to the transcript. What it is given must be there already."""
+        if self.transcript is not None:
+            self.transcript.append(self.inference(rule, claim, given, opaque))
 
     def establish(
         self, predicate: Node, cones: Sequence[int] | None = None, effort: int = GLANCE
@@ -93,13 +113,12 @@ class Prover:
             undecided = False
             for size in CONES if cones is None else cones:
                 opened, frontier = self._cone(predicate, size)
-                verdict = self.prove(
-                    Claim(predicate, TRUE, opened), self._facts_of(frontier), budget=budget
-                )
-                if verdict:
+                claim, facts = Claim(predicate, TRUE, opened), self._facts_of(frontier)
+                if verdict := self.prove(claim, facts, budget=budget):
                     if not (self.trusting or all(map(self._justify, frontier))):
                         return Verdict("unknown")
                     self._established.add(predicate)
+                    self.note("premise", claim, facts)
                     return verdict
                 undecided = verdict.status == "unknown"
                 if undecided or not any(node.op in PURE for node in frontier):
@@ -108,7 +127,8 @@ class Prover:
                 break
         return verdict
 
-    def _openness(self, claim: Claim) -> Callable[[Node], bool]:
+    def openness(self, claim: Claim) -> Callable[[Node], bool]:
+        """Return the test for whether the solver sees a node's definition."""
         design, opened, closed = self.design, set(claim.opened), set(claim.cut)
         return lambda n: n not in closed and (n in opened or n.op == "literal" or n not in design)
 
@@ -151,7 +171,8 @@ class Prover:
                 continue
             ((predicate, _),) = self._facts_of([node])
             opened = postorder([node], set(sources(node)))
-            done[node] = all(done[it] for it in below) and bool(
-                self.prove(Claim(predicate, TRUE, opened), self._facts_of(below))
-            )
+            claim, facts = Claim(predicate, TRUE, opened), self._facts_of(below)
+            done[node] = all(map(done.get, below)) and bool(self.prove(claim, facts, expected=True))
+            if done[node]:
+                self.note("fact", claim, facts)
         return done.get(root, True)

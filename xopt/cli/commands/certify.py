@@ -1,0 +1,32 @@
+"""check that a certificate leads from an input to its optimized form"""
+
+from argparse import ArgumentParser, Namespace
+
+import xopt
+from xopt import files
+from xopt.cli import flags, parallel
+from xopt.cli.output import Exit, as_json, say, write
+
+
+def define(parser: ArgumentParser) -> None:
+    parser.add_argument("before", metavar="IN", help="the input of `xopt opt`")
+    parser.add_argument("after", metavar="OUT", help="its output")
+    parser.add_argument("certificate", metavar="FILE", help="what its --certificate wrote")
+    flags.report(parser)
+    parallel.define(parser)
+
+
+def run(args: Namespace) -> Exit:
+    result = xopt.certify(
+        xopt.load(args.before),
+        xopt.load(args.after),
+        files.read_text(args.certificate),
+        file=files.display_name(args.certificate),
+        workers=args.workers,
+    )
+    write((args.json, as_json(result.to_json())))
+    if result:
+        say(f"certified: {result.steps} steps, on {result.obligations} obligations proved anew")
+        return Exit.OK
+    say(f"{'rejected' if result.status == 'rejected' else 'undecided'}: {result.detail}")
+    return Exit.FALSE if result.status == "rejected" else Exit.UNDECIDED

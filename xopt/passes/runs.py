@@ -1,0 +1,50 @@
+"""Runs an optimizer with what it needs around it: workers, and a record of its proofs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from xopt.errors import XoptError
+from xopt.ir.package import Function, Package
+from xopt.passes.optimizer import Optimizer
+from xopt.passes.report import Optimized
+from xopt.proof.answers import Answers, Wager
+from xopt.proof.transcript import Entry
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+
+def supervise(
+    create: Callable[[], Optimizer],
+    run: Callable[[Optimizer, Package], Optimized],
+    package: Package,
+    certificate: bool,
+    workers: Executor | None,
+) -> Optimized:
+    """`package` has its top marked. A run is repeated if it relied on a proof that then failed."""
+    top = package.entity()
+
+    def attempt(answers: Answers) -> Optimized:
+        optimizer = create()
+        optimizer.prover.answers = answers
+        if not certificate:
+            return run(optimizer, package)
+        if optimizer.kernel.prover is None:
+            raise XoptError("a certificate needs the proofs that --no-prove skips")
+        if not isinstance(top, Function):
+            cause = f"certificates are for functions, and `{top.name}` is a {top.keyword}"
+            raise XoptError(cause, top.locate())
+        from xopt.certificate.format import write
+
+        transcript: list[Entry] = []
+        optimizer.prover.transcript = transcript
+        return replace(run(optimizer, package), certificate=write(top.name, transcript))
+
+    answers, result = Answers(), None
+    if workers is not None:
+        result = attempt(wager := Wager(workers, answers))
+        result = result if wager.settle() else None
+    return replace(result or attempt(answers), _answers=answers)
