@@ -31,7 +31,9 @@ def run(args: Namespace) -> Exit:
         return _run_on_several(args, [args.file, *args.more])
     if loading.is_mlir(args):
         if args.certificate or args.dump_smt or args.rules:
-            raise XoptError("--certificate, --dump-smt and --rules take IR; run `xopt import` first")
+            raise XoptError(
+                "--certificate, --dump-smt and --rules take IR; run `xopt import` first"
+            )
         simplified = xopt.simplify_mlir(**loading.mlir_arguments(args))
         write(main_output(args, simplified.text), (args.json, as_json(simplified.to_json())))
         say(simplified.summary())
