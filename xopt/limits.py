@@ -14,3 +14,9 @@ DYNAMIC_TRIPS = 1024
 
 HARDWARE_BITS = 1 << 16
 """Bits in one signal: Amaranth's own limit."""
+
+TICKS = 100_000
+"""Ticks or cycles that procs run when no number is given and they never come to rest."""
+
+STAGES = 10_000
+"""Stages in one pipeline."""

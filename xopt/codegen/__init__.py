@@ -1,1 +1,1 @@
-"""Functions as Amaranth components, and as Verilog made from those."""
+"""Designs as circuits, circuits as Amaranth components, and Verilog made from those."""

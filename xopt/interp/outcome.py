@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from xopt.ir import formats
 from xopt.ir.node import Node
+from xopt.ir.package import condition_of as condition_of
 from xopt.ir.values import Value
 
 
@@ -21,11 +22,6 @@ class Outcome(NamedTuple):
 
     value: Value
     events: tuple[Event, ...] = ()
-
-
-def condition_of(effect: Node) -> tuple[int, int]:
-    """Return which operand is the effect's condition, and the value on which it fires."""
-    return int(effect.op != "cover"), int(effect.op != "assert")
 
 
 def event_of(effect: Node, data: Sequence[int]) -> Event:

@@ -41,3 +41,9 @@ def count_fields(template: str) -> int:
 def fill(template: str, values: Sequence[Value]) -> str:
     rest = iter(values)
     return _PIECE.sub(lambda m: _BRACES.get(m[0]) or next(rest).render(_FIELDS[m[0]]), template)
+
+
+def pieces(template: str) -> list[tuple[str, bool]]:
+    """Split a template into its text and its fields, each with whether it is a field."""
+    words = re.split(f"({_PIECE.pattern})", template)
+    return [(_BRACES.get(word, word), word in _FIELDS) for word in words]

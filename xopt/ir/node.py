@@ -122,3 +122,12 @@ def postorder(
             if path:
                 order.append(path.pop())
     return order
+
+
+def substitute(roots: Iterable[Node], change: Callable[[Node], Node]) -> dict[Node, Node]:
+    """Return what each node under `roots` becomes, when `change` sees it on its new operands."""
+    copies: dict[Node, Node] = {}
+    for node in postorder(roots):
+        operands = tuple([copies[operand] for operand in node.operands])
+        copies[node] = change(node if operands == node.operands else node.copy(operands))
+    return copies

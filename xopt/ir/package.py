@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from xopt import limits
 from xopt.errors import Location, XoptError
@@ -82,6 +82,9 @@ class Entity:
 
     def __repr__(self) -> str:
         return f"<{self.keyword} {self.name}>"
+
+
+Kind = TypeVar("Kind", bound=Entity)
 
 
 class Function(Entity):
@@ -164,6 +167,17 @@ def has_effect(node: Node) -> bool:
     return node.op in EFFECTS or (node.op in CALLS and bool(callee(node).effects))
 
 
+def condition_of(effect: Node) -> tuple[int, int]:
+    """Return which operand is the effect's condition, and the value on which it fires."""
+    return int(effect.op != "cover"), int(effect.op != "assert")
+
+
+def predicate_of(node: Node) -> Node | None:
+    """Return the predicate of a send, receive, `state_read` or `next_value`, if it has one."""
+    present = node.attrs[0 if node.op in ("send", "receive") else 1]
+    return node.operands[-1] if present else None
+
+
 @dataclass(eq=False, kw_only=True, repr=False)
 class Proc(Entity):
     keyword = "proc"
@@ -199,10 +213,10 @@ class Package:
 
     def entity(self, name: str | None = None) -> Entity:
         """Return the named function, proc or block; by default the top, or else the only one."""
+        if self.top and name in (None, "", self.top.name):  # a proc and its block share a name
+            return self.top
         for entity in self.entities:
-            if name == entity.name or (
-                not name and (entity is self.top or len(self.entities) == 1)
-            ):
+            if name == entity.name or (not name and len(self.entities) == 1):
                 return entity
         names = [entity.name for entity in self.entities]
         choices = ", ".join(names[:8]) + ", ..." * (len(names) > 8)
@@ -216,9 +230,18 @@ class Package:
 
     def function(self, name: str | None = None) -> Function:
         """Like `entity`, but it must be a function."""
+        return self._of_kind(name, Function, "function")
+
+    def proc(self, name: str | None = None) -> Proc:
+        return self._of_kind(name, Proc, "proc")
+
+    def block(self, name: str | None = None) -> Block:
+        return self._of_kind(name, Block, "block")
+
+    def _of_kind(self, name: str | None, kind: type[Kind], word: str) -> Kind:
         entity = self.entity(name)
-        if not isinstance(entity, Function):
-            cause = f"`{entity.name}` is a {entity.keyword}, and this job takes a function"
+        if not isinstance(entity, kind):
+            cause = f"`{entity.name}` is a {entity.keyword}, and this job takes a {word}"
             raise XoptError(cause, entity.locate())
         return entity
 

@@ -1,5 +1,7 @@
 """Types and values in text: within IR, and as the arguments of calls."""
 
+from collections.abc import Mapping
+
 from xopt import limits
 from xopt.errors import XoptError
 from xopt.ir.package import Function
@@ -113,3 +115,34 @@ def parse_calls(text: str, function: Function, file: str = "<input>") -> list[Ca
     """Parse one call a line, skipping blank lines and `//` comments."""
     lines = (Scanner(Source(line, file, n)) for n, line in enumerate(text.split("\n"), 1))
     return [_read_call(scanner, function) for scanner in lines if scanner.peek() != END]
+
+
+def parse_values(text: str, type_: Type, file: str = "<input>") -> list[Value]:
+    """Parse any number of values of one type."""
+    return _read_values(Scanner(Source(text, file)), type_, END)
+
+
+def _read_values(scanner: Scanner, type_: Type, closing: str) -> list[Value]:
+    values = []
+    while not scanner.accept(closing):
+        values.append(read_value(scanner, type_))
+    return values
+
+
+def parse_channels(
+    text: str, types: Mapping[str, Type], file: str = "<input>"
+) -> dict[str, list[Value]]:
+    """Parse blocks of the form `NAME : { VALUE ... }`. `types` has the names that may appear."""
+    scanner = Scanner(Source(text, file))
+    channels: dict[str, list[Value]] = {}
+    while scanner.peek() != END:
+        place, name = scanner.place, scanner.word()
+        if name not in types:
+            scanner.fail(
+                f"there is no channel `{name}` here; use {', '.join(types) or 'none'}", place
+            )
+        if name in channels:
+            scanner.fail(f"`{name}` is given twice", place)
+        scanner.expect(":", "{")
+        channels[name] = _read_values(scanner, types[name], "}")
+    return channels

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from xopt.errors import XoptError
@@ -114,3 +114,11 @@ Call = tuple[Value, ...]
 
 def format_call(call: Sequence[Value]) -> str:
     return "; ".join(map(str, call))
+
+
+def format_channels(channels: Mapping[str, Sequence[Value]]) -> str:
+    """Write streams as XLS's channel files hold them."""
+    return "".join(
+        f"{name} : {{\n" + "".join(f"  {value}\n" for value in values) + "}\n"
+        for name, values in channels.items()
+    )

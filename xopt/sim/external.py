@@ -3,25 +3,26 @@
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from amaranth.hdl import Signal
 
-from xopt.codegen.verilog import Hardware
+from xopt.codegen.verilog import VerilogModule
 from xopt.errors import XoptError
 from xopt.ir.values import mask
+from xopt.sim.testbench import instance
 
-_WORD = 4096
+_WORD = 1024
 """Verilator reads and prints at most 8192 bits at a time."""
 _COMMANDS = {
     "icarus": [
-        "iverilog -g2012 -o bench.vvp bench.v design.v",
+        "iverilog -g2012 -DSYNTHESIS -o bench.vvp bench.v design.v",
         "vvp -n bench.vvp",
     ],
     "verilator": [
-        "verilator --binary -j 0 -Wno-fatal -Wno-lint -Wno-style -o bench bench.v design.v"
-        " -MAKEFLAGS OPT_FAST=-O1 -MAKEFLAGS OPT_GLOBAL=-O0",
+        "verilator --binary -j 0 -Wno-fatal -Wno-lint -Wno-style -DSYNTHESIS --expand-limit 4"
+        " -o bench bench.v design.v -MAKEFLAGS OPT_FAST=-O1 -MAKEFLAGS OPT_GLOBAL=-O0",
         "obj_dir/bench",
     ],
 }
@@ -36,21 +37,17 @@ def is_installed(simulator: str) -> bool:
 
 
 def run(
-    simulator: str, hardware: Hardware, probes: Sequence[Signal], rows: Sequence[Sequence[int]]
-) -> list[list[int]]:
-    """Drive the inputs with each row in turn, and return what the probes show."""
-    inputs = hardware.component.ir_inputs
-    stimulus = "".join(
-        f"{value >> low & mask(_WORD):x}\n"
-        for row in rows
-        for signal, value in zip(inputs, row, strict=True)
-        for low, _ in _words(signal)
-    )
+    simulator: str, module: VerilogModule, probes: Sequence[Signal], rows: Sequence[int]
+) -> list[int]:
+    """Drive the inputs with each row, and return what the probes show. Both are packed, low first."""
+    driven, read = (max(sum(map(len, it)), 1) for it in (module.component.ir_inputs, probes))
+    lows, ones = range(0, driven, _WORD), mask(_WORD)
     with tempfile.TemporaryDirectory(prefix="xopt-") as name:
         folder = Path(name)
-        (folder / "design.v").write_text(hardware.verilog)
-        (folder / "bench.v").write_text(_testbench(hardware, probes, len(rows)))
-        (folder / "inputs.hex").write_text(stimulus)
+        (folder / "design.v").write_text(module.text)
+        (folder / "bench.v").write_text("\n".join(_bench(module, probes, driven, read, len(rows))))
+        words = (f"{row >> low & ones:x}\n" for row in rows for low in lows)
+        (folder / "inputs.hex").write_text("".join(words))
         for command in _COMMANDS[simulator]:
             done = subprocess.run(
                 command.split(), cwd=folder, capture_output=True, text=True, errors="replace"
@@ -58,52 +55,36 @@ def run(
             if done.returncode:
                 tail = "\n".join((done.stderr or done.stdout).splitlines()[-10:])
                 raise XoptError(f"{command.split()[0]} failed with code {done.returncode}:\n{tail}")
-        words = iter((folder / "outputs.hex").read_text().split())
-    try:
-        return [
-            [sum(int(next(words), 16) << low for low, _ in _words(probe)) for probe in probes]
-            for _ in rows
-        ]
-    except (ValueError, RuntimeError):
-        raise XoptError(f"{simulator} gave x, z or too few results for {hardware.name}") from None
+        lines = (folder / "outputs.hex").read_text().split()
+    if len(lines) != len(rows) or not set("".join(lines)) <= set("0123456789abcdef"):
+        raise XoptError(f"{simulator} gave x, z or too few results for {module.name}")
+    return [int(line, 16) for line in lines]
 
 
-def _words(signal: Signal) -> list[tuple[int, str]]:
-    """Return the lowest bit and the Verilog range of each piece of a signal."""
-    lows = range(0, len(signal), _WORD)
-    if len(lows) == 1:
-        return [(0, "")]
-    return [(low, f"[{min(low + _WORD, len(signal)) - 1}:{low}]") for low in lows]
+def _ranges(width: int) -> list[str]:
+    return [f"[{min(low + _WORD, width) - 1}:{low}]" for low in range(0, width, _WORD)]
 
 
-def _testbench(hardware: Hardware, probes: Sequence[Signal], cycles: int) -> str:
-    inputs = list(enumerate(hardware.component.ir_inputs))
-    connections = [f".{signal.name}(in{i})" for i, signal in inputs]
-    connections += [f".{signal.name}()" for signal in hardware.component.ir_outputs]
-    lines = [
-        f"module {hardware.name}_bench;",
-        f"  integer inputs, outputs, cycle, status; reg [{_WORD - 1}:0] word;",
-        *(f"  reg [{len(signal) - 1}:0] in{i};" for i, signal in inputs),
-        f"  {hardware.name} dut({', '.join(connections)});",
-        "  initial begin",
-        '    inputs = $fopen("inputs.hex", "r"); outputs = $fopen("outputs.hex", "w");',
-        f"    for (cycle = 0; cycle < {cycles}; cycle = cycle + 1) begin",
-        "      #1;",
-        # Verilator does not wake the design for a variable that only $fscanf writes.
-        *(
-            f'      status = $fscanf(inputs, "%h", word); in{i}{part} = word;'
-            for i, signal in inputs
-            for _, part in _words(signal)
-        ),
-        "      #1;",
-        *(
-            f'      $fdisplay(outputs, "%h", dut.{probe.name}{part});'
-            for probe in probes
-            for _, part in _words(probe)
-        ),
-        "    end",
-        "    $fclose(outputs); $finish;",
-        "  end",
-        "endmodule",
-    ]
-    return "\n".join(lines) + "\n"
+def _bench(
+    module: VerilogModule, probes: Sequence[Signal], driven: int, read: int, cycles: int
+) -> Iterator[str]:
+    seen = ",\n    ".join(f"dut.{probe.name}" for probe in reversed(probes)) or "1'b0"
+    yield f"module {module.name}_bench;"
+    yield f"  integer inputs, outputs, cycle, status; reg [{min(driven, _WORD) - 1}:0] word;"
+    yield f"  reg clock = 0; reg [{driven - 1}:0] stimulus, row; reg [{read - 1}:0] seen;"
+    yield instance(module, dict.fromkeys((it.name for it in module.component.ir_outputs), ""))
+    yield "  initial begin"
+    yield '    inputs = $fopen("inputs.hex", "r"); outputs = $fopen("outputs.hex", "w");'
+    yield f"    for (cycle = 0; cycle < {cycles}; cycle = cycle + 1) begin"
+    for part in _ranges(driven):
+        yield f'      status = $fscanf(inputs, "%h", word); row{part} = word;'
+    # Verilator does not wake the design for a variable that only $fscanf writes.
+    yield "      #1 clock = 0; stimulus = row;"
+    yield f"      #1 seen = {{{seen}}}; clock = 1;"
+    for part in reversed(_ranges(read)):
+        yield f'      $fwrite(outputs, "%h", seen{part});'
+    yield '      $fwrite(outputs, "\\n");'
+    yield "    end"
+    yield "    $fclose(outputs); $finish;"
+    yield "  end"
+    yield "endmodule\n"

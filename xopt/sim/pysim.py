@@ -2,36 +2,34 @@
 
 from collections.abc import Sequence
 from itertools import accumulate
-from operator import lshift
 from typing import Any
 
 from amaranth.hdl import Cat, Signal
 from amaranth.sim import Simulator
 
 from xopt import limits
-from xopt.codegen.verilog import Hardware, amaranth_settings
+from xopt.codegen.verilog import VerilogModule, amaranth_settings
+from xopt.sim.testbench import driven_signals
 
 
-def run(
-    hardware: Hardware, probes: Sequence[Signal], rows: Sequence[Sequence[int]]
-) -> list[list[int]]:
-    """Drive the inputs with each row in turn, and return what the probes show."""
-    inputs = hardware.component.ir_inputs
+def run(module: VerilogModule, probes: Sequence[Signal], rows: Sequence[int]) -> list[int]:
+    """Drive the inputs with each row, and return what the probes show. Both are packed, low first."""
+    inputs = driven_signals(module)
     # The design settles after every `set`, so inputs are set together where they fit in one value.
-    together = sum(map(len, inputs)) <= limits.HARDWARE_BITS
-    targets = [Cat(*inputs)] if together else inputs
-    offsets = list(accumulate(map(len, inputs), initial=0))
+    targets = [Cat(*inputs)] if sum(map(len, inputs)) <= limits.HARDWARE_BITS else inputs
+    driven, read = (list(zip(it, accumulate(map(len, it), initial=0), strict=False)) for it in (targets, probes))
     samples = []
 
     async def bench(context: Any) -> None:
         for row in rows:
-            values = [sum(map(lshift, row, offsets))] if together else row
-            for target, value in zip(targets, values, strict=True):
-                context.set(target, value)
-            samples.append([context.get(probe) for probe in probes])
+            for target, low in driven:
+                context.set(target, row >> low & (1 << len(target)) - 1)
+            samples.append(sum(context.get(probe) << low for probe, low in read))
+            for level in (1, 0) if module.circuit.registers else ():
+                context.set(module.clock, level)
 
     with amaranth_settings():
-        simulator = Simulator(hardware.component)
+        simulator = Simulator(module.component)
         simulator.add_testbench(bench)
         simulator.run()
     return samples

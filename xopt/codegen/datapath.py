@@ -1,0 +1,55 @@
+"""The logic of a scheduled function or proc, with a register wherever a value crosses a stage."""
+
+from collections.abc import Mapping, Sequence
+
+from xopt.codegen.options import CodegenOptions
+from xopt.ir.circuit import Reset
+from xopt.ir.naming import node_names
+from xopt.ir.netlist import Netlist, zero
+from xopt.ir.node import Node
+from xopt.ir.package import Entity
+
+
+def reset_of(options: CodegenOptions) -> Reset | None:
+    if not options.reset:
+        return None
+    return Reset(options.reset, options.reset_active_low, options.reset_asynchronous)
+
+
+class Datapath:
+    """`advances[s]` is 1 when stage `s` hands its values on. A node with no stage is a constant."""
+
+    def __init__(
+        self,
+        net: Netlist,
+        entity: Entity,
+        stage: Mapping[Node, int],
+        advances: Sequence[Node],
+        options: CodegenOptions,
+        prefix: str = "",
+    ) -> None:
+        self.net, self.entity, self.stage, self.advances = net, entity, stage, advances
+        self.prefix = prefix
+        self._resets = options.reset_data_path
+        self._names = node_names(entity) if len(advances) > 1 else {}
+        self._copies: dict[Node, list[Node]] = {}
+
+    def define(self, node: Node, value: Node) -> None:
+        self._copies[node] = [value]
+
+    def copy(self, node: Node) -> Node:
+        """Return the node on its operands as its own stage sees them."""
+        operands = [self.read(operand, node) for operand in node.operands]
+        return self.net.copy(node, operands, self.entity, self.prefix)
+
+    def read(self, node: Node, reader: Node) -> Node:
+        copies = self._copies[node]
+        if node not in self.stage or self.stage[reader] == self.stage[node]:
+            return copies[0]
+        if not node.width:
+            return zero(node.type)
+        for crossed in range(self.stage[node] + len(copies) - 1, self.stage[reader]):
+            self.net.grow(1)
+            wire = self.net.wire(f"{self.prefix}p{crossed}_{self._names[node]}", node.type)
+            copies.append(self.net.load(wire, copies[-1], self.advances[crossed], reset=self._resets))
+        return copies[self.stage[reader] - self.stage[node]]

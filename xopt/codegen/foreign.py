@@ -1,0 +1,61 @@
+"""Foreign functions, which stand for the user's own Verilog."""
+
+import re
+
+from xopt.codegen.identifiers import identifier
+from xopt.errors import XoptError
+from xopt.ir.naming import Uniquifier
+from xopt.ir.package import Function
+from xopt.ir.scanner import Scanner, Source
+from xopt.ir.types import TupleType, Type
+
+
+def _field(function: Function, name: str, pattern: str) -> str | None:
+    text = next(it.text for it in function.attributes if it.name == "ffi_proto")
+    match = re.search(rf"\b{name}:\s*({pattern})", text)
+    return match[1] if match else None
+
+
+def declared_delay(function: Function) -> int | None:
+    delay = _field(function, "delay_ps", r"\d{1,18}")
+    return None if delay is None else int(delay)
+
+
+def port_names(function: Function) -> list[str]:
+    """Return the wrapper's name for each parameter, and last for the result."""
+    unique = Uniquifier()
+    return [unique(identifier(name)) for name in (*function.param_names, "return")]
+
+
+def wrapper(function: Function, module: str) -> str:
+    """Return a module that holds nothing but the function's `code_template`, filled in."""
+    quoted = _field(function, "code_template", r'"(?:\\.|[^"\\\n])*"')
+    if quoted is None:
+        raise XoptError(f"`{function.name}` has no `code_template`", function.locate())
+    values = {"fn": f"{module}_instance"}
+    ports = []
+    nodes = zip((*function.param_names, "return"), (*function.params, function.result), strict=True)
+    for port, (name, node) in zip(port_names(function), nodes, strict=True):
+        if node.width:
+            ports.append(f"{'output' if name == 'return' else 'input'} [{node.width - 1}:0] {port}")
+            values |= _slices(name, port, node.type, 0) | {name: port}
+
+    def fill(match: re.Match[str]) -> str:
+        if match[1] is None:
+            return match[0][0]
+        if match[1] not in values:
+            cause = f"the template of `{function.name}` has {match[0]}; use {', '.join(values)}"
+            raise XoptError(cause, function.locate())
+        return values[match[1]]
+
+    template = Scanner(Source(quoted, "code_template")).string()
+    body = re.sub(r"\{\{|\}\}|\{([^{}]*)\}", fill, template).strip().removesuffix(";")
+    return f"module {module}({', '.join(ports)});\n  {body};\nendmodule\n"
+
+
+def _slices(name: str, port: str, type_: Type, low: int) -> dict[str, str]:
+    found = {name: f"{port}[{low + type_.width - 1}:{low}]"} if type_.width else {}
+    if isinstance(type_, TupleType):
+        for i, element in enumerate(type_.elements):
+            found |= _slices(f"{name}.{i}", port, element, low + type_.offsets[i])
+    return found

@@ -1,0 +1,70 @@
+"""A function as a circuit: combinational, or a pipeline that takes a call in every cycle."""
+
+from xopt.codegen.datapath import Datapath, reset_of
+from xopt.codegen.interface import Elaborated, refuse_long_loops
+from xopt.codegen.options import CodegenOptions
+from xopt.codegen.scheduling.problem import Problem
+from xopt.codegen.scheduling.schedule import schedule
+from xopt.errors import XoptError
+from xopt.ir import builder as b
+from xopt.ir.circuit import Circuit
+from xopt.ir.inline import inline
+from xopt.ir.naming import Uniquifier
+from xopt.ir.netlist import ON, Netlist
+from xopt.ir.node import postorder
+from xopt.ir.ops import EFFECTS
+from xopt.ir.package import Function
+from xopt.ir.types import BIT
+
+
+def elaborate_function(function: Function, options: CodegenOptions, model: str) -> Elaborated:
+    """The circuit's last inputs are the parameters, and its first output is the result."""
+    function = inline(function)
+    refuse_long_loops(function)
+    if options.pipelined:
+        return _pipeline(function, options, model)
+    if options.input_valid_signal:
+        raise XoptError("--input-valid-signal needs --pipeline-stages or --clock-period-ps")
+    unique = Uniquifier([options.output_port_name])
+    circuit = Circuit(
+        name=function.name,
+        place=function.place,
+        origins=function.origins,
+        inputs={unique(param.attrs[0]): param for param in function.params},
+        outputs={options.output_port_name: function.result},
+        effects=function.effects,
+    )
+    return Elaborated(circuit)
+
+
+def _pipeline(function: Function, options: CodegenOptions, model: str) -> Elaborated:
+    result = b.identity(function.result)
+    ends = [*function.effects, result]
+    plan = schedule(Problem(function, ends, model, function.params, ends), options)
+    latency = plan.stages - 1 + options.flop_inputs + options.flop_outputs
+    stage = {node: at + options.flop_inputs for node, at in plan.stage.items()}
+    stage |= dict.fromkeys(function.params, 0) | dict.fromkeys(ends, latency)
+
+    net = Netlist(function)
+    net.add_clock(reset_of(options))
+    out = net.port_name(options.output_port_name)
+    valid_in, valid_out = (
+        name and net.port_name(name)
+        for name in (options.input_valid_signal, options.output_valid_signal)
+    )
+    valid = [net.input(valid_in, BIT) if valid_in else ON]
+    for at in range(latency):
+        valid.append(net.load(net.wire(f"p{at}_valid"), valid[-1]) if valid_in else ON)
+    datapath = Datapath(net, function, stage, valid, options)
+    for node in postorder([*function.params, *ends]):
+        if node.op == "param":
+            datapath.define(node, net.input(net.port_name(node.attrs[0]), node.type))
+        elif node is not result:
+            datapath.define(node, copy := datapath.copy(node))
+            if node.op in EFFECTS:
+                net.add_effect(copy, valid[-1])
+                datapath.define(node, b.flat_literal(0, node.type))
+    net.outputs[out] = datapath.read(function.result, result)
+    if valid_out:
+        net.outputs[valid_out] = valid[-1]
+    return Elaborated(net.finish(), {function.name: plan}, latency, valid_in, valid_out)

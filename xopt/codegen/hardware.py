@@ -1,0 +1,109 @@
+"""The hardware of any design."""
+
+from collections.abc import Mapping
+from functools import cached_property
+
+from amaranth.lib import wiring
+
+from xopt.analysis.cost import TARGETS
+from xopt.codegen.component import CircuitComponent
+from xopt.codegen.functions import elaborate_function
+from xopt.codegen.identifiers import identifier
+from xopt.codegen.interface import Elaborated, refuse_long_loops
+from xopt.codegen.options import DEFAULTS, CodegenOptions
+from xopt.codegen.procs import elaborate_procs
+from xopt.codegen.scheduling.schedule import Schedule
+from xopt.codegen.signature import signature
+from xopt.codegen.verilog import VerilogModule
+from xopt.errors import XoptError, check_choice
+from xopt.ir.blocks import flatten
+from xopt.ir.network import Network
+from xopt.ir.package import Function, Package, Proc
+
+Design = Function | Package
+
+
+def to_verilog(
+    design: Design,
+    module_name: str | None = None,
+    *,
+    target: str = "asic",
+    options: CodegenOptions = DEFAULTS,
+) -> str:
+    """Return a module, with XLS's ports, for a function or a package's top as it is given."""
+    return Hardware(design, module_name, target=target, options=options).verilog
+
+
+def to_component(
+    design: Design, *, target: str = "asic", options: CodegenOptions = DEFAULTS
+) -> wiring.Component:
+    """Return the hardware of a function or a package's top, for use in an Amaranth design.
+
+    It has a member for each port of the Verilog but the clock; its registers are in the domain
+    `sync`. Amaranth forbids leading underscores, so members go without them.
+    """
+    hardware = Hardware(design, target=target, options=options)
+    circuit, split = hardware.elaborated.circuit.with_models(), options.split_tuple_ports
+    return CircuitComponent(circuit, hardware.name, target, split=split, standalone=False)
+
+
+class Hardware:
+    """A function, or a package's top, scheduled and elaborated."""
+
+    def __init__(
+        self,
+        design: Design,
+        module_name: str | None = None,
+        *,
+        target: str = "asic",
+        options: CodegenOptions = DEFAULTS,
+    ) -> None:
+        check_choice("target", target, TARGETS)
+        self.package = design if isinstance(design, Package) else Package.of(design)
+        self.top = self.package.entity()
+        self.name = identifier(module_name or self.top.name)
+        self.target, self.options = target, options
+        self.elaborated = self._elaborate()
+        self.module = VerilogModule(self.elaborated.circuit, self.name, target, options)
+
+    @property
+    def verilog(self) -> str:
+        return self.module.text
+
+    @property
+    def signature(self) -> str:
+        """The ports and timing, as XLS's `--output_signature_path` writes them."""
+        return signature(self.module, self.elaborated)
+
+    @property
+    def schedules(self) -> Mapping[str, Schedule]:
+        """The stages of the function, or of each proc."""
+        return self.elaborated.schedules
+
+    @cached_property
+    def simulated(self) -> VerilogModule:
+        """The module, with each foreign function's body in place of the user's Verilog."""
+        if not self.module.component.ir_foreign:
+            return self.module
+        return VerilogModule(self.module.circuit.with_models(), self.name, self.target, self.options)
+
+    def _elaborate(self) -> Elaborated:
+        top, options = self.top, self.options
+        model = options.delay_model or ("ice40" if self.target == "fpga" else "asap7")
+        if isinstance(top, Function):
+            return elaborate_function(top, options, model)
+        if isinstance(top, Proc):
+            return elaborate_procs(Network(self.package, top), options, model)
+        circuit = flatten(self.package, self.package.block())
+        refuse_long_loops(circuit)
+        foreign_reset = options.reset not in (None, circuit.reset and circuit.reset.port)
+        given = {
+            "--pipeline-stages": options.pipeline_stages,
+            "--clock-period-ps": options.clock_period_ps,
+            "--input-valid-signal": options.input_valid_signal,
+            "--reset": foreign_reset,
+        }
+        for flag in (flag for flag, value in given.items() if value):
+            cause = f"{flag} does not apply to a block, which has its own registers and ports"
+            raise XoptError(cause, top.locate())
+        return Elaborated(circuit)

@@ -1,0 +1,77 @@
+"""How a design is clocked, and what its ports are called."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from xopt import limits
+from xopt.errors import XoptError, check_choice
+
+FLOP_KINDS = ("flop", "skid", "zerolatency")
+DELAY_MODELS = ("asap7", "sky130", "ice40", "unit")
+
+
+@dataclass(frozen=True, kw_only=True)
+class CodegenOptions:
+    """Each field means what the flag of the same name means to XLS's `codegen_main`.
+
+    A function is combinational unless `pipeline_stages`, `clock_period_ps` or `generator` say
+    otherwise. A proc gets the fewest stages that it can have.
+    """
+
+    generator: Literal["combinational", "pipeline"] | None = None
+    pipeline_stages: int | None = None
+    clock_period_ps: int | None = None
+    clock_margin_percent: int = 0
+    period_relaxation_percent: int = 0
+    worst_case_throughput: int | None = None
+    """The most cycles between activations; 0 for no bound. By default the proc's own, or 1."""
+    delay_model: str | None = None
+    """By default `asap7`, or `ice40` for the target `fpga`."""
+    flop_inputs: bool = True
+    flop_outputs: bool = True
+    flop_inputs_kind: str = "flop"
+    flop_outputs_kind: str = "flop"
+    flop_single_value_channels: bool = True
+    reset: str | None = None
+    reset_active_low: bool = False
+    reset_asynchronous: bool = False
+    reset_data_path: bool = True
+    input_valid_signal: str | None = None
+    output_valid_signal: str | None = None
+    output_port_name: str = "out"
+    streaming_channel_data_suffix: str = ""
+    streaming_channel_valid_suffix: str = "_vld"
+    streaming_channel_ready_suffix: str = "_rdy"
+    max_trace_verbosity: int = 0
+    split_tuple_ports: bool = False
+    """Give each element of a tuple a port of its own. XLS has no such flag."""
+
+    def __post_init__(self) -> None:
+        check_choice("generator", self.generator or "pipeline", ("combinational", "pipeline"))
+        check_choice("delay model", self.delay_model or "unit", DELAY_MODELS)
+        for kind in (self.flop_inputs_kind, self.flop_outputs_kind):
+            check_choice("kind of flop", kind, FLOP_KINDS)
+        stages, period = self.pipeline_stages, self.clock_period_ps
+        faults = {
+            f"--pipeline-stages must be from 1 to {limits.STAGES}": stages is not None
+            and not 0 < stages <= limits.STAGES,
+            "--clock-period-ps must be positive": period is not None and period < 1,
+            "--clock-margin-percent needs --clock-period-ps": self.clock_margin_percent
+            and not period,
+            "--clock-margin-percent must be below 100": not 0 <= self.clock_margin_percent < 100,
+            "--period-relaxation-percent does not go with --clock-period-ps": period
+            and self.period_relaxation_percent,
+            "--generator=combinational has no stages and no clock period": (stages or period)
+            and self.generator == "combinational",
+            "--output-valid-signal needs --input-valid-signal": self.output_valid_signal
+            and not self.input_valid_signal,
+        }
+        for cause in (cause for cause, found in faults.items() if found):
+            raise XoptError(cause)
+
+    @property
+    def pipelined(self) -> bool:
+        return bool(self.pipeline_stages or self.clock_period_ps or self.generator == "pipeline")
+
+
+DEFAULTS = CodegenOptions()

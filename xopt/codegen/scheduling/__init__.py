@@ -1,0 +1,1 @@
+"""Puts each node of a function or proc in a pipeline stage."""

@@ -1,0 +1,80 @@
+"""The schedule with the fewest register bits, as a linear program over difference constraints.
+
+Its vertices are whole numbers, so the optimum is exact. A path that is too slow for one stage
+becomes a constraint only once a solution puts it in one: there are far too many to list.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import highspy
+import numpy as np
+
+from xopt.codegen.scheduling.bounds import Stages
+from xopt.codegen.scheduling.problem import Gap, Problem
+from xopt.ir.node import Node
+
+
+def fewest_registers(
+    problem: Problem, gaps: Sequence[Gap], period: int, low: Stages, high: Stages
+) -> Stages:
+    """Of the best schedules between `low` and `high`, return the earliest, which is unique."""
+    nodes = problem.nodes
+    if low == high:
+        return low
+    column = {node: i for i, node in enumerate(nodes)}
+    bounds = [(low[node], high[node]) for node in nodes]
+    bit = 1 + sum(most - least for least, most in bounds)  # outweighs every gain in earliness
+    costs = [1] * len(nodes)
+    rows = []
+    for node in nodes:
+        if readers := problem.readers[node] if node.width else []:
+            last_read = column[readers[0]]
+            if len(readers) > 1:
+                last_read = len(costs)
+                costs.append(0)
+                bounds.append((max(map(low.__getitem__, readers)), max(map(high.__getitem__, readers))))
+                rows += [(column[reader], last_read, 0) for reader in readers]
+            costs[last_read] += node.width * bit
+            costs[column[node]] -= node.width * bit
+        rows += [(column[operand], column[node], 0) for operand in problem.operands[node]]
+
+    solver = highspy.Highs()
+    for option, value in {"output_flag": False, "solver": "simplex", "threads": 1}.items():
+        solver.setOptionValue(option, value)
+    solver.addVars(len(bounds), *np.array(bounds, dtype=float).T.copy())
+    solver.changeColsCost(len(costs), np.arange(len(costs)), np.array(costs, dtype=float))
+    while True:
+        rows += [(column[early], column[late], stages) for early, late, stages in gaps]
+        _add_rows(solver, [(u, v, n) for u, v, n in rows if bounds[v][0] < bounds[u][1] + n])
+        solver.run()
+        stage = dict(zip(nodes, map(round, solver.getSolution().col_value), strict=False))
+        rows, gaps = [], list(_slow_paths(problem, stage, period))
+        if not gaps:
+            return stage
+
+
+def _add_rows(solver: highspy.Highs, rows: Sequence[tuple[int, int, int]]) -> None:
+    """For each row `(u, v, n)`, require that column `v` exceed column `u` by at least `n`."""
+    table, count = np.array(rows, dtype=np.int32).reshape(-1, 3), len(rows)
+    limits = table[:, 2].astype(float), np.full(count, highspy.kHighsInf)
+    matrix = 2 * np.arange(count), table[:, :2].ravel(), np.tile([-1.0, 1.0], count)
+    solver.addRows(count, *limits, 2 * count, *matrix)
+
+
+def _slow_paths(problem: Problem, stage: Stages, period: int) -> Iterator[Gap]:
+    """Yield the ends of the shortest paths within a stage that take longer than the period."""
+    ready: dict[Node, int] = {}
+    source: dict[Node, Node] = {}
+    for node in problem.nodes:
+        delay = problem.delay[node]
+        same = [it for it in problem.operands[node] if stage[it] == stage[node]]
+        ready[node] = delay
+        if same:
+            source[node] = max(same, key=ready.__getitem__)
+            ready[node] += ready[source[node]]
+        for start in (it for it in same if delay and ready[it] + delay > period):
+            total = delay + problem.delay[start]
+            while total <= period:
+                start = source[start]
+                total += problem.delay[start]
+            yield Gap(start, node, 1)

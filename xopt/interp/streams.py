@@ -1,0 +1,99 @@
+"""Whether two networks of procs give the same streams in the interpreter."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from xopt.interp.outcome import Event, cover_name
+from xopt.interp.procs import Runtime, Samples
+from xopt.interp.stimulus import Stimulus
+from xopt.ir.network import Network
+from xopt.ir.values import Value
+
+Flat = Mapping[str, Sequence[int]]
+_PATIENCE = 16
+"""How many times more ticks one design may need than the other to give a value."""
+
+
+class Difference(NamedTuple):
+    """`channel` may also be a kind of event."""
+
+    position: int
+    channel: str
+    values: tuple[str, str]
+
+
+def random_streams(network: Network, count: int, seed: int) -> dict[str, list[int]]:
+    """Return `count` values for each input channel, but one for a single-value channel."""
+    nodes = (node for instance in network.instances for node in instance.proc.nodes)
+    channels = network.inputs.values()
+    rows = Stimulus(nodes, seed).rows([channel.type for channel in channels], count)
+    return {
+        it.name: [row[i] for row in rows[: 1 if it.single_value else count]]
+        for i, it in enumerate(channels)
+    }
+
+
+class Reference:
+    """A run that can go on, with spare inputs, when another is ahead of it.
+
+    A send that needs nothing from a receive may come before or after it, so at the end of the
+    input one design may be a value short of an equal one.
+    """
+
+    def __init__(
+        self, network: Network, inputs: Flat, spare: Flat, ticks: int, samples: Samples | None = None
+    ) -> None:
+        self.runtime = Runtime(network, samples)
+        self.runtime.feed(inputs)
+        self.runtime.run(ticks)
+        self.outputs, self.events = self.runtime.outputs, self._events()
+        """What it had done before it used any spare input."""
+        self.deadlock = self.runtime.deadlock()
+        self.ticks = self.runtime.ticks
+        self._spare = {name: it for name, it in spare.items() if not network.inputs[name].single_value}
+        self._chances = _PATIENCE
+        self._ticks = max(ticks, 16)
+
+    def _events(self) -> set[Event]:
+        events = (event for _, event in self.runtime.events)
+        return {Event(kind, cover_name(text) if kind == "cover" else text) for kind, text in events}
+
+    def catch_up(self, outputs: Flat, events: Iterable[Event] = ()) -> tuple[Flat, set[Event]]:
+        """Run on until it has done as much as this, or for long enough; return what it did."""
+        while self._chances and not (
+            all(len(it) >= len(outputs[name]) for name, it in self.runtime.outputs.items())
+            and self._events().issuperset(events)
+        ):
+            self._chances -= 1
+            self.runtime.feed(self._spare)
+            self.runtime.run(self._ticks)
+        return self.runtime.outputs, self._events()
+
+
+def stream_difference(
+    network: Network, left: Flat, right: Flat, *, whole: bool = False
+) -> Difference | None:
+    """Compare as far as both go. With `whole`, the right one must go as far as the left one."""
+    for name, channel in network.outputs.items():
+        xs, ys = left[name], right[name]
+        end = len(xs) if whole else min(len(xs), len(ys))
+        for i in (i for i in range(end) if xs[i : i + 1] != ys[i : i + 1]):
+            x, y = (str(Value(channel.type, it[i])) if i < len(it) else "nothing" for it in (xs, ys))
+            return Difference(i, name, (x, y))
+    return None
+
+
+def reference_difference(first: Reference, second: Reference) -> Difference | None:
+    """Whatever one design does, the other must do too, if need be a little later."""
+    network = first.runtime.network
+    for step, (ahead, behind) in (1, (first, second)), (-1, (second, first)):
+        last = [name for name, channel in network.outputs.items() if channel.single_value]
+        outputs, events = behind.catch_up(ahead.outputs, ahead.events)
+        outputs = {**outputs, **{name: behind.outputs[name] for name in last}}
+        found = stream_difference(network, ahead.outputs, outputs, whole=True)
+        for kind, text in sorted(ahead.events - events):
+            found = found or Difference(0, kind, (repr(text), "nothing"))
+        if found:
+            x, y = found.values[::step]
+            return found._replace(values=(x, y))
+    return None

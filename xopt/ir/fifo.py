@@ -1,0 +1,96 @@
+"""A FIFO as registers and logic, with the timing that XLS gives its FIFO instantiations."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from xopt.ir import builder as b
+from xopt.ir.circuit import Register
+from xopt.ir.netlist import OFF, ON, Netlist, all_of, any_of, choose, unless, zero
+from xopt.ir.node import Node
+from xopt.ir.types import Type, bits
+
+
+class Fifo(NamedTuple):
+    depth: int
+    bypass: bool
+    """Whether a value can leave an empty FIFO in the cycle in which it arrives."""
+    register_push_outputs: bool
+    """Whether a full FIFO refuses a value even in a cycle in which one leaves."""
+    register_pop_outputs: bool = False
+
+    def with_options(self, options: Mapping[str, Any]) -> "Fifo":
+        given = {key: options[key] for key in self._fields if key in options}
+        return self._replace(**{"depth": options.get("fifo_depth", self.depth)} | given)
+
+
+class Stream(NamedTuple):
+    """Data moves in each cycle in which `valid` and `ready` are both 1."""
+
+    data: Node
+    valid: Node
+    ready: Node
+
+
+def stream(net: Netlist, name: str, type_: Type) -> Stream:
+    return Stream(net.wire(name, type_), net.wire(f"{name}_vld"), net.wire(f"{name}_rdy"))
+
+
+def connect(
+    net: Netlist,
+    name: str,
+    fifo: Fifo,
+    push: Stream,
+    pop: Stream,
+    initial: Sequence[int] = (),
+    reset: Node | None = None,
+) -> None:
+    """Drive `push.ready`, `pop.valid` and `pop.data`. `reset` replaces the circuit's own."""
+    depth = max(fifo.depth, len(initial))
+    if not depth:
+        for wire, value in (pop.data, push.data), (pop.valid, push.valid), (push.ready, pop.ready):
+            net.drive(wire, value)
+        return
+    net.grow(4 * depth)
+
+    def load(wire: Node, data: Node, enable: Node, start: int) -> None:
+        if reset:
+            net.add(Register(wire, data, enable, reset, start))
+        else:
+            net.load(wire, data, enable, start)
+
+    def pointer(role: str, moves: Node, start: int) -> Node:
+        at = net.wire(f"{name}_{role}", bits((depth - 1).bit_length()))
+        if depth == 1:
+            return zero(at.type)
+        wraps = OFF if depth.bit_count() == 1 else b.eq(at, depth - 1)
+        load(at, choose(wraps, zero(at.type), at + 1), moves, start)
+        return at
+
+    count = net.wire(f"{name}_count", bits(depth.bit_length()))
+    occupied, room = (count, ~count) if depth == 1 else (b.or_reduce(count), b.ne(count, depth))
+    pushes = net.name(all_of(push.valid, push.ready), f"{name}_push")
+    pops = net.name(all_of(pop.valid, pop.ready), f"{name}_pop")
+    stepped = ~count if depth == 1 else choose(pushes, count + 1, count - 1)
+    load(count, stepped, pushes ^ pops, len(initial))
+    head, tail = pointer("head", pops, 0), pointer("tail", pushes, len(initial) % depth)
+    slots = [net.wire(f"{name}_slot{i}", push.data.type) for i in range(depth)]
+    for i, slot in enumerate(slots):
+        writes = pushes & b.eq(tail, i) if depth > 1 else pushes
+        if i < len(initial):
+            load(slot, push.data, writes, initial[i])
+        else:
+            net.load(slot, push.data, writes, reset=False)
+    front = slots[0]
+    if depth > 1:
+        front = b.sel(head, slots) if depth.bit_count() == 1 else b.sel(head, slots[:-1], slots[-1])
+
+    net.drive(push.ready, any_of(room, OFF if fifo.register_push_outputs else pop.ready))
+    valid = occupied
+    if fifo.register_pop_outputs and not fifo.bypass:
+        stays = any_of(b.ugt(count, 1), all_of(occupied, unless(pops)))
+        valid = net.wire(f"{name}_shown")
+        load(valid, stays, ON, bool(initial))
+    elif fifo.bypass and not fifo.register_pop_outputs:
+        valid, front = any_of(occupied, push.valid), choose(occupied, front, push.data)
+    net.drive(pop.valid, valid)
+    net.drive(pop.data, front)

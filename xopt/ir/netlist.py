@@ -1,0 +1,174 @@
+"""Builds a circuit in any order: a wire or a register can be read before it is driven."""
+
+from collections.abc import Mapping, Sequence
+from graphlib import CycleError, TopologicalSorter
+
+from xopt import limits
+from xopt.errors import XoptError
+from xopt.ir import builder as b
+from xopt.ir.circuit import Circuit, Register, Reset, rewired
+from xopt.ir.naming import Uniquifier
+from xopt.ir.node import Node, postorder
+from xopt.ir.package import UNKNOWN, Entity, Origin, condition_of
+from xopt.ir.types import BIT, Type
+
+ON, OFF = b.literal(1, 1), b.literal(0, 1)
+
+
+def all_of(*conditions: Node) -> Node:
+    """Control logic leaves out constant terms, so that a simple design gets simple Verilog."""
+    terms = [it for it in dict.fromkeys(conditions) if it.value != 1]
+    if any(it.value == 0 for it in terms):
+        return OFF
+    return b.and_(*terms) if len(terms) > 1 else terms[0] if terms else ON
+
+
+def any_of(*conditions: Node) -> Node:
+    terms = [it for it in dict.fromkeys(conditions) if it.value != 0]
+    if any(it.value == 1 for it in terms):
+        return ON
+    return b.or_(*terms) if len(terms) > 1 else terms[0] if terms else OFF
+
+
+def unless(condition: Node) -> Node:
+    return ~condition if condition.value is None else (ON, OFF)[condition.value]
+
+
+def choose(condition: Node, then: Node, otherwise: Node) -> Node:
+    if condition.value is None:
+        return b.sel(condition, [otherwise, then])
+    return then if condition.value else otherwise
+
+
+def zero(type_: Type) -> Node:
+    return b.flat_literal(0, type_)
+
+
+class Netlist:
+    """`design` is what the circuit is made from: it gives the name, and a place to errors."""
+
+    def __init__(self, design: Entity) -> None:
+        self.design = design
+        self.inputs: dict[str, Node] = {}
+        self.outputs: dict[str, Node] = {}
+        self.effects: list[Node] = []
+        self.probes: dict[tuple[str, ...], Node] = {}
+        self.origins: dict[Node, Origin] = {}
+        self.clock: str | None = None
+        self.reset: Reset | None = None
+        self.resetting: Node | None = None
+        """A one-bit node that is 1 during reset."""
+        self.port_name = Uniquifier()
+        self._registers: dict[Node, Register] = {}
+        self._drivers: dict[Node, Node] = {}
+        self._size = 0
+
+    def add_clock(self, reset: Reset | None) -> None:
+        self.clock = self.port_name("clk")
+        if reset:
+            self.reset = reset._replace(port=self.port_name(reset.port))
+            port = self.input(self.reset.port, BIT)
+            self.resetting = self.name(~port, "resetting") if reset.active_low else port
+
+    def input(self, name: str, type_: Type) -> Node:
+        self.inputs[name] = b.param(name, type_)
+        return self.inputs[name]
+
+    def wire(self, name: str, type_: Type = BIT) -> Node:
+        """Return a stand-in for a value that `drive` or `load` supplies later."""
+        return b.param(name, type_)
+
+    def drive(self, wire: Node, value: Node) -> None:
+        self._drivers[wire] = self.name(value, wire.attrs[0])
+
+    def load(
+        self, wire: Node, data: Node, enable: Node = ON, initial: int = 0, *, reset: bool = True
+    ) -> Node:
+        """Make the wire a register, on the circuit's own reset."""
+        resetting = self.resetting if reset else None
+        asynchronous = bool(resetting and self.reset and self.reset.asynchronous)
+        gate = None if enable.value == 1 else enable
+        self.add(Register(wire, data, gate, resetting, initial, asynchronous))
+        return wire
+
+    def add(self, register: Register) -> None:
+        if register.current.width:
+            self._registers[register.current] = register
+        else:
+            self._drivers[register.current] = zero(register.current.type)
+
+    def name(self, node: Node, name: str) -> Node:
+        origin = self.origins.get(node, UNKNOWN)
+        if not origin.name and node.op not in ("param", "literal"):
+            self.origins[node] = origin._replace(name=name)
+        return node
+
+    def copy(self, node: Node, operands: Sequence[Node], entity: Entity, prefix: str) -> Node:
+        """Return an entity's node on these operands. It keeps its name, after the prefix."""
+        self.grow(1)
+        copy = node.copy(tuple(operands))
+        origin = entity.origins.get(node, UNKNOWN)
+        self.origins[copy] = origin._replace(name=origin.name and prefix + origin.name)
+        return copy
+
+    def grow(self, nodes: int) -> None:
+        self._size += nodes
+        if self._size > limits.UNROLLED_NODES:
+            cause = f"`{self.design.name}` flattens to more than {limits.UNROLLED_NODES} nodes"
+            raise XoptError(cause, self.design.locate())
+
+    def add_effect(self, effect: Node, when: Node) -> None:
+        """Add an assert, trace or cover that counts only `when` this holds, outside of reset."""
+        active = all_of(when, unless(self.resetting or OFF))
+        position, firing = condition_of(effect)
+        operands = list(effect.operands)
+        old = operands[position]
+        operands[position] = all_of(old, active) if firing else any_of(old, unless(active))
+        self.effects.append(effect.copy(tuple(operands)))
+        self.origins[self.effects[-1]] = self.origins.get(effect, UNKNOWN)
+
+    def finish(self) -> Circuit:
+        """Return the circuit, without what nothing observes."""
+        roots = [*self.effects, *self.outputs.values(), *self.probes.values()]
+        live = postorder(roots, children=self._sources)
+        copies = self._resolve(live)
+        registers = [rewired(it, copies) for q, it in self._registers.items() if q in copies]
+        return Circuit(
+            name=self.design.name,
+            place=self.design.place,
+            inputs=self.inputs,
+            outputs={name: copies[node] for name, node in self.outputs.items()},
+            registers=registers,
+            effects=[copies[effect] for effect in self.effects],
+            probes={key: copies[node] for key, node in self.probes.items()},
+            origins={copies[node]: it for node, it in self.origins.items() if node in copies},
+            clock=self.clock,
+            reset=self.reset,
+        )
+
+    def _operands(self, node: Node) -> Sequence[Node]:
+        return (self._drivers[node],) if node in self._drivers else node.operands
+
+    def _sources(self, node: Node) -> Sequence[Node]:
+        return self._registers[node].drivers if node in self._registers else self._operands(node)
+
+    def _resolve(self, live: Sequence[Node]) -> Mapping[Node, Node]:
+        """Replace each wire by its driver."""
+        try:
+            order = [*TopologicalSorter({it: self._operands(it) for it in live}).static_order()]
+        except CycleError as error:
+            wires = [node.attrs[0] for node in error.args[1][1:] if node in self._drivers]
+            cause = f"combinational loop through {' -> '.join([*wires, wires[0]])}"
+            raise CombinationalLoop(cause, self.design.locate()) from None
+        copies: dict[Node, Node] = {}
+        for node in order:
+            operands = tuple([copies[it] for it in self._operands(node)])
+            if node in self._drivers:
+                copies[node] = operands[0]
+            else:
+                copies[node] = node if operands == node.operands else node.copy(operands)
+        return copies
+
+
+class CombinationalLoop(XoptError):
+    pass

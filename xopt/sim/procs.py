@@ -1,0 +1,203 @@
+"""The hardware of a network of procs: its streams, and those of two designs side by side."""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from xopt import limits
+from xopt.codegen.hardware import Hardware
+from xopt.codegen.options import DEFAULTS, CodegenOptions
+from xopt.errors import XoptError
+from xopt.interp.procs import Streams, evaluate_procs, to_values, typed_streams
+from xopt.interp.program import affordable_steps
+from xopt.interp.streams import (
+    Difference,
+    Flat,
+    Reference,
+    random_streams,
+    reference_difference,
+    stream_difference,
+)
+from xopt.ir.network import Network
+from xopt.ir.package import Package
+from xopt.sim.results import (
+    PORTS,
+    STREAMS,
+    ClockedSimulation,
+    Comparison,
+    Mismatch,
+    moments,
+    port_mismatch,
+)
+from xopt.sim.simulators import MOST_CYCLES, affordable_cycles, pick_simulator, run
+from xopt.sim.traffic import Episode, Traffic
+from xopt.sim.waveform import Trace
+
+STALLS = 0.3
+
+
+def simulate_procs(
+    package: Package,
+    inputs: Streams,
+    ticks: int | None = None,
+    *,
+    cycles: int | None = None,
+    stalls: float = 0.0,
+    seed: int = 0,
+    simulator: str = "auto",
+    module_name: str | None = None,
+    target: str = "asic",
+    options: CodegenOptions = DEFAULTS,
+) -> ClockedSimulation:
+    """Like `evaluate_procs`, but on the generated hardware.
+
+    It runs for `cycles`, or else until it has sent what the interpreter sends in `ticks`. `stalls`
+    is the chance that a channel pauses in a cycle.
+    """
+    if not 0 <= stalls < 1:
+        raise XoptError("the chance of a stall must be at least 0 and below 1")
+    network = Network(package, package.proc(), foreign=True)
+    hardware = Hardware(package, module_name, target=target, options=options)
+    flat, traffic = typed_streams(network, inputs), Traffic(hardware, stalls, seed)
+    model = evaluate_procs(package, to_values(network, flat), ticks if cycles is None else cycles)
+    wanted = {name: len(values) for name, values in model.outputs.items()}
+    if cycles is None:
+        episode = traffic.play(flat, _enough_cycles(hardware, model.ticks, stalls), wanted)
+    else:
+        episode = traffic.play(flat, cycles)
+    simulator = pick_simulator(simulator, [hardware], len(traffic.trace.rows))
+    trace, fault = _replay("simulated", hardware, traffic.trace, simulator)
+    if fault:
+        raise XoptError(f"{simulator} disagrees with the interpreter\n{fault}")
+    cut = cycles is None and model.ticks == ticks  # the interpreter was stopped, and not at rest
+    sent = {name: values[: wanted[name] if cut else None] for name, values in episode.sent.items()}
+    return ClockedSimulation(
+        outputs=to_values(network, sent),
+        events=moments(trace),
+        deadlock=model.deadlock or _jam(network, episode, wanted),
+        simulator=simulator,
+        waves={hardware.name: trace},
+        _hardware=hardware,
+    )
+
+
+def _enough_cycles(hardware: Hardware, ticks: int, stalls: float) -> int:
+    stages = sum(it.stages for it in hardware.schedules.values())
+    ops = len(hardware.elaborated.circuit.registers)
+    return int(min(100 + ticks * (stages + ops) / (1 - stalls), limits.TICKS + 20 * ticks * stages))
+
+
+def _replay(side: str, hardware: Hardware, model: Trace, simulator: str) -> tuple[Trace, Mismatch | None]:
+    count = len(hardware.module.circuit.inputs)
+    trace = run(hardware, [row[:count] for row in model.rows], simulator)
+    return trace, port_mismatch(hardware, {f"{side}, interpreted": model, side: trace})
+
+
+def _jam(network: Network, episode: Episode, wanted: Mapping[str, int]) -> str | None:
+    """Describe hardware that stopped for good where the interpreter's unbounded queues go on."""
+    short = [name for name, values in episode.sent.items() if len(values) < wanted[name]]
+    starved = not episode.waiting and any(not it.single_value for it in network.inputs.values())
+    if not episode.at_rest or not short or starved or network.timing_dependent:
+        return None
+    sent = len(episode.sent[short[0]])
+    return f"the hardware stops after {sent} values on `{short[0]}`; a FIFO may be too shallow"
+
+
+class _Side(NamedTuple):
+    network: Network
+    episodes: list[Episode]
+    model: Trace
+
+
+def compare_procs(
+    before: Hardware,
+    after: Hardware,
+    inputs: Streams | None,
+    cycles: int | None,
+    simulator: str,
+    seed: int,
+    *,
+    same_ticks: bool,
+) -> Comparison:
+    """With `same_ticks`, each activation of one design must do what that of the other does."""
+    designs = {"before": before, "after": after}
+    networks = {side: Network(it.package, it.package.proc(), foreign=True) for side, it in designs.items()}
+    network = networks["before"]
+    ticks = affordable_steps(sum(len(it.proc.nodes) for it in network.instances))
+    if cycles is None and inputs is None:
+        simulator = pick_simulator(simulator, [before, after], None)
+        cycles = min(affordable_cycles(simulator, [before, after]), MOST_CYCLES)
+    ticks = max(ticks, cycles or 0)
+    spare = random_streams(network, ticks, seed + 1)
+    flat = random_streams(network, ticks, seed) if inputs is None else typed_streams(network, inputs)
+    ticks = max([ticks, *map(len, flat.values())])
+    references = [Reference(it, flat, spare, ticks) for it in networks.values()]
+
+    sides = {}
+    for (side, hardware), reference in zip(designs.items(), references, strict=True):
+        traffic, episodes = Traffic(hardware, STALLS, seed), []
+        interrupted = (cycles or MOST_CYCLES) // 5 if hardware.module.circuit.reset else 0
+        if interrupted:
+            episodes.append(traffic.play(spare, interrupted))
+        if cycles is None:
+            wanted = {name: len(values) for name, values in reference.outputs.items()}
+            episodes.append(traffic.play(flat, _enough_cycles(hardware, ticks, STALLS), wanted))
+        elif cycles:
+            resets = bool(hardware.module.circuit.reset)
+            episodes.append(traffic.play(flat, cycles - len(traffic.trace.rows) - resets))
+        sides[side] = _Side(networks[side], episodes, traffic.trace)
+
+    simulator = pick_simulator(simulator, [before, after], len(sides["after"].model.rows))
+    found: list[Mismatch | None] = []
+    waves = {}
+    for side, hardware in designs.items():
+        waves[side], fault = _replay(side, hardware, sides[side].model, simulator)
+        found.append(fault)
+    lockstep = same_ticks and before.elaborated.timing == after.elaborated.timing
+    if lockstep:  # events may be in different stages; the interpreter compares those
+        quiet = {side: it._replace(events=[()] * len(it.rows)) for side, it in waves.items()}
+        found.append(port_mismatch(before, quiet))
+    notes: list[str] = []
+    found += _stream_mismatches(sides, spare, notes)
+    if difference := reference_difference(*references):
+        found.append(_mismatch(difference, ("before", "after"), None))
+    if references[0].deadlock:
+        notes.append(f"deadlock in the design as given: {references[0].deadlock}")
+    failed = [text for kind, text in references[0].events & references[1].events if kind == "assert"]
+    return Comparison(
+        vectors=references[0].ticks,
+        cycles=len(waves["after"].rows),
+        simulator=simulator,
+        mismatch=next(filter(None, found), None),
+        failed_asserts=tuple(sorted(failed)),
+        compared=PORTS if lockstep else STREAMS,
+        notes=tuple(dict.fromkeys(notes)),
+        waves=waves,
+        _hardware=after,
+    )
+
+
+def _stream_mismatches(sides: Mapping[str, _Side], spare: Flat, notes: list[str]) -> Iterator[Mismatch]:
+    """Hold what each design's hardware sent to what the first design sends in the interpreter."""
+    network, jammed = sides["before"].network, False
+    timed = any(it.network.timing_dependent for it in sides.values())
+    last = {name: () for name, channel in network.outputs.items() if channel.single_value}
+    for side, (_, episodes, model) in sides.items():
+        for episode in episodes:
+            samples = episode.samples if timed else None
+            reference = Reference(network, episode.inputs, spare, len(model.rows), samples)
+            sent = {**episode.sent, **last}
+            expected = reference.outputs if timed else reference.catch_up(sent)[0]
+            if difference := stream_difference(network, sent, expected, whole=not timed):
+                yield _mismatch(difference, (side, "before, interpreted"), episode)
+            wanted = {name: len(values) for name, values in reference.outputs.items()}
+            if jam := _jam(network, episode, wanted):
+                if jammed := jammed or side == "before":
+                    notes.append(f"deadlock in the design as given: {jam}")
+                else:
+                    yield Mismatch(len(model.rows) - 1, "(all)", (), {"before": "runs on", side: jam})
+
+
+def _mismatch(difference: Difference, sides: tuple[str, str], episode: Episode | None) -> Mismatch:
+    position, channel, values = difference
+    cycle = episode.cycles[channel][position] if episode else position
+    return Mismatch(cycle, channel, (), dict(zip(sides, values, strict=True)), episode is None)

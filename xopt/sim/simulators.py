@@ -1,0 +1,96 @@
+"""Picks a simulator, and runs rows of inputs through a module, one row a cycle."""
+
+from collections.abc import Sequence
+from itertools import accumulate
+from operator import lshift
+
+from xopt.codegen.component import signal_width
+from xopt.codegen.hardware import Hardware
+from xopt.errors import XoptError, check_choice
+from xopt.interp.outcome import Event, event_of
+from xopt.interp.program import Clockwork
+from xopt.ir.circuit import Circuit
+from xopt.ir.node import Node
+from xopt.ir.values import mask
+from xopt.sim import external, pysim
+from xopt.sim.waveform import Trace
+
+SIMULATORS = ("auto", "amaranth", "icarus", "verilator")
+MOST_CYCLES = 1000
+"""How long a comparison runs by default, unless that is too slow."""
+_WORK = {"amaranth": 2_000_000, "icarus": 12_000_000}
+"""Node evaluations in a few seconds. A cycle may evaluate every node once for each level."""
+_ENOUGH_CYCLES = 16
+Rows = Sequence[Sequence[int]]
+
+
+def affordable_cycles(simulator: str, designs: Sequence[Hardware]) -> int:
+    """Return how many cycles take a few seconds. It depends on size alone, not on the machine."""
+    if simulator == "verilator":
+        return 1 << 20
+    work = 1
+    for hardware in designs:
+        level: dict[Node, int] = {}
+        for node in hardware.module.circuit.nodes:
+            level[node] = 1 + max((level[operand] for operand in node.operands), default=0)
+        size = sum(1 + len(node.operands) // 2 + node.width // 64 for node in level)
+        work += size * max(level.values(), default=0)
+    return _WORK[simulator] // work
+
+
+def pick_simulator(simulator: str, designs: Sequence[Hardware], cycles: int | None) -> str:
+    """Prefer one that runs the Verilog itself. Verilator is fast but takes long to compile."""
+    check_choice("simulator", simulator, SIMULATORS)
+    if simulator == "auto":
+        quick = "icarus" if external.is_installed("icarus") else "amaranth"
+        too_slow = affordable_cycles(quick, designs) * 4 < (cycles or _ENOUGH_CYCLES)
+        return "verilator" if too_slow and external.is_installed("verilator") else quick
+    if simulator != "amaranth" and not external.is_installed(simulator):
+        raise XoptError(
+            f"`{external.program(simulator)}` is not on PATH; install it, or use "
+            "--simulator amaranth, which is built in"
+        )
+    return simulator
+
+
+def port_widths(circuit: Circuit) -> dict[str, int]:
+    return {name: node.width for name, node in (*circuit.inputs.items(), *circuit.outputs.items())}
+
+
+def interpret(hardware: Hardware, rows: Rows) -> Trace:
+    """Like `run`, in the interpreter."""
+    circuit = hardware.simulated.circuit
+    clockwork, count = Clockwork(circuit), len(circuit.outputs)
+    results = [clockwork.cycle(row) for row in rows]
+    whole = [[*row, *shown[:count]] for row, (shown, _) in zip(rows, results, strict=True)]
+    return Trace(port_widths(circuit), whole, [events for _, events in results])
+
+
+def run(hardware: Hardware, rows: Rows, simulator: str) -> Trace:
+    module = hardware.simulated
+    circuit, component = module.circuit, module.component
+    probes = [it for port in circuit.outputs for it in reversed(component.ir_ports[port])]
+    probes += [component.ir_signals[effect] for effect in circuit.effects]
+    offsets = list(accumulate((node.width for node in circuit.inputs.values()), initial=0))
+    packed = [sum(map(lshift, row, offsets)) for row in rows]
+    if not rows or simulator == "amaranth":
+        samples = pysim.run(module, probes, packed) if rows else []
+    else:
+        samples = external.run(simulator, module, probes, packed)
+    widths = [node.width for node in circuit.outputs.values()]
+    fields = list(zip(accumulate(widths, initial=0), map(mask, widths), strict=False))
+    starts = accumulate(map(signal_width, circuit.effects), initial=sum(widths))
+    effects = list(zip(circuit.effects, starts, strict=False))
+    return Trace(
+        port_widths(circuit),
+        [[*row, *[it >> low & ones for low, ones in fields]] for row, it in zip(rows, samples, strict=True)],
+        [tuple([_event(effect, it >> low + 1) for effect, low in effects if it >> low & 1]) for it in samples],
+    )
+
+
+def _event(effect: Node, rest: int) -> Event:
+    data = []
+    for operand in effect.operands[2:]:
+        data.append(rest & mask(operand.width))
+        rest >>= operand.width
+    return event_of(effect, data)
