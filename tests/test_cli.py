@@ -103,7 +103,6 @@ def test_check_prints_a_line_for_each_bad_file(run):
         ("opt add.ir --json no/r.json", "no/r.json: error: cannot write"),
         ("opt add.ir --json kept", "two outputs would be written"),
         ("opt add.ir --pipeline-stages 2", "unrecognized arguments"),
-        (f"opt {ROOT}/tests/clocked.ir", "`ring` is a proc"),
         ("eval add.ir", "give the arguments with"),
         ("eval add.ir --input bits[8]:1", "--input:1:10: error: no value for `y`"),
         ("eval add.ir --input 1;2;3", "too many values"),

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from amaranth.hdl import Module, Signal
 from amaranth.sim import Simulator
-from support import CORPUS, ROOT, SIMULATORS, function, functions, needs
+from support import CORPUS, SIMULATORS, function, functions, needs
 
 import xopt
 from xopt.codegen import lowering
@@ -88,10 +88,6 @@ def test_verilog_passes_lint(tmp_path):
 
 
 def test_what_cannot_be_hardware_is_refused_by_name():
-    with pytest.raises(
-        xopt.XoptError, match=r"functions\.ir:17:3: `outside` is a foreign function"
-    ):
-        xopt.to_verilog(xopt.load(ROOT / "tests" / "functions.ir").function())
     with pytest.raises(xopt.XoptError, match="limited to 65536 bits"):
         xopt.to_verilog(function("x=70000", "x"))
 

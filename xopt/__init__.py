@@ -11,66 +11,88 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from xopt.certificate.checker import Certification, certify
-    from xopt.codegen.component import to_component
-    from xopt.codegen.verilog import to_verilog
+    from xopt.codegen.hardware import Hardware, to_component, to_verilog
+    from xopt.codegen.options import CodegenOptions
+    from xopt.codegen.scheduling.schedule import Schedule
     from xopt.equivalence.functions import Equivalence, check_equivalence
     from xopt.errors import XoptError
     from xopt.flow import Built, build
+    from xopt.interp.blocks import BlockRun, evaluate_block
+    from xopt.interp.inputs import random_inputs
     from xopt.interp.interpreter import evaluate
     from xopt.interp.outcome import Event, Outcome
+    from xopt.interp.procs import ProcRun, evaluate_procs
     from xopt.interp.stimulus import random_calls
     from xopt.ir import builder
     from xopt.ir.export import to_networkx
+    from xopt.ir.interfaces import boundary
     from xopt.ir.node import Node
     from xopt.ir.package import Function, Package
     from xopt.ir.parser import load, parse
     from xopt.ir.types import TOKEN, Type, array_of, bits, tuple_of
-    from xopt.ir.value_parser import parse_calls, parse_value
+    from xopt.ir.value_parser import parse_calls, parse_channels, parse_value
     from xopt.ir.values import Value
     from xopt.passes.pipeline import optimize
     from xopt.passes.report import Optimized
-    from xopt.sim.compare import Comparison, Mismatch, compare
-    from xopt.sim.simulate import Simulation, simulate
+    from xopt.sim.blocks import simulate_block
+    from xopt.sim.compare import compare
+    from xopt.sim.functions import simulate
+    from xopt.sim.procs import simulate_procs
+    from xopt.sim.results import ClockedSimulation, Comparison, Mismatch, Simulation
     from xopt.tensor.programs import Simplified, import_mlir, simplify_mlir
     from xopt.workers import worker_pool
 
 _HOMES = {
     "certificate.checker": "Certification certify",
-    "codegen.component": "to_component",
-    "codegen.verilog": "to_verilog",
+    "codegen.hardware": "Hardware to_component to_verilog",
+    "codegen.options": "CodegenOptions",
+    "codegen.scheduling.schedule": "Schedule",
     "equivalence.functions": "Equivalence check_equivalence",
     "errors": "XoptError",
     "flow": "Built build",
+    "interp.blocks": "BlockRun evaluate_block",
+    "interp.inputs": "random_inputs",
     "interp.interpreter": "evaluate",
     "interp.outcome": "Event Outcome",
+    "interp.procs": "ProcRun evaluate_procs",
     "interp.stimulus": "random_calls",
     "ir.export": "to_networkx",
+    "ir.interfaces": "boundary",
     "ir.node": "Node",
     "ir.package": "Function Package",
     "ir.parser": "load parse",
     "ir.types": "TOKEN Type array_of bits tuple_of",
-    "ir.value_parser": "parse_calls parse_value",
+    "ir.value_parser": "parse_calls parse_channels parse_value",
     "ir.values": "Value",
     "passes.pipeline": "optimize",
     "passes.report": "Optimized",
-    "sim.compare": "Comparison Mismatch compare",
-    "sim.simulate": "Simulation simulate",
+    "sim.blocks": "simulate_block",
+    "sim.compare": "compare",
+    "sim.functions": "simulate",
+    "sim.procs": "simulate_procs",
+    "sim.results": "ClockedSimulation Comparison Mismatch Simulation",
     "tensor.programs": "Simplified import_mlir simplify_mlir",
     "workers": "worker_pool",
 }
 __all__ = [
     "TOKEN",
+    "BlockRun",
     "Built",
     "Certification",
+    "ClockedSimulation",
+    "CodegenOptions",
     "Comparison",
     "Equivalence",
     "Event",
     "Function",
+    "Hardware",
     "Mismatch",
     "Node",
     "Optimized",
     "Outcome",
     "Package",
+    "ProcRun",
+    "Schedule",
     "Simplified",
     "Simulation",
     "Type",
@@ -78,21 +100,28 @@ __all__ = [
     "XoptError",
     "array_of",
     "bits",
+    "boundary",
     "build",
     "builder",
     "certify",
     "check_equivalence",
     "compare",
     "evaluate",
+    "evaluate_block",
+    "evaluate_procs",
     "import_mlir",
     "load",
     "optimize",
     "parse",
     "parse_calls",
+    "parse_channels",
     "parse_value",
     "random_calls",
+    "random_inputs",
     "simplify_mlir",
     "simulate",
+    "simulate_block",
+    "simulate_procs",
     "to_component",
     "to_networkx",
     "to_verilog",

@@ -1,6 +1,6 @@
 """Flags that most commands take."""
 
-from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, _ActionsContainer
 from pathlib import Path
 
 
@@ -19,7 +19,9 @@ def seconds(text: str) -> float:
     return float(number) * scale
 
 
-def switch(parser: ArgumentParser, name: str, text: str, *, default: bool | None = False) -> None:
+def switch(
+    parser: _ActionsContainer, name: str, text: str, *, default: bool | None = False
+) -> None:
     """Add `--name` and `--no-name`. `text` describes the one that is not the default."""
     on, off = (SUPPRESS, text) if default else (text, SUPPRESS)
     dest = name.replace("-", "_")

@@ -61,7 +61,9 @@ class CircuitComponent(wiring.Component):  # type: ignore[misc]
         }
 
         member = Uniquifier(dir(self))
-        flows = [(it, wiring.Out) for it in self.ir_outputs] + [(it, wiring.In) for it in self.ir_inputs]
+        flows = [(it, wiring.Out) for it in self.ir_outputs] + [
+            (it, wiring.In) for it in self.ir_inputs
+        ]
         members = {member(_member_name(signal.name)): (signal, flow) for signal, flow in flows}
         ordered = sorted(members.items(), key=lambda item: item[1][1] is wiring.Out)
         super().__init__({name: flow(len(signal)) for name, (signal, flow) in ordered})
@@ -104,7 +106,7 @@ class CircuitComponent(wiring.Component):  # type: ignore[misc]
         return Instance(self.ir_foreign[callee(call)], *pins)
 
     def _add_registers(self, module: Module, values: dict[Node, Value]) -> None:
-        """A synchronous reset is a `Mux`: Amaranth's own becomes an `always @*`, which starts as X."""
+        """A synchronous reset is a `Mux`: Amaranth's own is an `always @*`, which starts as X."""
         domains: dict[Node, str] = {}
         for register in self.ir_circuit.registers:
             current, data, domain = values[register.current], values[register.data], "sync"

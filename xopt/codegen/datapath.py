@@ -51,5 +51,7 @@ class Datapath:
         for crossed in range(self.stage[node] + len(copies) - 1, self.stage[reader]):
             self.net.grow(1)
             wire = self.net.wire(f"{self.prefix}p{crossed}_{self._names[node]}", node.type)
-            copies.append(self.net.load(wire, copies[-1], self.advances[crossed], reset=self._resets))
+            copies.append(
+                self.net.load(wire, copies[-1], self.advances[crossed], reset=self._resets)
+            )
         return copies[self.stage[reader] - self.stage[node]]

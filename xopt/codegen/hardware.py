@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cached_property
+from typing import Any
 
 from amaranth.lib import wiring
 
@@ -80,12 +81,23 @@ class Hardware:
         """The stages of the function, or of each proc."""
         return self.elaborated.schedules
 
+    def to_json(self) -> dict[str, Any]:
+        circuit = self.elaborated.circuit
+        return {
+            "module": self.name,
+            "latency": self.elaborated.latency if isinstance(self.top, Function) else None,
+            "register_bits": sum(register.current.width for register in circuit.registers),
+            "schedules": {name: it.to_json() for name, it in self.schedules.items()},
+        }
+
     @cached_property
     def simulated(self) -> VerilogModule:
         """The module, with each foreign function's body in place of the user's Verilog."""
         if not self.module.component.ir_foreign:
             return self.module
-        return VerilogModule(self.module.circuit.with_models(), self.name, self.target, self.options)
+        return VerilogModule(
+            self.module.circuit.with_models(), self.name, self.target, self.options
+        )
 
     def _elaborate(self) -> Elaborated:
         top, options = self.top, self.options

@@ -38,7 +38,11 @@ class Elaborated:
         """For each output that means something only while another is 1, that other."""
         if self.valid_out:
             return {next(iter(self.circuit.outputs)): self.valid_out}
-        return {it.data: it.valid for it in self.channels if it.valid in self.circuit.outputs and it.valid}
+        return {
+            it.data: it.valid
+            for it in self.channels
+            if it.valid in self.circuit.outputs and it.valid
+        }
 
 
 def refuse_long_loops(inlined: Entity) -> None:

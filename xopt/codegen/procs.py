@@ -40,11 +40,13 @@ def elaborate_procs(network: Network, options: CodegenOptions, model: str) -> El
     try:
         circuit = net.finish()
     except CombinationalLoop as error:
-        advice = "a ring of channels needs a FIFO with depth, bypass=false and register_push_outputs=true"
+        advice = "give a FIFO in the ring a depth, bypass=false and register_push_outputs=true"
         raise XoptError(f"{error.cause}; {advice}", error.where) from None
     if options.generator == "combinational":
         if circuit.registers:
-            cause = f"`{network.top.name}` needs the register `{circuit.registers[0].current.attrs[0]}`"
+            cause = (
+                f"`{network.top.name}` needs the register `{circuit.registers[0].current.attrs[0]}`"
+            )
             raise XoptError(f"{cause}, so it cannot be combinational", network.top.locate())
         circuit.clock = None
     schedules = {proc.name: it.schedule for proc, it in plans.items()}
@@ -56,7 +58,13 @@ def _timing(instance: Instance, plan: Plan) -> object:
     stage = plan.schedule.stage
     ops = {node: i for i, node in enumerate(it for it in instance.proc.nodes if it.op in IO)}
     order = [
-        (op.op, instance.channel(op).name, stage[op], op in plan.queued, {*map(ops.get, plan.after[op])})
+        (
+            op.op,
+            instance.channel(op).name,
+            stage[op],
+            op in plan.queued,
+            {*map(ops.get, plan.after[op])},
+        )
         for op in ops
     ]
     waits = {(stage[start], stage[end]) for start, end in plan.loops if stage[start] < stage[end]}
@@ -110,7 +118,9 @@ class _Channels:
         options, inward = self.options, channel.direction == "in"
         key = "input_flop_kind" if inward else "output_flop_kind"
         # XLS writes `flop_kind=none` on every interface that asks for nothing.
-        if own := channel.options.get(key, channel.options.get("flop_kind", "").replace("none", "")):
+        if own := channel.options.get(
+            key, channel.options.get("flop_kind", "").replace("none", "")
+        ):
             return str(own)
         wanted = options.flop_inputs if inward else options.flop_outputs
         if channel.single_value:

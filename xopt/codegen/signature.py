@@ -1,4 +1,4 @@
-"""XLS's description of a module: a `ModuleSignatureProto` in the text format of protocol buffers."""
+"""XLS's description of a module: a `ModuleSignatureProto` in protobuf's text format."""
 
 from collections.abc import Iterator, Sequence
 
@@ -24,7 +24,9 @@ def signature(module: VerilogModule, design: Elaborated) -> str:
             types = list(_leaves(nodes[port].type)) if len(ports[port]) > 1 else [nodes[port].type]
             for text, type_ in zip([it.name for it in ports[port]] or [port], types, strict=True):
                 facts = [("direction", f"PORT_DIRECTION_{direction}"), ("name", quote(text))]
-                fields.append(("data_ports", [*facts, ("width", type_.width), ("type", _type(type_))]))
+                fields.append(
+                    ("data_ports", [*facts, ("width", type_.width), ("type", _type(type_))])
+                )
     fields.append(("clock_name", None if module.clock is None else quote(module.clock.name)))
     if reset := circuit.reset:
         kind = [("asynchronous", reset.asynchronous), ("active_low", reset.active_low)]
@@ -35,15 +37,21 @@ def signature(module: VerilogModule, design: Elaborated) -> str:
     elif design.schedules and design.timing is None:
         valid = [("input_name", name(design.valid_in)), ("output_name", name(design.valid_out))]
         handshake = ("pipeline_control", [("valid", valid)] if design.valid_in else None)
-        fields.append(("pipeline", [("latency", design.latency), ("initiation_interval", 1), handshake]))
+        fields.append(
+            ("pipeline", [("latency", design.latency), ("initiation_interval", 1), handshake])
+        )
     else:
         fields.append(("unknown", []))
     for it in design.channels:
-        fields.append(("channel_interfaces", _channel(it, *map(name, (it.data, it.valid, it.ready)))))
+        fields.append(
+            ("channel_interfaces", _channel(it, *map(name, (it.data, it.valid, it.ready))))
+        )
     return "".join(f"{line}\n" for line in _lines(fields))
 
 
-def _channel(ports: ChannelPorts, data: str | None, valid: str | None, ready: str | None) -> Message:
+def _channel(
+    ports: ChannelPorts, data: str | None, valid: str | None, ready: str | None
+) -> Message:
     channel = ports.channel
     kind = "single_value" if channel.single_value else "streaming"
     flow = valid and f"CHANNEL_FLOW_CONTROL_{'READY_VALID' if ready else 'VALID_DATA'}"

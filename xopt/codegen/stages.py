@@ -44,7 +44,9 @@ def plan(proc: Proc, options: CodegenOptions, model: str) -> Plan:
     stage = result.stage
     after: dict[Node, set[Node]] = {}
     for node in problem.nodes:
-        tokens = [it for it in problem.operands[node] if stage[it] == stage[node] and it.type.has_token]
+        tokens = [
+            it for it in problem.operands[node] if stage[it] == stage[node] and it.type.has_token
+        ]
         after[node] = {send for it in tokens for send in (*after[it], it) if send.op == "send"}
     ends: dict[tuple[str, str, int], list[Node]] = {}
     for op in (node for node in proc.nodes if node.op in IO):
@@ -71,7 +73,13 @@ class ProcPipeline:
         options: CodegenOptions,
         prefix: str,
     ) -> None:
-        self.net, self.instance, self.plan, self.ends, self.prompt = net, instance, plan, ends, prompt
+        self.net, self.instance, self.plan, self.ends, self.prompt = (
+            net,
+            instance,
+            plan,
+            ends,
+            prompt,
+        )
         self.prefix = prefix
         self.stage = stage = plan.schedule.stage
         count = plan.schedule.stages
@@ -124,7 +132,9 @@ class ProcPipeline:
     def _add_control(self, at: int, ops: Sequence[Node]) -> None:
         net, fires, is_last = self.net, self.fires[at], at + 1 == len(self.fires)
         # An activation waits here until the one before it has handed back what both need.
-        until = max((self.stage[end] for it, end in self.plan.loops if self.stage[it] == at), default=at)
+        until = max(
+            (self.stage[end] for it, end in self.plan.loops if self.stage[it] == at), default=at
+        )
         reached = all_of(self.holds[at], unless(any_of(*self.holds[at + 1 : until + 1])))
         accepted: dict[Node, Node] = {}
         clear: dict[tuple[str, str], Node] = {}
@@ -183,7 +193,7 @@ class ProcPipeline:
         return choose(frozen, held, live)
 
     def _sample(self, op: Node, used: Node) -> None:
-        """Add a receive whose result depends on the cycle. Once it is `used`, it must not change."""
+        """Add a receive whose result depends on the cycle. Once `used`, it must not change."""
         net, channel, fires = self.net, self.instance.channel(op), self.fires[self.stage[op]]
         end, name = self.ends(channel, "receive"), f"{self.prefix}{op.attrs[1]}"
         frozen = OFF
@@ -209,7 +219,9 @@ class ProcPipeline:
     def _drive(self, end: Stream, side: str, offers: Sequence[tuple[Node, Node]]) -> None:
         if not offers:
             return
-        self.net.drive(end.valid if side == "send" else end.ready, any_of(*(it for it, _ in offers)))
+        self.net.drive(
+            end.valid if side == "send" else end.ready, any_of(*(it for it, _ in offers))
+        )
         if side == "send":
             data = offers[0][1]
             for offer, value in offers[1:]:

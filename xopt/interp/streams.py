@@ -41,7 +41,12 @@ class Reference:
     """
 
     def __init__(
-        self, network: Network, inputs: Flat, spare: Flat, ticks: int, samples: Samples | None = None
+        self,
+        network: Network,
+        inputs: Flat,
+        spare: Flat,
+        ticks: int,
+        samples: Samples | None = None,
     ) -> None:
         self.runtime = Runtime(network, samples)
         self.runtime.feed(inputs)
@@ -50,7 +55,9 @@ class Reference:
         """What it had done before it used any spare input."""
         self.deadlock = self.runtime.deadlock()
         self.ticks = self.runtime.ticks
-        self._spare = {name: it for name, it in spare.items() if not network.inputs[name].single_value}
+        self._spare = {
+            name: it for name, it in spare.items() if not network.inputs[name].single_value
+        }
         self._chances = _PATIENCE
         self._ticks = max(ticks, 16)
 
@@ -78,7 +85,9 @@ def stream_difference(
         xs, ys = left[name], right[name]
         end = len(xs) if whole else min(len(xs), len(ys))
         for i in (i for i in range(end) if xs[i : i + 1] != ys[i : i + 1]):
-            x, y = (str(Value(channel.type, it[i])) if i < len(it) else "nothing" for it in (xs, ys))
+            x, y = (
+                str(Value(channel.type, it[i])) if i < len(it) else "nothing" for it in (xs, ys)
+            )
             return Difference(i, name, (x, y))
     return None
 

@@ -38,7 +38,12 @@ def simulate_block(
 
 
 def compare_blocks(
-    before: Hardware, after: Hardware, inputs: Streams | None, cycles: int | None, simulator: str, seed: int
+    before: Hardware,
+    after: Hardware,
+    inputs: Streams | None,
+    cycles: int | None,
+    simulator: str,
+    seed: int,
 ) -> Comparison:
     designs = {"before": before, "after": after}
     circuit = before.module.circuit

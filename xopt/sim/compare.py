@@ -36,7 +36,9 @@ def compare(
     packages = [it if isinstance(it, Package) else Package.of(it) for it in (before, after)]
     check_same_interface(*packages)
     designs = [Hardware(it, module_name, target=target, options=options) for it in packages]
-    return compare_hardware(*designs, calls=calls, inputs=inputs, cycles=cycles, simulator=simulator, seed=seed)
+    return compare_hardware(
+        *designs, calls=calls, inputs=inputs, cycles=cycles, simulator=simulator, seed=seed
+    )
 
 
 def baseline(package: Package, optimized: Hardware) -> Hardware:
@@ -44,7 +46,9 @@ def baseline(package: Package, optimized: Hardware) -> Hardware:
     options = optimized.options
     if optimized.schedules and options.clock_period_ps:
         stages = max(schedule.stages for schedule in optimized.schedules.values())
-        options = replace(options, pipeline_stages=stages, clock_period_ps=None, clock_margin_percent=0)
+        options = replace(
+            options, pipeline_stages=stages, clock_period_ps=None, clock_margin_percent=0
+        )
     return Hardware(package, optimized.name, target=optimized.target, options=options)
 
 

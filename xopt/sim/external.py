@@ -39,7 +39,7 @@ def is_installed(simulator: str) -> bool:
 def run(
     simulator: str, module: VerilogModule, probes: Sequence[Signal], rows: Sequence[int]
 ) -> list[int]:
-    """Drive the inputs with each row, and return what the probes show. Both are packed, low first."""
+    """Drive the inputs with each row; return what the probes show. Both are packed, low first."""
     driven, read = (max(sum(map(len, it)), 1) for it in (module.component.ir_inputs, probes))
     lows, ones = range(0, driven, _WORD), mask(_WORD)
     with tempfile.TemporaryDirectory(prefix="xopt-") as name:

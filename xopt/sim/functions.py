@@ -35,13 +35,17 @@ def simulate(
     feed = _Feed(hardware, typed)
     trace = run(hardware, feed.rows, simulator)
     waves = {hardware.name: trace}
-    return Simulation(outcomes=feed.outcomes(trace), simulator=simulator, waves=waves, _hardware=hardware)
+    return Simulation(
+        outcomes=feed.outcomes(trace), simulator=simulator, waves=waves, _hardware=hardware
+    )
 
 
 class _Feed:
     """The rows that make each call. With `random`, gaps and a reset come between the calls."""
 
-    def __init__(self, hardware: Hardware, calls: Sequence[Call], random: Random | None = None) -> None:
+    def __init__(
+        self, hardware: Hardware, calls: Sequence[Call], random: Random | None = None
+    ) -> None:
         self.hardware, self.design = hardware, hardware.elaborated
         self.rows: list[list[int]] = []
         self.valid: list[int] = []
@@ -87,7 +91,12 @@ class _Feed:
 
 
 def compare_functions(
-    before: Hardware, after: Hardware, calls: Calls | None, cycles: int | None, simulator: str, seed: int
+    before: Hardware,
+    after: Hardware,
+    calls: Calls | None,
+    cycles: int | None,
+    simulator: str,
+    seed: int,
 ) -> Comparison:
     designs = {"before": before, "after": after}
     function = before.package.function()

@@ -86,7 +86,9 @@ def _enough_cycles(hardware: Hardware, ticks: int, stalls: float) -> int:
     return int(min(100 + ticks * (stages + ops) / (1 - stalls), limits.TICKS + 20 * ticks * stages))
 
 
-def _replay(side: str, hardware: Hardware, model: Trace, simulator: str) -> tuple[Trace, Mismatch | None]:
+def _replay(
+    side: str, hardware: Hardware, model: Trace, simulator: str
+) -> tuple[Trace, Mismatch | None]:
     count = len(hardware.module.circuit.inputs)
     trace = run(hardware, [row[:count] for row in model.rows], simulator)
     return trace, port_mismatch(hardware, {f"{side}, interpreted": model, side: trace})
@@ -120,7 +122,9 @@ def compare_procs(
 ) -> Comparison:
     """With `same_ticks`, each activation of one design must do what that of the other does."""
     designs = {"before": before, "after": after}
-    networks = {side: Network(it.package, it.package.proc(), foreign=True) for side, it in designs.items()}
+    networks = {
+        side: Network(it.package, it.package.proc(), foreign=True) for side, it in designs.items()
+    }
     network = networks["before"]
     ticks = affordable_steps(sum(len(it.proc.nodes) for it in network.instances))
     if cycles is None and inputs is None:
@@ -128,7 +132,9 @@ def compare_procs(
         cycles = min(affordable_cycles(simulator, [before, after]), MOST_CYCLES)
     ticks = max(ticks, cycles or 0)
     spare = random_streams(network, ticks, seed + 1)
-    flat = random_streams(network, ticks, seed) if inputs is None else typed_streams(network, inputs)
+    flat = (
+        random_streams(network, ticks, seed) if inputs is None else typed_streams(network, inputs)
+    )
     ticks = max([ticks, *map(len, flat.values())])
     references = [Reference(it, flat, spare, ticks) for it in networks.values()]
 
@@ -157,12 +163,14 @@ def compare_procs(
         quiet = {side: it._replace(events=[()] * len(it.rows)) for side, it in waves.items()}
         found.append(port_mismatch(before, quiet))
     notes: list[str] = []
-    found += _stream_mismatches(sides, spare, notes)
+    found += _stream_mismatches(sides, spare, notes, same_ticks)
     if difference := reference_difference(*references):
         found.append(_mismatch(difference, ("before", "after"), None))
     if references[0].deadlock:
         notes.append(f"deadlock in the design as given: {references[0].deadlock}")
-    failed = [text for kind, text in references[0].events & references[1].events if kind == "assert"]
+    failed = [
+        text for kind, text in references[0].events & references[1].events if kind == "assert"
+    ]
     return Comparison(
         vectors=references[0].ticks,
         cycles=len(waves["after"].rows),
@@ -176,25 +184,31 @@ def compare_procs(
     )
 
 
-def _stream_mismatches(sides: Mapping[str, _Side], spare: Flat, notes: list[str]) -> Iterator[Mismatch]:
+def _stream_mismatches(
+    sides: Mapping[str, _Side], spare: Flat, notes: list[str], same_ticks: bool
+) -> Iterator[Mismatch]:
     """Hold what each design's hardware sent to what the first design sends in the interpreter."""
     network, jammed = sides["before"].network, False
     timed = any(it.network.timing_dependent for it in sides.values())
     last = {name: () for name, channel in network.outputs.items() if channel.single_value}
-    for side, (_, episodes, model) in sides.items():
+    for side, (own, episodes, model) in sides.items():
+        # What one design happened to sample says nothing of another that takes different steps.
+        judge, network = (side, own) if timed and not same_ticks else ("before", network)
         for episode in episodes:
             samples = episode.samples if timed else None
             reference = Reference(network, episode.inputs, spare, len(model.rows), samples)
             sent = {**episode.sent, **last}
             expected = reference.outputs if timed else reference.catch_up(sent)[0]
             if difference := stream_difference(network, sent, expected, whole=not timed):
-                yield _mismatch(difference, (side, "before, interpreted"), episode)
+                yield _mismatch(difference, (side, f"{judge}, interpreted"), episode)
             wanted = {name: len(values) for name, values in reference.outputs.items()}
             if jam := _jam(network, episode, wanted):
                 if jammed := jammed or side == "before":
                     notes.append(f"deadlock in the design as given: {jam}")
                 else:
-                    yield Mismatch(len(model.rows) - 1, "(all)", (), {"before": "runs on", side: jam})
+                    yield Mismatch(
+                        len(model.rows) - 1, "(all)", (), {"before": "runs on", side: jam}
+                    )
 
 
 def _mismatch(difference: Difference, sides: tuple[str, str], episode: Episode | None) -> Mismatch:

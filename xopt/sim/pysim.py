@@ -13,11 +13,13 @@ from xopt.sim.testbench import driven_signals
 
 
 def run(module: VerilogModule, probes: Sequence[Signal], rows: Sequence[int]) -> list[int]:
-    """Drive the inputs with each row, and return what the probes show. Both are packed, low first."""
+    """Drive the inputs with each row; return what the probes show. Both are packed, low first."""
     inputs = driven_signals(module)
     # The design settles after every `set`, so inputs are set together where they fit in one value.
     targets = [Cat(*inputs)] if sum(map(len, inputs)) <= limits.HARDWARE_BITS else inputs
-    driven, read = (list(zip(it, accumulate(map(len, it), initial=0), strict=False)) for it in (targets, probes))
+    driven, read = (
+        list(zip(it, accumulate(map(len, it), initial=0), strict=False)) for it in (targets, probes)
+    )
     samples = []
 
     async def bench(context: Any) -> None:

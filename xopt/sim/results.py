@@ -117,7 +117,10 @@ def port_mismatch(hardware: Hardware, sides: Mapping[str, Trace]) -> Mismatch | 
     for cycle, rows in enumerate(zip(left.rows, right.rows, strict=False)):
         if rows[0] == rows[1] and left.events[cycle] == right.events[cycle]:
             continue
-        x, y = (dict(zip(it.ports, row, strict=True)) for it, row in zip((left, right), rows, strict=True))
+        x, y = (
+            dict(zip(it.ports, row, strict=True))
+            for it, row in zip((left, right), rows, strict=True)
+        )
         differences = [
             (port, *(str(Value(node.type, it[port])) for it in (x, y)))
             for port, node in circuit.outputs.items()

@@ -83,8 +83,14 @@ def run(hardware: Hardware, rows: Rows, simulator: str) -> Trace:
     effects = list(zip(circuit.effects, starts, strict=False))
     return Trace(
         port_widths(circuit),
-        [[*row, *[it >> low & ones for low, ones in fields]] for row, it in zip(rows, samples, strict=True)],
-        [tuple([_event(effect, it >> low + 1) for effect, low in effects if it >> low & 1]) for it in samples],
+        [
+            [*row, *[it >> low & ones for low, ones in fields]]
+            for row, it in zip(rows, samples, strict=True)
+        ],
+        [
+            tuple([_event(effect, it >> low + 1) for effect, low in effects if it >> low & 1])
+            for it in samples
+        ],
     )
 
 

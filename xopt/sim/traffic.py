@@ -61,21 +61,30 @@ class Traffic:
         shown, events = self._clockwork.cycle(row)
         self._rows.append(row + shown[: len(circuit.outputs)])
         self._events.append(events)
-        return dict(zip((*circuit.inputs, *circuit.outputs, *circuit.probes), row + shown, strict=True))
+        return dict(
+            zip((*circuit.inputs, *circuit.outputs, *circuit.probes), row + shown, strict=True)
+        )
 
     def _pauses(self) -> list[bool]:
         random, stalls = self._random, self._stalls
         if not self._moods or len(self._rows) % _MOOD_CYCLES == 0:
             spread = min(stalls, 1 - stalls) * 0.9
-            self._moods = [random.choice((stalls - spread, stalls, stalls + spread)) for _ in self._channels]
+            self._moods = [
+                random.choice((stalls - spread, stalls, stalls + spread)) for _ in self._channels
+            ]
         return [random.random() < mood for mood in self._moods]
 
     def play(self, inputs: Flat, cycles: int, wanted: Mapping[str, int] | None = None) -> Episode:
-        """Reset, then run for `cycles`. With `wanted`, stop at rest or soon after so many values."""
+        """Reset, then run for `cycles`. With `wanted`, stop at rest or soon after those values."""
         streams = [it for it in self._channels if it.valid]
-        queues = {it.data: deque(inputs[it.channel.name]) for it in streams if it.channel.direction == "in"}
+        queues = {
+            it.data: deque(inputs[it.channel.name])
+            for it in streams
+            if it.channel.direction == "in"
+        }
         outputs = [it for it in self._channels if it.channel.direction == "out"]
-        episode = Episode(inputs, *({it.channel.name: [] for it in outputs} for _ in range(2)))
+        names = [it.channel.name for it in outputs]
+        episode = Episode(inputs, {name: [] for name in names}, {name: [] for name in names})
         constants = {
             it.data: [0, *it.channel.initial, *inputs[it.channel.name]][-1]
             for it in self._channels
@@ -110,7 +119,11 @@ class Traffic:
             idle = 0 if moved or self._clockwork.state != state else idle + 1
             episode.at_rest = idle > 0 and not any(pauses)
             if wanted is not None:
-                enough = all(len(episode.sent[it.channel.name]) >= wanted[it.channel.name] for it in outputs if it.valid)
+                enough = all(
+                    len(episode.sent[it.channel.name]) >= wanted[it.channel.name]
+                    for it in outputs
+                    if it.valid
+                )
                 if episode.at_rest or (grace := grace + enough) > 4 * _MOOD_CYCLES:
                     break
         for it in (it for it in outputs if not it.valid and self._rows):

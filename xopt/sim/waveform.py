@@ -31,10 +31,14 @@ def to_vcd(traces: Mapping[str, Trace]) -> str:
         signals = []
         for scope, trace in traces.items():
             unique = Uniquifier()
-            columns = [(unique(identifier(it)), n, trace.column(it)) for it, n in trace.ports.items() if n]
+            columns = [
+                (unique(identifier(it)), n, trace.column(it)) for it, n in trace.ports.items() if n
+            ]
             failed = [int(any(it.kind == "assert" for it in events)) for events in trace.events]
             columns += [("assert$failed", 1, failed)] * any(failed)  # no port can have a `$`
-            signals += [(writer.register_var(scope, it, "wire", n), values) for it, n, values in columns]
+            signals += [
+                (writer.register_var(scope, it, "wire", n), values) for it, n, values in columns
+            ]
         cycles = max(len(trace.rows) for trace in traces.values())
         for cycle in range(cycles):
             for wire, values in signals:

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 import xopt
-from xopt.cli import loading, optimizing, running
+from xopt.cli import hardware, loading, optimizing, running
 from xopt.cli.output import Exit, as_json, say, write
 from xopt.errors import XoptError
 
@@ -14,36 +14,36 @@ def define(parser: ArgumentParser) -> None:
     text = "the folder for NAME.opt.ir and NAME.v"
     parser.add_argument("-o", dest="output", type=Path, metavar="DIR", required=True, help=text)
     optimizing.define(parser)
-    running.define_module(parser)
     running.define_stimulus(parser)
     running.define_simulation(parser)
+    hardware.define_signature(parser)
+    hardware.define(parser)
 
 
 def run(args: Namespace) -> Exit:
-    package = loading.load(args)
+    package = loading.load(args).with_top(args.top)
     stem = Path(args.file).stem.removesuffix(".opt") if args.file != "-" else package.name
     ir_path, verilog_path = args.output / f"{stem}.opt.ir", args.output / f"{stem}.v"
     if ir_path.resolve() == Path(args.file).resolve():
         raise XoptError("the optimized IR would replace this input; choose another -o", args.file)
     built = xopt.build(
         package,
-        args.top,
-        **optimizing.options(args),
-        module_name=args.module_name,
-        calls=running.given_calls(args, package.function(args.top)),
+        **optimizing.options(args) | hardware.options(args) | running.given(args, package),
         cycles=args.cycles,
         simulator=args.simulator,
         seed=args.seed,
     )
     optimizing.report(args, built.optimized)
+    hardware.report(args, package, built.schedules)
     code = running.report_comparison(args, built.comparison)
     results = [(ir_path, str(built.optimized.package)), (verilog_path, built.verilog)]
+    results.append((args.output_signature_path, built.hardware.signature))
     wrong = built.comparison.mismatch is not None
     args.output.mkdir(parents=True, exist_ok=True)
     write(
         *([] if wrong else results),
         (args.json, as_json(built.to_json())),
-        (args.vcd, built.comparison.vcd() if args.vcd else ""),
+        *running.recordings(args, built.comparison),
     )
     say(f"{'did not write' if wrong else 'wrote'} {ir_path} and {verilog_path}")
     return code

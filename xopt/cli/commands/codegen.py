@@ -3,18 +3,26 @@
 from argparse import ArgumentParser, Namespace
 
 import xopt
-from xopt.cli import flags, running
-from xopt.cli.output import Exit, main_output, write
+from xopt.cli import flags, hardware
+from xopt.cli.output import Exit, as_json, main_output, write
 
 
 def define(parser: ArgumentParser) -> None:
     flags.design(parser)
     flags.output(parser, "--output-verilog-path")
-    running.define_module(parser)
+    hardware.define_signature(parser)
+    flags.report(parser)
     flags.target(parser)
+    hardware.define(parser)
 
 
 def run(args: Namespace) -> Exit:
-    function = xopt.load(args.file).function(args.top)
-    write(main_output(args, xopt.to_verilog(function, args.module_name, target=args.target)))
+    package = xopt.load(args.file).with_top(args.top)
+    made = xopt.Hardware(package, **hardware.options(args))
+    write(
+        main_output(args, made.verilog),
+        (args.output_signature_path, made.signature),
+        (args.json, as_json(made.to_json())),
+    )
+    hardware.report(args, package, made.schedules)
     return Exit.OK

@@ -1,4 +1,4 @@
-"""run a function in the interpreter"""
+"""run a function, procs or a block in the interpreter"""
 
 from argparse import ArgumentParser, Namespace
 
@@ -11,9 +11,16 @@ def define(parser: ArgumentParser) -> None:
     flags.design(parser)
     flags.output(parser)
     running.define_stimulus(parser)
+    running.define_results(parser)
+    flags.switch(parser, "optimize-ir", "optimize the design, and run the result")
 
 
 def run(args: Namespace) -> Exit:
-    function = xopt.load(args.file).function(args.top)
-    calls = running.required_calls(args, function)
-    return running.report_outcomes(args, xopt.evaluate(function, calls))
+    package = xopt.load(args.file).with_top(args.top)
+    running_on = xopt.optimize(package).package if args.optimize_ir else package
+    if isinstance(top := package.entity(), xopt.Function):
+        outcomes = xopt.evaluate(running_on.function(), running.required_calls(args, top))
+        return running.report_outcomes(args, top, outcomes)
+    evaluate = xopt.evaluate_procs if top.keyword == "proc" else xopt.evaluate_block
+    result = evaluate(running_on, running.required_inputs(args, package), args.ticks)
+    return running.report_run(args, package, result)

@@ -1,9 +1,10 @@
-"""run a function as hardware, or compare it with another"""
+"""run a design as hardware, or compare it with another"""
 
 from argparse import ArgumentParser, Namespace
+from typing import Any
 
 import xopt
-from xopt.cli import flags, running
+from xopt.cli import flags, hardware, running
 from xopt.cli.output import Exit, write
 
 
@@ -11,29 +12,46 @@ def define(parser: ArgumentParser) -> None:
     flags.design(parser)
     flags.output(parser)
     running.define_stimulus(parser)
-    running.define_module(parser)
+    running.define_results(parser)
     flags.target(parser)
     running.define_simulation(parser)
+    text = "the chance, from 0 to below 1, that a proc's channel pauses in a cycle (default: 0)"
+    parser.add_argument("--stalls", type=float, metavar="P", help=text)
     parser.add_argument("--against", metavar="OTHER", help="compare with this file, cycle by cycle")
+    hardware.define(parser)
 
 
 def run(args: Namespace) -> Exit:
-    function = xopt.load(args.file).function(args.top)
-    options = {"simulator": args.simulator, "module_name": args.module_name, "target": args.target}
+    package = xopt.load(args.file).with_top(args.top)
+    options = {"simulator": args.simulator, **hardware.options(args)}
     if args.against:
-        other, calls = (
-            xopt.load(args.against).function(args.top),
-            running.given_calls(args, function),
+        return _compare(args, package, options)
+    top = package.entity()
+    if top.keyword != "proc":
+        running.refuse(args, ["stalls"], "is for procs")
+    if args.cycles is not None and not running.has_stimulus(args):
+        args.random_inputs = args.cycles
+    if isinstance(top, xopt.Function):
+        calls = running.required_calls(args, top)[: args.cycles]
+        called = xopt.simulate(top, calls, **options)
+        return running.report_outcomes(
+            args, top, called.outcomes, *running.recordings(args, called)
         )
-        comparison = xopt.compare(
-            function, other, calls=calls, cycles=args.cycles, seed=args.seed, **options
-        )
-        write((args.output, comparison.summary() + "\n"), (args.vcd, args.vcd and comparison.vcd()))
-        return running.report_comparison(args, comparison)
-    if args.cycles is None:
-        calls = running.required_calls(args, function)
-    elif (calls := running.given_calls(args, function)) is None:
-        calls = xopt.random_calls(function, args.cycles, args.seed)
-    simulation = xopt.simulate(function, calls[: args.cycles], **options)
-    waveform = args.vcd, args.vcd and simulation.vcd()
-    return running.report_outcomes(args, simulation.outcomes, waveform)
+    inputs = running.required_inputs(args, package)
+    if top.keyword == "proc":
+        options |= {"cycles": args.cycles, "stalls": args.stalls or 0.0, "seed": args.seed}
+        clocked = xopt.simulate_procs(package, inputs, args.ticks, **options)
+    else:
+        cycles = args.ticks if args.cycles is None else args.cycles
+        clocked = xopt.simulate_block(package, inputs, cycles, **options)
+    return running.report_run(args, package, clocked, *running.recordings(args, clocked))
+
+
+def _compare(args: Namespace, package: xopt.Package, options: dict[str, Any]) -> Exit:
+    alone = [key for key in vars(args) if key.startswith("expected")]
+    running.refuse(args, ["stalls", "ticks", *alone], "does not go with --against")
+    other = xopt.load(args.against).with_top(args.top)
+    options |= running.given(args, package)
+    comparison = xopt.compare(package, other, cycles=args.cycles, seed=args.seed, **options)
+    write((args.output, comparison.summary() + "\n"), *running.recordings(args, comparison))
+    return running.report_comparison(args, comparison)

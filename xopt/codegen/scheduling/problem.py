@@ -52,9 +52,11 @@ class Problem:
                 self.users[operand].append(node)
                 if node in built and node.op not in EFFECTS:
                     self.readers[operand].append(node)
-        self.delay = dict.fromkeys(self.nodes, 0) | _delays([*filter(built.__contains__, self.nodes)], model)
+        self.delay = dict.fromkeys(self.nodes, 0) | _delays(
+            [*filter(built.__contains__, self.nodes)], model
+        )
         self.loops = list(self._loops())
-        """Pairs of a node that takes something, and the node that hands it to the next activation."""
+        """Pairs of a node that takes something, and the one that hands it to the next run."""
 
     def gaps(self, throughput: int) -> list[Gap]:
         """`throughput` is the most cycles between activations, or 0 for any number."""

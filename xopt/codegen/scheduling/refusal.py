@@ -47,7 +47,7 @@ def _obstacle(problem: Problem, request: Request) -> tuple[str, list[Node]]:
         return "its `min_delay` ops need more cycles", waits
     if bounds.fewest_stages(problem, request) is None and problem.loops:
         path = _longest(problem, *zip(*problem.loops, strict=True))
-        what = f"the next activation, due in {request.throughput} cycle{'s' * (request.throughput > 1)},"
+        what = f"at a worst-case throughput of {request.throughput}, the next activation"
         return f"{what} waits for a loop of {sum(map(problem.delay.__getitem__, path))} ps", path
     path = _longest(problem, problem.nodes, problem.nodes)
     return f"its longest path takes {sum(map(problem.delay.__getitem__, path))} ps", path

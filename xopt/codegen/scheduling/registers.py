@@ -5,6 +5,7 @@ becomes a constraint only once a solution puts it in one: there are far too many
 """
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import highspy
 import numpy as np
@@ -32,13 +33,15 @@ def fewest_registers(
             if len(readers) > 1:
                 last_read = len(costs)
                 costs.append(0)
-                bounds.append((max(map(low.__getitem__, readers)), max(map(high.__getitem__, readers))))
+                bounds.append(
+                    (max(map(low.__getitem__, readers)), max(map(high.__getitem__, readers)))
+                )
                 rows += [(column[reader], last_read, 0) for reader in readers]
             costs[last_read] += node.width * bit
             costs[column[node]] -= node.width * bit
         rows += [(column[operand], column[node], 0) for operand in problem.operands[node]]
 
-    solver = highspy.Highs()
+    solver: Any = highspy.Highs()  # type: ignore[no-untyped-call]
     for option, value in {"output_flag": False, "solver": "simplex", "threads": 1}.items():
         solver.setOptionValue(option, value)
     solver.addVars(len(bounds), *np.array(bounds, dtype=float).T.copy())
@@ -53,7 +56,7 @@ def fewest_registers(
             return stage
 
 
-def _add_rows(solver: highspy.Highs, rows: Sequence[tuple[int, int, int]]) -> None:
+def _add_rows(solver: Any, rows: Sequence[tuple[int, int, int]]) -> None:
     """For each row `(u, v, n)`, require that column `v` exceed column `u` by at least `n`."""
     table, count = np.array(rows, dtype=np.int32).reshape(-1, 3), len(rows)
     limits = table[:, 2].astype(float), np.full(count, highspy.kHighsInf)

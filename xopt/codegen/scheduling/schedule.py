@@ -59,7 +59,9 @@ def schedule(problem: Problem, options: CodegenOptions) -> Schedule:
     stages = asked.stages or bounds.fewest_stages(problem, asked)
     request = asked._replace(stages=stages)
     if stages and not period and (shortest := bounds.shortest_period(problem, request)):
-        request = request._replace(period=shortest * (100 + options.period_relaxation_percent) // 100)
+        request = request._replace(
+            period=shortest * (100 + options.period_relaxation_percent) // 100
+        )
     if not stages or (stage := bounds.earliest(problem, request)) is None:
         raise refusal(problem, asked, options.clock_margin_percent)
     if stages > 1:
@@ -80,7 +82,9 @@ def _measure(problem: Problem, stage: bounds.Stages, count: int) -> Schedule:
     delays, bits = [0] * count, [0] * count
     for node, ready in bounds.arrivals(problem, stage).items():
         delays[stage[node]] = max(delays[stage[node]], ready)
-        for crossed in range(stage[node], max(map(stage.__getitem__, problem.readers[node]), default=0)):
+        for crossed in range(
+            stage[node], max(map(stage.__getitem__, problem.readers[node]), default=0)
+        ):
             bits[crossed] += node.width
     throughput = 1 + max((stage[end] - stage[start] for start, end in problem.loops), default=0)
     return Schedule(problem.entity.name, tuple(delays), tuple(bits), throughput, stage)
