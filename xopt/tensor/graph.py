@@ -147,6 +147,7 @@ class Region:
     arguments: list[Value]
     ops: list[Op]
     results: list[Value]
+    where: Location | None = None
 
     def copy(self, renamed: dict[Value, Value]) -> Region:
         """An argument that is in `renamed` already is replaced, and so is an argument no more."""

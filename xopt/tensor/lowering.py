@@ -45,7 +45,7 @@ def lower(functions: Mapping[str, Region], top: str, file: str, name: str | None
         culprit = machine.running[-1] if machine.running else None
         what = f"`{culprit.name}`" if culprit else f"`@{top}`"
         raise XoptError(
-            f"{what} cannot become hardware: {error}", (culprit and culprit.where) or file
+            f"{what} cannot become hardware: {error}", (culprit or body).where or file
         ) from None
     function = Function(Uniquifier(RESERVED)(identifier(top, "main")), params, result)
     files: dict[str, int] = {}

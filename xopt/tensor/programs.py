@@ -16,7 +16,7 @@ from xopt.tensor.rules.rule import FOLD_ELEMENT_LIMIT
 from xopt.tensor.simplifier import Simplifier
 
 _STRUCTURAL = ("inline", "cse", "dead-code")
-_MAKE_TABLES = ("fold-iota", "fold-broadcast")
+_MAKE_TABLES = ("fold-iota", "fold-broadcast", "index-through-layout")
 """Lowering reads an iota or a broadcast as a formula, which these would turn into a table."""
 
 

@@ -55,7 +55,8 @@ class _Reader:
         self.values.update(zip(block.arguments, arguments, strict=True))
         *body, last = block.operations
         ops = [self._op(it.operation) for it in body]
-        return Region(arguments, ops, [self.values[it] for it in last.operands])
+        results = [self.values[it] for it in last.operands]
+        return Region(arguments, ops, results, self.parsed.locate(region.owner.location))
 
     def _op(self, source: Any) -> Op:
         types = [self._type(it.type) for it in source.results]

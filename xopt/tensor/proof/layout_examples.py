@@ -207,6 +207,7 @@ def _dynamic() -> Iterator[Example]:
     for shape in shapes(2):
         x, flat, given = unsized(shape), unsized((math.prod(shape),)), sizes(shape)
         reshaped = sized("reshape", [flat], given)
+        found.append(sized("iota", [], sizes(shape[:1]), iota_dimension=0))
         found += [shape_of(x), shape_of(sized("reshape", [flat], shape_of(x)))]
         found.append(make.op("get_dimension_size", [x], TensorType((), I32), dimension=0))
         found += [

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
+from itertools import count
 from typing import Any
 
 from xopt import limits
@@ -10,6 +11,8 @@ from xopt.tensor.scalars.algebra import Scalar, UnsupportedError
 from xopt.tensor.semantics.machine import Datum, Machine, meaning
 from xopt.tensor.semantics.tensors import Tensor
 from xopt.tensor.types import BOOL
+
+_MOST_TRIPS = 8192
 
 
 @meaning("call", dialect="func")
@@ -81,11 +84,13 @@ def _while(m: Machine, op: Op, *initial: Datum) -> list[Datum]:
     def never(bit: Scalar) -> bool | None:
         return algebra.never(algebra.every([*m.path, bit]))
 
-    while True:
+    for trips in count():
         (again,) = _run_if(m, going, condition, states[-1])
         going = algebra.every([going, again.array.item()])
         if algebra.known(going) == 0:
             break
+        if trips >= _MOST_TRIPS:
+            raise UnsupportedError(f"it runs past the limit of {_MOST_TRIPS} trips")
         if algebra.known(going) == 1:
             states = [_run_if(m, 1, body, states[-1])]
             continue

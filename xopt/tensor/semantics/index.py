@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
+
 from xopt.tensor.scalars.algebra import Algebra, Scalar, selector_type
 from xopt.tensor.types import Element, unsigned
 
@@ -44,6 +46,8 @@ class Index:
         return Index(self.algebra, terms, offset) if terms else offset
 
     def __add__(self, other: Index | int) -> Index | int:
+        if isinstance(other, np.ndarray):
+            return NotImplemented  # the array adds this to each of its elements
         if not isinstance(other, Index):
             return self._with(self.terms, self.offset + int(other))
         added = {it: factor + self.terms.get(it, 0) for it, factor in other.terms.items()}
