@@ -34,7 +34,9 @@ def run(package, calls):
     function = xopt.parse(str(package)).function()
     outcomes = xopt.evaluate(function, [[patterns(it).tolist() for it in call] for call in calls])
     values = [outcome.value.to_python() for outcome in outcomes]
-    return [[np.array(it, np.uint64) for it in (v if isinstance(v, tuple) else [v])] for v in values]
+    return [
+        [np.array(it, np.uint64) for it in (v if isinstance(v, tuple) else [v])] for v in values
+    ]
 
 
 def assert_same_bits(got, wanted):

@@ -26,7 +26,9 @@ def check_results(case, source):
     calls = xopt.parse_calls((case / "args.txt").read_text(), function) or [()]
     wanted = [xopt.parse_value(line) for line in (case / "expected.txt").read_text().splitlines()]
     got = [outcome.value for outcome in xopt.evaluate(function, calls)]
-    assert [(it.type, one_nan(it.bits, fields)) for it in got] == [(it.type, one_nan(it.bits, fields)) for it in wanted]
+    assert [(it.type, one_nan(it.bits, fields)) for it in got] == [
+        (it.type, one_nan(it.bits, fields)) for it in wanted
+    ]
 
 
 @cases("tensor", having="input.mlir")
@@ -42,7 +44,11 @@ def test_program(case):
         check_results(case, simplified.text)
 
 
-@pytest.mark.parametrize("path", sorted(it for it in CORPUS.glob("tensor/*/*.mlir*") if it.name != "input.mlir"), ids=lambda it: f"{it.parent.name}/{it.name}")
+@pytest.mark.parametrize(
+    "path",
+    sorted(it for it in CORPUS.glob("tensor/*/*.mlir*") if it.name != "input.mlir"),
+    ids=lambda it: f"{it.parent.name}/{it.name}",
+)
 def test_other_spellings(path):
     wanted = xopt.simplify_mlir(path.with_name("input.mlir").read_bytes())
     assert op_names(xopt.simplify_mlir(path.read_bytes()).text) == op_names(wanted.text)

@@ -23,7 +23,9 @@ def arrays(spec, rng):
 
 
 def conv(x, w, strides, padding, **more):
-    return lax.conv_general_dilated(x, w, strides, padding, preferred_element_type=jnp.int32, **more)
+    return lax.conv_general_dilated(
+        x, w, strides, padding, preferred_element_type=jnp.int32, **more
+    )
 
 
 def gcd(x, y):

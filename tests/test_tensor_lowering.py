@@ -45,7 +45,12 @@ def test_a_lookup_in_a_broadcast_holds_only_its_source():
     %r = stablehlo.dynamic_slice %b, %i, %i, sizes = [1, 1] : (<9000000x3xi8>, <ui8>, <ui8>) -> <1x1xi8>"""
     package = xopt.import_mlir(main("%i: <ui8>", body, "<1x1xi8>"))
     assert widest(package) <= 24
-    assert [it[0].item() for it in run(package, [[np.uint8(i)] for i in (0, 1, 2, 200)])] == [3, 1, 4, 4]
+    assert [it[0].item() for it in run(package, [[np.uint8(i)] for i in (0, 1, 2, 200)])] == [
+        3,
+        1,
+        4,
+        4,
+    ]
 
 
 def test_a_table_that_counts_is_a_formula():
@@ -61,7 +66,9 @@ def test_a_body_that_is_not_associative_keeps_its_order():
     %r = stablehlo.reduce(%x init: %z) across dimensions = [0] : (<4xi8>, <i8>) -> <i8>
     reducer(%a: <i8>, %b: <i8>) { %d = stablehlo.add %a, %a : <i8>
       %s = stablehlo.add %d, %b : <i8>\n stablehlo.return %s : <i8> }"""
-    assert run(xopt.import_mlir(main("%x: <4xi8>", body, "<i8>")), [[np.int8([1, 1, 0, 1])]]) == [[0b1101]]
+    assert run(xopt.import_mlir(main("%x: <4xi8>", body, "<i8>")), [[np.int8([1, 1, 0, 1])]]) == [
+        [0b1101]
+    ]
 
 
 def loop(limit):
@@ -98,7 +105,13 @@ def test_refusal(name):
         xopt.import_mlir(source, file="k.mlir")
 
 
-@pytest.mark.parametrize(("module", "case", "extra"), [("jaxlib.mlir.ir", "dense_int8", "stablehlo"), ("iree.compiler.ir", "tosa_dense_int8", "tosa")])
+@pytest.mark.parametrize(
+    ("module", "case", "extra"),
+    [
+        ("jaxlib.mlir.ir", "dense_int8", "stablehlo"),
+        ("iree.compiler.ir", "tosa_dense_int8", "tosa"),
+    ],
+)
 def test_a_missing_library_names_its_extra(monkeypatch, module, case, extra):
     monkeypatch.setitem(sys.modules, module, None)
     with pytest.raises(xopt.XoptError, match=rf"pip install 'xopt-hw\[{extra}\]'"):
@@ -107,7 +120,9 @@ def test_a_missing_library_names_its_extra(monkeypatch, module, case, extra):
 
 def test_a_file_as_people_save_it():
     clean = DENSE.read_bytes()
-    saved = b"\xef\xbb\xbf" + clean.rstrip().replace(b"\n", b" // (tosa.add \r\n").replace(b" ", b"\t")
+    saved = b"\xef\xbb\xbf" + clean.rstrip().replace(b"\n", b" // (tosa.add \r\n").replace(
+        b" ", b"\t"
+    )
     assert str(xopt.import_mlir(saved)) == str(xopt.import_mlir(clean))
     assert xopt.simplify_mlir(saved) == xopt.simplify_mlir(clean)
 
@@ -126,7 +141,9 @@ def test_commands(tmp_path, capsys):
     assert "transpose" in capsys.readouterr().out
     assert command(["import", str(small), "-o", str(lowered)]) == 0
     assert xopt.load(lowered).function().result.type is xopt.array_of(xopt.bits(8), 4)
-    assert command(["build", str(CORPUS / "tensor/alu_switch/input.mlir"), "-o", str(tmp_path)]) == 0
+    assert (
+        command(["build", str(CORPUS / "tensor/alu_switch/input.mlir"), "-o", str(tmp_path)]) == 0
+    )
     assert "module" in (tmp_path / "input.v").read_text()
     assert command(["import", str(small), "--top", "other"]) == 2
     assert "choose one of main" in capsys.readouterr().err

@@ -72,13 +72,22 @@ def simplified(arguments, body, result, **options):
 class TestLimits:
     @pytest.mark.parametrize(("limit", "left"), [(5, ["iota"]), (6, [])])
     def test_element_limit(self, limit, left):
-        assert op_names(simplified("", "%r = stablehlo.iota dim = 0 : <6xi8>", "<6xi8>", fold_element_limit=limit)) == left
+        assert (
+            op_names(
+                simplified(
+                    "", "%r = stablehlo.iota dim = 0 : <6xi8>", "<6xi8>", fold_element_limit=limit
+                )
+            )
+            == left
+        )
 
     def test_a_huge_splat_folds_as_one_value(self):
         body = """%c = stablehlo.constant dense<3> : <i8>
         %b = stablehlo.broadcast_in_dim %c, dims = [] : (<i8>) -> <1000000x1000000xi8>
         %r = stablehlo.multiply %b, %b : <1000000x1000000xi8>"""
-        assert "dense<9> : tensor<1000000x1000000xi8>" in simplified("", body, "<1000000x1000000xi8>")
+        assert "dense<9> : tensor<1000000x1000000xi8>" in simplified(
+            "", body, "<1000000x1000000xi8>"
+        )
 
     def test_a_huge_iota_is_read_without_being_made(self):
         body = """%i = stablehlo.iota dim = 0 : <1000000000xi32>
@@ -107,7 +116,9 @@ class TestWhatStays:
         body = """%w = stablehlo.while(%a = %x) : <i1> cond { stablehlo.return %a : <i1> }
         do { %n = func.call @outside(%a) : (<i1>) -> <i1>\n stablehlo.return %n : <i1> }
         %r = stablehlo.not %x : <i1>"""
-        text = main("%x: <i1>", body, "<i1>") + "func.func private @outside(tensor<i1>) -> tensor<i1>"
+        text = (
+            main("%x: <i1>", body, "<i1>") + "func.func private @outside(tensor<i1>) -> tensor<i1>"
+        )
         assert "while" in op_names(xopt.simplify_mlir(text).text)
 
     def test_a_foreign_op_keeps_its_properties_regions_and_callee(self):
@@ -122,19 +133,27 @@ class TestWhatStays:
         assert "private @helper" in text
         assert "@idle" not in text
 
+    @needs_module("iree")
     def test_quantized_tensors_are_left_alone(self):
         type_ = "tensor<2x!quant.uniform<i8:f32, 0.5:3>>"
         text = f"func.func @main(%x: {type_}) -> {type_} {{ %r = stablehlo.subtract %x, %x : {type_}\n return %r : {type_} }}"
         assert op_names(xopt.simplify_mlir(text).text) == ["subtract"]
 
     def test_recursion_stays_a_call(self):
-        assert "call @main" in simplified("%x: <i8>", "%r = call @main(%x) : (<i8>) -> <i8>", "<i8>")
+        assert "call @main" in simplified(
+            "%x: <i8>", "%r = call @main(%x) : (<i8>) -> <i8>", "<i8>"
+        )
 
     @pytest.mark.parametrize(("type_", "elements"), [("2xi4", "[7, -8]"), ("2xui2", "[3, 1]"), ("2xbf16", "[1.500000e+00, 0x7FC1]"), ("2xf64", "[4.940660e-324, -0.000000e+00]"), ("2xf8E4M3FN", "[1.000000e+00, 2.000000e+00]"), ("2xi1", "[true, false]"), ("2xui64", "[18446744073709551615, 0]"), ("1xcomplex<f32>", "(1.000000e+00,2.000000e+00)")])  # fmt: skip
     def test_constants_of_any_type_survive(self, type_, elements):
-        assert f"dense<{elements}>" in simplified("", f"%r = stablehlo.constant dense<{elements}> : <{type_}>", f"<{type_}>")
+        assert f"dense<{elements}>" in simplified(
+            "", f"%r = stablehlo.constant dense<{elements}> : <{type_}>", f"<{type_}>"
+        )
 
     def test_resources_are_read(self):
         body = "%c = stablehlo.constant dense_resource<w> : <2xi16>\n%r = stablehlo.negate %c : <2xi16>"
-        text = main("", body, "<2xi16>") + '{-# dialect_resources: { builtin: { w: "0x0200000001000201" } } #-}'
+        text = (
+            main("", body, "<2xi16>")
+            + '{-# dialect_resources: { builtin: { w: "0x0200000001000201" } } #-}'
+        )
         assert "dense<[-1, -258]>" in xopt.simplify_mlir(text).text

@@ -34,12 +34,12 @@ def parse(source: str | bytes, file: str) -> Parsed:
         is_tosa, is_portable = (
             bool(re.search(rf'[\s"]{it}\.\w+["\s]', code)) for it in ("tosa", "vhlo")
         )
+    extra = "tosa" if is_tosa or "!quant." in text else "stablehlo"  # jaxlib lacks quantized types
     try:
-        ir, context = _iree() if is_tosa else _jaxlib()
+        ir, context = _iree() if extra == "tosa" else _jaxlib()
     except ImportError:
-        dialect = "TOSA" if is_tosa else "StableHLO"
-        advice = f"pip install 'xopt-hw[{dialect.lower()}]'"
-        raise XoptError(f"reading {dialect} needs an extra: {advice}", file) from None
+        cause = f"reading this needs an extra: pip install 'xopt-hw[{extra}]'"
+        raise XoptError(cause, file) from None
     context.allow_unregistered_dialects = True
     try:
         module = ir.Module.parse(source, context)

@@ -33,8 +33,12 @@ def is_faithful(
     terms = {node: z3.BitVec(f"n{i}", node.width) for i, node in variables.items()}
     inputs = [terms[it] for it in params]
     wanted = word(result, operation(Terms(0), *inputs))
-    wrong = z3.And(*z3.parse_smt2_string(obligation.smtlib()), differ(result, terms[output], wanted))
-    cases = [list(_cases(*it)) if by_cases else [it[1]] for it in zip(operands, inputs, strict=True)]
+    wrong = z3.And(
+        *z3.parse_smt2_string(obligation.smtlib()), differ(result, terms[output], wanted)
+    )
+    cases = [
+        list(_cases(*it)) if by_cases else [it[1]] for it in zip(operands, inputs, strict=True)
+    ]
     for x, options in zip(inputs, cases, strict=True):
         assert is_impossible(z3.And([x != it for it in options])), "the cases cover every input"
     for case in product(*cases):
