@@ -51,11 +51,15 @@ def _distinct(node: Node, x: Fact) -> int:
     return x.unknown & mask(node.operands[0].width) if node.op == "sign_ext" else x.unknown
 
 
+_TIGHT = {"gate": 0.85, "xor": 1.0}
+"""A row of gates is quicker than the reductions that the price of a gate is fitted to."""
+
+
 def _bitwise(kind: str) -> Counter:
     def count(node: Node, result: Fact, *xs: Fact) -> list[Cells]:
         inputs = sum((x.unknown & result.unknown).bit_count() for x in xs)
         variable = sum(x.value is None for x in xs)
-        return [Cells(kind, inputs - _live(result), _log(variable))]
+        return [Cells(kind, inputs - _live(result), _log(variable) * _TIGHT[kind])]
 
     return count
 

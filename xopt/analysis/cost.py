@@ -98,7 +98,7 @@ class CostModel:
             )
         if node.op in ("and", "or") and node.width == 1:
             return self._control_gate(node, inputs)
-        if node.op in _IN_COLUMNS and not (node.op == "bit_slice" and node.attrs[0] > node.width):
+        if node.op in _IN_COLUMNS and not (node.op == "bit_slice" and node.attrs[0] > 2):
             return Timing(arrival + delay, max(it.early for it in inputs) + delay)
         if node.op in ("sel", "one_hot_sel", "priority_sel"):
             decoded = inputs[0].arrival

@@ -27,8 +27,16 @@ def choose_carries(search: Search) -> None:
             search.take_best(_slow(ledger, node) if ledger.weight < 1 else _fast(ledger, node))
 
 
+def _is_row(ledger: Ledger, node: Node) -> bool:
+    """Whether synthesis merges the node into the adder that uses it."""
+    users = ledger.users[node]
+    return node.op in _SUMS and ledger.uses[node] == len(users) == 1 and users[0].op in _SUMS
+
+
 def _slow(ledger: Ledger, node: Node) -> Iterator[Option]:
     x, y = node.operands
+    if any(_is_row(ledger, it) for it in (node, x, y)):
+        return  # a carry-save row is as small already
     carry, chunks = b.literal(node.op == "sub", 1), []
     y = ~y if node.op == "sub" else y
     for at in range(0, node.width, 2):
@@ -41,18 +49,14 @@ def _slow(ledger: Ledger, node: Node) -> Iterator[Option]:
 
 
 def _fast(ledger: Ledger, node: Node) -> Iterator[Option]:
-    def is_link(it: Node) -> bool:
-        return it.op in _SUMS and not ledger.is_shared(it) and ledger.is_live(it)
-
-    users = ledger.users[node]
-    if (is_link(node) and users and users[0].op in _SUMS) or ledger.criticality(node) < 0.005:
+    if _is_row(ledger, node) or ledger.criticality(node) < 0.005:
         return
     links: list[Node] = []
     rows, ones = [], 0
     pending = [(node, False)]
     while pending:
         each, negative = pending.pop()
-        if each is node or (is_link(each) and len(links) < _MOST_ROWS):
+        if each is node or (_is_row(ledger, each) and len(links) < _MOST_ROWS):
             links.append(each)
             x, y = each.operands
             pending += [(y, negative != (each.op == "sub")), (x, negative)]
