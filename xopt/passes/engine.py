@@ -6,11 +6,13 @@ from types import ModuleType
 
 from xopt.errors import XoptError
 from xopt.ir.node import Node
+from xopt.ir.types import bits
 from xopt.passes.pattern import Bindings, Pattern, parse_pattern
 from xopt.passes.query import Query
 from xopt.proof.kernel import Step
 
 Action = Callable[..., Node | None]
+_NO_BITS = bits(0)
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,8 @@ class RuleSet:
                         raise XoptError(f"it returned {new!r}, not a node or None")
                     step = known.step(rule.name, node, new, opened)
                 except Exception as error:
+                    if any(x.type is _NO_BITS for it in opened for x in (it, *it.operands)):
+                        continue  # a rule need not provide for these
                     context = f"rule {rule.name} failed on a {node.op} of {node.type}: "
                     raise blame(error, rule.action.__code__.co_filename, context) from error
                 yield step

@@ -65,7 +65,7 @@ class Pattern(NamedTuple):
                 return False
             if node.op == "literal":
                 value = node.attrs[0]
-                if constant is not None and value != constant & ((1 << node.width) - 1):
+                if constant is not None and constant not in (value, value - (1 << node.width)):
                     return False
             else:
                 spare = len(node.operands) - len(operands)

@@ -155,7 +155,7 @@ class _Encoder:
             return self._sign_ext(operands[0], low, high, exact)
         if op == "sel" and operands[0].width == 1:
             return self._choice(self.exact(operands[0]), part(operands[2]), part(operands[1]))
-        if op in _RING or op in ("udiv", "umod"):
+        if op in _RING or op in ("udiv", "umod", "sdiv", "smod"):
             if not exact and not low:
                 return self._arithmetic(node, high)
             self._reduce(node)
@@ -220,6 +220,13 @@ class _Encoder:
             x, y = map(self.exact, node.operands)
             by_zero, op = (mask(node.width), "div") if node.op == "udiv" else (0, "mod")
             return f"(ite (= {y} 0) {by_zero} ({op} {x} {y}))"
+        if node.op in ("sdiv", "smod"):
+            x, y = map(self.signed, node.operands)
+            op, largest = node.op[1:], mask(node.width) >> 1
+            size = self.name(f"({op} (abs {x}) (abs {y}))")
+            negative = f"(xor (< {x} 0) (< {y} 0))" if op == "div" else f"(< {x} 0)"
+            extreme = f"(ite (< {x} 0) {largest + 1} {largest})" if op == "div" else "0"
+            return f"(ite (= {y} 0) {extreme} (ite {negative} (- {size}) {size}))"
         terms = [
             self.signed(it) if node.op == "smul" and it.width < width else self.loose(it, width)
             for it in node.operands

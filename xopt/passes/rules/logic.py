@@ -45,7 +45,10 @@ def opposite_operands(known: Query, node: Node, xs: Nodes) -> Node | None:
         if x.op == "not" and x.operands[0] in xs:
             pair = (x, *known.unfold(x))
             constant = zero_like(x) if node.op == "and" else ones_like(x)
-            return Node(node.op, [*(it for it in xs if it not in pair), constant])
+            others = list(xs)
+            for each in pair:
+                others.remove(each)
+            return Node(node.op, [*others, constant])
     return None
 
 

@@ -1,0 +1,1 @@
+"""Seeded random IR: nodes that match a pattern, and whole designs."""

@@ -1,0 +1,184 @@
+"""Instances of a rule: small designs on which it fires, each with the step that it proposes."""
+
+from collections.abc import Iterator, Sequence
+from itertools import cycle, islice
+from random import Random
+from typing import Any, NamedTuple
+
+from xopt.analysis.transfer import Analysis
+from xopt.errors import XoptError
+from xopt.generate.expressions import Expressions, Style
+from xopt.generate.mentions import Mentions
+from xopt.generate.shapes import Shapes
+from xopt.ir import builder as b
+from xopt.ir.node import Node, postorder
+from xopt.ir.ops import OPS, SELECTS
+from xopt.passes.engine import Rule, RuleSet
+from xopt.passes.pattern import Pattern, parse_pattern
+from xopt.passes.query import Query
+from xopt.proof.answers import Answers
+from xopt.proof.kernel import Kernel, Step
+from xopt.proof.obligation import TRUE, Obligation, cut
+from xopt.proof.prover import PROVED, Claim, Prover, Verdict
+from xopt.proof.store import Store
+from xopt.rulekit.tables import Picture
+
+ARITIES = (2, 3, 1, 4)
+_DRAWS_PER_SAMPLE = 40
+
+
+class _Credulous(Prover):
+    """Grants each condition that is not plainly false. The rule is then proved where they hold."""
+
+    grants = True
+
+    def establish(self, predicate: Node, *_: Any, **__: Any) -> Verdict:
+        return PROVED if self.grants and self.facts(predicate).value != 0 else Verdict("unknown")
+
+
+class _Assuming(Query):
+    def below(self, node: Node, bound: int) -> bool:
+        return super().below(node, bound) or (bound > 0 and bool(self.always(b.ult(node, bound))))
+
+    def disjoint(self, x: Node, y: Node) -> bool:
+        return super().disjoint(x, y) or bool(self.always(b.eq(x & y, 0)))
+
+
+class Trial:
+    """A design of one expression, in which a rule may assume whatever it asks."""
+
+    def __init__(self, root: Node, answers: Answers, *, grants: bool = True) -> None:
+        store = Store()
+        self.prover = _Credulous(store.members, Analysis())
+        self.prover.answers, self.prover.grants = answers, grants
+        self.kernel = Kernel(store, self.prover, lambda _: (), fold=False)
+        (self.root,) = self.kernel.rebuild([root])
+
+    def steps(self, rule: Rule) -> list[Step]:
+        steps = RuleSet([rule], _Assuming(self.prover))(self.root)
+        return [step for step in steps if step.new is not step.old]
+
+    def obligation(self, step: Step) -> Obligation:
+        claim = step.claim()
+        return cut(claim[:2], step.given(), self.prover.openness(claim), step.opaque)[0]
+
+    def is_vacuous(self, step: Step) -> bool:
+        """Whether the step's conditions contradict each other."""
+        absurd = Claim(~TRUE, TRUE, step.claim().opened)
+        return bool(step.premises and self.prover.prove(absurd, step.given()))
+
+    def judge(self, step: Step) -> Verdict:
+        self.prover.grants = True
+        return self.kernel.judge(step)
+
+
+class Instance(NamedTuple):
+    trial: Trial
+    step: Step
+    width: int
+    arity: int | None
+    """The length of the pattern's list of operands, if it has one."""
+    names: dict[Node, str]
+
+    def picture(self) -> Picture:
+        return Picture(self.step, self.trial.prover.openness(self.step.claim()), self.names)
+
+
+class Sampler:
+    """Finds instances that differ in what the solver is asked."""
+
+    def __init__(self, rule: Rule, hints: Mentions, answers: Answers) -> None:
+        self.rule = rule
+        self.hints = hints
+        self.answers = answers
+        self.draws = 0
+        self.matches = 0
+        self._seen: set[Obligation] = set()
+
+    def sample(self, width: int, samples: int, patience: int = 1) -> Iterator[Instance]:
+        """Yield about `samples` instances, shared among the rule's patterns, ops and arities."""
+        variants = [it for text in self.rule.texts for it in _variants(parse_pattern(text))]
+        quota = -(-samples // len(variants))
+        for number, (pattern, op, arities) in enumerate(variants):
+            random = Random(f"{width} {number} {patience}")
+            roots = self._roots(pattern, op, width, arities, random)
+            found = repeats = 0
+            for root, arity, grants in islice(roots, _DRAWS_PER_SAMPLE * quota * patience):
+                if found >= quota or repeats >= 6 * quota:
+                    break
+                for instance in (
+                    self._instances(root, pattern, width, arity, grants) if root else ()
+                ):
+                    found, repeats = found + bool(instance), repeats + (not instance)
+                    if instance:
+                        yield instance
+
+    def _roots(
+        self, pattern: Pattern, op: str | None, width: int, arities: Sequence[int], random: Random
+    ) -> Iterator[tuple[Node | None, int, bool]]:
+        for draw, arity in enumerate(cycle(arities)):
+            self.draws += 1
+            is_plain = draw < len(arities)
+            odd = 0 if is_plain else random.choice((0, 0.15, 0.4))
+            shapes = Shapes(random, width, arity, odd, self.hints.numbers)
+            style = Style() if is_plain else Style.draw(random)
+            root: Node | None = None
+            try:
+                root = Expressions(shapes, style, *self.hints).match(pattern, op)
+            except XoptError:
+                root = None
+            yield root, arity, is_plain or random.random() < 0.7
+
+    def _instances(
+        self, root: Node, pattern: Pattern, width: int, arity: int, grants: bool
+    ) -> Iterator[Instance | None]:
+        """Yield None for an instance that is like an earlier one."""
+        trial = Trial(root, self.answers, grants=grants)
+        bound: dict[str, Any] = {}
+        opened: list[Node] = []
+        if not pattern.match(trial.root, bound, opened):
+            return
+        self.matches += 1
+        widths = {it.width for node in opened for it in (node, *node.operands)}
+        widths.update(it.width for node in opened for it in node.type.elements)
+        constant = [it.op == "literal" for it in trial.root.operands]
+        if width not in widths or (all(constant) and constant and OPS[root.op].pure):
+            return  # an op on literals is folded before any rule sees it
+        for step in trial.steps(self.rule)[:1]:
+            key = trial.obligation(step)
+            if key in self._seen or trial.is_vacuous(step):
+                yield None
+                continue
+            self._seen.add(key)
+            yield Instance(trial, step, width, _arity(pattern, trial.root), _names(bound, step))
+
+
+def _variants(pattern: Pattern) -> Iterator[tuple[Pattern, str | None, Sequence[int]]]:
+    ops = sorted(pattern.ops or ())
+    for op in ops if len(ops) <= 8 else [None]:
+        if pattern.rest and op and _takes_a_list(op):
+            yield from ((pattern, op, [arity]) for arity in ARITIES)
+        else:
+            yield pattern, op, ARITIES
+
+
+def _takes_a_list(op: str) -> bool:
+    return op in SELECTS or OPS[op].arity is None
+
+
+def _arity(pattern: Pattern, root: Node) -> int | None:
+    count = len(root.operands) - (root.op in SELECTS) - (root.op == "priority_sel")
+    return count if pattern.rest and _takes_a_list(root.op) else None
+
+
+def _names(bound: dict[str, Any], step: Step) -> dict[Node, str]:
+    names: dict[Node, str] = {}
+    for name, value in bound.items():
+        if isinstance(value, Node):
+            names.setdefault(value, name)
+        elif isinstance(value, tuple):
+            names = {it: f"{name}[{i}]" for i, it in enumerate(value)} | names
+    for node in postorder([step.old]):
+        if node.op == "literal":
+            names.pop(node, None)
+    return names

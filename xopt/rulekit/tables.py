@@ -1,0 +1,113 @@
+"""A step as text, and its counterexample as a table of every value."""
+
+from collections.abc import Callable, Mapping, Sequence
+from itertools import count
+
+from xopt.interp import scalar
+from xopt.ir.node import Node, postorder
+from xopt.ir.ops import OPS, PURE
+from xopt.ir.types import BitsType
+from xopt.ir.values import Value, binary, mask
+from xopt.proof.kernel import Step
+
+_LONGEST_INLINE = 40
+
+
+class Picture:
+    """A step as its proof sees it: what `is_open` refuses is a variable."""
+
+    def __init__(
+        self, step: Step, is_open: Callable[[Node], bool], names: Mapping[Node, str]
+    ) -> None:
+        self.step = step
+        self.sides = step.claim()[:2]
+
+        def children(node: Node) -> tuple[Node, ...]:
+            return node.operands if node.op in PURE and is_open(node) else ()
+
+        self.shown = postorder(self.sides, (), children)
+        self.nodes = postorder([*self.sides, *step.premises], (), children)
+        self.variables = [it for it in self.nodes if it.op not in PURE or not is_open(it)]
+        spare = (f"v{i}" for i in count())
+        self.names = {it: names.get(it) or next(spare) for it in self.variables}
+
+    @property
+    def size(self) -> tuple[int, int, int]:
+        """Smaller is easier to read."""
+        empty = sum(not it.width for it in self.nodes)
+        return empty, len(self.shown), sum(it.width for it in self.nodes)
+
+    def __str__(self) -> str:
+        texts = self._texts(inline=400)[1]
+        variables = ", ".join(f"{self.names[it]}: {it.type}" for it in self.variables)
+        old, new = (texts[it] for it in self.sides)
+        return f"{old} -> {new}" + f" for {variables}" * bool(variables)
+
+    def explain(self, counterexample: Mapping[Node, Value]) -> str:
+        inputs = {
+            it: counterexample[it].bits if it in counterexample else 0 for it in self.variables
+        }
+        values = self._evaluate(self._shrink(inputs), self.sides)
+        definitions = self._texts(_LONGEST_INLINE)[0]
+        marks = dict(zip(self.sides, ("<- before", "<- after"), strict=True))
+        inner = [it for it in self.shown if it not in inputs and (it.operands or it in marks)]
+        rows = [
+            (definitions[it], str(it.type), _value(it, values[it]), marks.get(it, ""))
+            for it in (*self.variables, *inner)
+        ]
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+        return "\n  ".join([str(self), *lines])
+
+    def admits(self, inputs: Mapping[Node, int]) -> bool:
+        """Whether the step's premises hold of these values of its variables."""
+        values = self._evaluate(inputs, self.step.premises)
+        return all(values[it] for it in self.step.premises)
+
+    def refutes(self, inputs: Mapping[Node, int]) -> bool:
+        values = self._evaluate(inputs, self.sides)
+        return values[self.sides[0]] != values[self.sides[1]] and self.admits(inputs)
+
+    def _texts(self, inline: int) -> tuple[dict[Node, str], dict[Node, str]]:
+        """Return each node's definition, and what stands for it within another's."""
+        definitions, labels, spare = dict(self.names), dict(self.names), count(1)
+        for node in (it for it in self.shown if it not in self.names):
+            text = definitions[node] = labels[node] = _expression(node, labels)
+            if len(text) > inline and node not in self.sides:
+                labels[node] = f"t{next(spare)}"
+                definitions[node] = f"{labels[node]} = {text}"
+        return definitions, labels
+
+    def _evaluate(self, inputs: Mapping[Node, int], roots: Sequence[Node]) -> dict[Node, int]:
+        values = {it: inputs.get(it, 0) for it in self.variables}
+        for node in postorder(roots, values):
+            values[node] = scalar.evaluate(node, [values[it] for it in node.operands])
+        return values
+
+    def _shrink(self, inputs: dict[Node, int]) -> dict[Node, int]:
+        """Lower each value for as long as the step stays false."""
+        for node in self.variables * 2:
+            cleared = (mask(node.width) ^ 1 << i for i in reversed(range(node.width)))
+            for small in range(min(inputs[node], 4)):
+                if self.refutes(inputs | {node: small}):
+                    inputs[node] = small
+                    break
+            for kept in cleared:
+                if inputs[node] & ~kept and self.refutes(inputs | {node: inputs[node] & kept}):
+                    inputs[node] &= kept
+        return inputs
+
+
+def _expression(node: Node, labels: Mapping[Node, str]) -> str:
+    if node.op == "literal":
+        return Value(node.type, node.attrs[0]).untyped()
+    keywords = [it for it in OPS[node.op].keywords if it.kind not in ("operand", "operands")]
+    pairs = zip(keywords, node.attrs, strict=True)
+    attrs = [f"{it.name}={value}" for it, value in pairs if it.default is not False]
+    return f"{node.op}({', '.join([*(labels[it] for it in node.operands), *attrs])})"
+
+
+def _value(node: Node, value: int) -> str:
+    if not isinstance(node.type, BitsType):
+        return Value(node.type, value).untyped()
+    return f"0b{binary(value, node.width) or 0} = {value}" if node.width <= 16 else hex(value)

@@ -1,0 +1,128 @@
+"""Proves a rule over a sweep of widths and arities, before it meets any design."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+from xopt.errors import XoptError
+from xopt.generate.designs import random_function
+from xopt.generate.mentions import Mentions, mentions
+from xopt.ir.node import postorder
+from xopt.ir.ops import PURE
+from xopt.passes.custom import Custom, GraphPass
+from xopt.passes.engine import Rule
+from xopt.passes.optimizer import Optimizer
+from xopt.proof.answers import Answers
+from xopt.proof.prover import Verdict
+from xopt.rulekit.instances import Instance, Sampler
+from xopt.rulekit.repair import weakest_conditions
+from xopt.rulekit.tables import Picture
+from xopt.rulekit.verdicts import Case, Verification
+
+WIDTHS = (0, 1, 2, 3, 4, 8, 32, 64, 65)
+SAMPLES = 8
+_PATIENCE = 25
+"""How much longer to look for an instance, before saying that a rule never fires."""
+_NARROW = 4
+_Judged = tuple[Instance, Verdict]
+
+
+def verify(
+    rule: Custom, *, widths: Iterable[int] | None = None, samples: int = SAMPLES
+) -> Verification:
+    """Prove about `samples` instances of a rule at each width; or try a pass on random designs."""
+    hints = mentions(rule.action)
+    sweep = sorted(set(WIDTHS if widths is None else widths))
+    try:
+        if isinstance(rule, GraphPass):
+            return _verify_pass(rule, hints, sweep, samples)
+        sampler = Sampler(rule, hints, Answers())
+        judged = _sweep(sampler, sweep, samples)
+        if not judged:  # it may be meant for one width, which its code then mentions
+            more = [it for it in hints.numbers if 0 <= it <= 256 and widths is None]
+            judged = _sweep(sampler, sorted({*sweep, *more}), samples, _PATIENCE)
+        return _conclude(sampler, judged, sweep, samples)
+    except XoptError as error:
+        return Verification(rule.name, "error", detail=str(error))
+
+
+def _sweep(
+    sampler: Sampler, widths: Sequence[int], samples: int, patience: int = 1
+) -> list[_Judged]:
+    """Once the rule is refuted, it goes on only through the narrow widths."""
+    judged: list[_Judged] = []
+    for width in widths:
+        if width > _NARROW and any(it.status == "refuted" for _, it in judged):
+            break
+        instances = sampler.sample(width, samples, patience)
+        judged += [(it, it.trial.judge(it.step)) for it in instances]
+    return judged
+
+
+def _conclude(
+    sampler: Sampler, judged: Sequence[_Judged], widths: Sequence[int], samples: int
+) -> Verification:
+    name = sampler.rule.name
+    cases = tuple(Case(str(it.picture()), it.width, it.arity, v.status) for it, v in judged)
+    if not judged:
+        detail = "no well-typed node matches its pattern; check its ops' operands"
+        if sampler.matches:
+            detail = f"it declined all of {sampler.matches} matches, though granted what it asked"
+        return Verification(name, "never fires", detail=detail)
+    if not (wrong := [it for it in judged if it[1].status == "refuted"]):
+        return Verification.of(name, cases)
+    instance, verdict = min(wrong, key=lambda it: _clarity(it[0]))
+    if fault := _fault(instance):
+        return Verification(name, "refuted", cases, f"{instance.picture()}\n{fault}")
+
+    def confirm(mended: Rule) -> bool:
+        with suppress(XoptError):
+            again = Sampler(mended, sampler.hints, sampler.answers)
+            verdicts = _sweep(again, [it for it in widths if it <= max(8, instance.width)], samples)
+            return bool(verdicts) and all(verdict for _, verdict in verdicts)
+        return False
+
+    conditions = weakest_conditions(sampler.rule, [it for it, _ in judged], confirm)
+    detail = instance.picture().explain(verdict.counterexample)
+    return Verification(name, "refuted", cases, detail, tuple(conditions))
+
+
+def _fault(instance: Instance) -> str | None:
+    """Return why the kernel refuses the step, if it has no need to ask the solver."""
+    trial, step = instance[:2]
+    if step.new.type is not step.old.type:
+        return f"the replacement is {step.new.type}, not {step.old.type}"
+    if step.old.op not in PURE and not step.drops_effect:
+        return f"no rule may replace a {step.old.op}"
+    fresh = postorder([step.new], trial.kernel.store.members)
+    return next((f"no rule may add a {it.op}" for it in fresh if it.op not in PURE), None)
+
+
+def _clarity(instance: Instance) -> tuple[int, ...]:
+    """Least for the smallest instance in which each of the pattern's names is a variable."""
+    picture = instance.picture()
+    named = sum(name.isidentifier() for it, name in instance.names.items() if it in picture.names)
+    return not instance.width, -named, instance.width, *picture.size
+
+
+def _verify_pass(
+    pass_: GraphPass, hints: Mentions, widths: Sequence[int], samples: int
+) -> Verification:
+    cases: list[Case] = []
+    for width in widths:
+        for seed in range(2 * samples):
+            function = random_function(
+                seed, 4 + seed % 16, [width], hints.ops * (seed % 4 > 0), hints.numbers
+            )
+            optimizer = Optimizer([], passes=(), custom=[pass_])
+            optimizer.improve([function.result], ())
+            tally = optimizer.kernel.tally
+            statuses = ["proved"] * tally.proved + [it.status for _, it in tally.rejected]
+            cases += [Case(f"a replacement in design {seed}", width, None, it) for it in statuses]
+            for step, verdict in (it for it in tally.rejected if it[1].status == "refuted"):
+                picture = Picture(step, lambda it: it not in verdict.counterexample, {})  # noqa: B023
+                detail = picture.explain(verdict.counterexample)
+                return Verification(pass_.name, "refuted", tuple(cases), detail)
+    if not cases:
+        detail = f"it replaced nothing in {2 * samples * len(widths)} random designs"
+        return Verification(pass_.name, "never fires", detail=detail)
+    return Verification.of(pass_.name, cases)
