@@ -1,0 +1,1 @@
+"""Showing what happened: pictures of graphs, synthesis figures, and the HTML report."""
