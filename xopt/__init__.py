@@ -34,6 +34,8 @@ if TYPE_CHECKING:
     from xopt.ir.values import Value
     from xopt.passes.pipeline import optimize
     from xopt.passes.report import Optimized
+    from xopt.report.pictures import to_dot, to_svg
+    from xopt.report.synthesis import Synthesis, synthesize
     from xopt.sim.blocks import simulate_block
     from xopt.sim.compare import compare
     from xopt.sim.functions import simulate
@@ -66,6 +68,8 @@ _HOMES = {
     "ir.values": "Value",
     "passes.pipeline": "optimize",
     "passes.report": "Optimized",
+    "report.pictures": "to_dot to_svg",
+    "report.synthesis": "Synthesis synthesize",
     "sim.blocks": "simulate_block",
     "sim.compare": "compare",
     "sim.functions": "simulate",
@@ -95,6 +99,7 @@ __all__ = [
     "Schedule",
     "Simplified",
     "Simulation",
+    "Synthesis",
     "Type",
     "Value",
     "XoptError",
@@ -122,8 +127,11 @@ __all__ = [
     "simulate",
     "simulate_block",
     "simulate_procs",
+    "synthesize",
     "to_component",
+    "to_dot",
     "to_networkx",
+    "to_svg",
     "to_verilog",
     "tuple_of",
     "worker_pool",

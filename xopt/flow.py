@@ -1,7 +1,8 @@
 """The main job: optimize, generate Verilog, and compare the hardware before and after."""
 
+import html
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from xopt.codegen.hardware import Hardware
@@ -11,6 +12,7 @@ from xopt.interp.procs import Streams
 from xopt.ir.package import Package
 from xopt.passes.pipeline import optimize
 from xopt.passes.report import Optimized
+from xopt.report.synthesis import Synthesis, find_yosys, synthesize
 from xopt.sim.compare import baseline, compare_hardware
 from xopt.sim.functions import Calls
 from xopt.sim.results import Comparison
@@ -26,6 +28,8 @@ class Built:
     comparison: Comparison
     original: Hardware
     """The hardware of the design as it was given, with as many stages."""
+    synthesis: Mapping[str, Synthesis] = field(default_factory=dict)
+    """With `synth`, Yosys's figures `before` and `after`."""
 
     @property
     def verilog(self) -> str:
@@ -37,7 +41,22 @@ class Built:
 
     def to_json(self) -> dict[str, Any]:
         more = {"hardware": self.hardware.to_json(), "simulation": self.comparison.to_json()}
+        if self.synthesis:
+            more["synthesis"] = {side: it._asdict() for side, it in self.synthesis.items()}
         return self.optimized.to_json() | more
+
+    def to_html(self) -> str:
+        """Return the report, a page that needs no other file and no network."""
+        from xopt.report.page import page
+
+        sides = {"before": self.original, "after": self.hardware}
+        return page(self.optimized, sides, self.comparison, self.synthesis)
+
+    def _repr_html_(self) -> str:
+        source = html.escape(self.to_html())
+        return (
+            f'<iframe sandbox="allow-scripts" width="100%" height="900" srcdoc="{source}"></iframe>'
+        )
 
 
 def build(
@@ -52,14 +71,22 @@ def build(
     cycles: int | None = None,
     simulator: str = "auto",
     seed: int = 0,
+    synth: bool = False,
     **optimizing: Any,
 ) -> Built:
-    """Run `optimize`, `to_verilog` and `compare`, whose options these are. It writes no file."""
+    """Run `optimize`, `to_verilog` and `compare`, whose options these are. It writes no file.
+
+    `synth` also runs `synthesize` on the hardware before and after.
+    """
     package = package.with_top(top)
     pick_simulator(simulator, [], cycles)  # a missing one is reported before the long part
-    optimized = optimize(package, target=target, **optimizing)
+    if synth:
+        find_yosys()
+    optimized = optimize(package, target=target, history=True, **optimizing)
     after = Hardware(optimized.package, module_name, target=target, options=options)
     before = baseline(package, after)
     stimulus: dict[str, Any] = {"calls": calls, "inputs": inputs, "cycles": cycles, "seed": seed}
     comparison = compare_hardware(before, after, simulator=simulator, same_ticks=True, **stimulus)
-    return Built(optimized, after, comparison, before)
+    sides = {"before": before, "after": after} if synth else {}
+    synthesis = {side: synthesize(it.simulated.text, target) for side, it in sides.items()}
+    return Built(optimized, after, comparison, before, synthesis)

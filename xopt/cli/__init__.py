@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 
+from xopt import progress
 from xopt.cli.output import Exit
 from xopt.cli.parser import parse_arguments
 from xopt.errors import XoptError
@@ -16,7 +17,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     gc.set_threshold(200_000, 50, 50)  # graphs are large, long-lived and acyclic
     try:
         jobs, scheduler = vars(args).get("jobs", 1), vars(args).get("scheduler")
-        with worker_pool(jobs, scheduler=scheduler) as args.workers:
+        with progress.shown_on(sys.stderr), worker_pool(jobs, scheduler=scheduler) as args.workers:
             code: int = args.run(args)
         sys.stdout.flush()
     except XoptError as error:

@@ -10,6 +10,7 @@ from functools import cached_property
 
 from amaranth.back import verilog
 
+from xopt import progress
 from xopt.codegen import foreign
 from xopt.codegen.component import CircuitComponent
 from xopt.codegen.monitors import monitors
@@ -31,6 +32,7 @@ class VerilogModule:
         self.clock = self.component.ir_domain and self.component.ir_domain.clk
 
     @cached_property
+    @progress.task("generating Verilog")
     def text(self) -> str:
         component = self.component
         wrappers = [foreign.wrapper(*it) for it in component.ir_foreign.items()]

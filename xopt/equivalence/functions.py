@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from xopt import progress
 from xopt.equivalence.outputs import Pair, pair_outputs
 from xopt.equivalence.sweeping import Sweeper
 from xopt.equivalence.wires import TRACED
@@ -51,6 +52,7 @@ class Equivalence:
         }
 
 
+@progress.task("checking equivalence")
 def check_equivalence(first: Function, second: Function, *, timeout: float = 60) -> Equivalence:
     """Compare results, asserts (by message), traces and covers on all inputs."""
     deadline = time.monotonic() + timeout

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
+import xopt
 from xopt import limits
 from xopt.errors import Location, XoptError
 from xopt.ir.node import Node, postorder
@@ -28,6 +29,7 @@ class Origin(NamedTuple):
 
 
 UNKNOWN = Origin()
+_MOST_NODES_DRAWN = 1000
 
 
 class Attribute(NamedTuple):
@@ -82,6 +84,9 @@ class Entity:
 
     def __repr__(self) -> str:
         return f"<{self.keyword} {self.name}>"
+
+    def _repr_svg_(self) -> str | None:
+        return _picture(self, self)
 
 
 Kind = TypeVar("Kind", bound=Entity)
@@ -245,7 +250,15 @@ class Package:
             raise XoptError(cause, entity.locate())
         return entity
 
+    def _repr_svg_(self) -> str | None:
+        return _picture(self, self.entity()) if self.top or len(self.entities) == 1 else None
+
     def __str__(self) -> str:
         from xopt.ir.printer import format_package  # the printer imports this module
 
         return format_package(self)
+
+
+def _picture(design: Entity | Package, top: Entity) -> str:
+    """What Jupyter shows. Of a large graph, that is only the critical path."""
+    return xopt.to_svg(design, critical_path=len(top.nodes) > _MOST_NODES_DRAWN)

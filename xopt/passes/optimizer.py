@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 
+from xopt import progress
 from xopt.analysis.cost import TARGETS, CostModel
 from xopt.analysis.ledger import OBJECTIVES, Ledger
 from xopt.analysis.transfer import Analysis
@@ -15,7 +16,7 @@ from xopt.passes.engine import Rule, RuleSet
 from xopt.passes.lift import explain
 from xopt.passes.lift.search import Decision
 from xopt.passes.query import Query
-from xopt.passes.report import Explanation, Optimized
+from xopt.passes.report import Explanation, History, Optimized
 from xopt.passes.samples import Samples
 from xopt.passes.schedule import ACROSS_TRIPS, COSTED, ENABLING, FOLLOWERS, PHASES
 from xopt.passes.search import Search
@@ -42,6 +43,7 @@ class Optimizer:
         prove: bool = True,
         passes: Collection[str] | None = None,
         custom: Sequence[Custom] = (),
+        history: bool = False,
     ) -> None:
         self.passes = PASSES if passes is None else passes
         for name in self.passes:
@@ -62,6 +64,7 @@ class Optimizer:
         self.kernel = Kernel(
             store, prover, RuleSet(self.rules, Query(self.prover)), fold="fold" in self.passes
         )
+        self.kernel.tally.history = [] if history else None
         self.decisions: list[Decision] = []
         self._samples: Samples | None = None
 
@@ -145,7 +148,8 @@ class Optimizer:
         for name in list(names) * rounds:
             if settled.get(name) is not ledger:
                 settled[name] = ledger
-                ledger = self._run_pass(name, ledger)
+                with progress.task(f"{name}, on {len(ledger.nodes)} nodes"):
+                    ledger = self._run_pass(name, ledger)
                 if ledger.roots == settled[name].roots:
                     settled = {n: ledger for n, it in settled.items() if it is settled[name]}
         return ledger
@@ -162,6 +166,8 @@ class Optimizer:
             result = self._run_pass(follower, result)
         if result.score > ledger.score + 1e-9 and name not in ENABLING:
             tally.applied, tally.proved = before
+            if tally.history:
+                del tally.history[tally.applied.total() :]
             result = self._ledger(ledger.roots)
             decisions = [it._replace(pays=False, applied=False) for it in decisions]
         self.decisions += [it for it in decisions if it.applied or not self.decisions]
@@ -202,4 +208,5 @@ class Optimizer:
             folded=tally.folded,
             explanations=tuple(dict.fromkeys(self._explain())),
             warnings=tuple(tally.warnings),
+            _history=History(tally.history, self.kernel.origins) if tally.history else History(),
         )

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from xopt import progress
 from xopt.ir.package import Function, Package
 from xopt.passes.custom import Custom
 from xopt.passes.optimizer import Optimizer
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from concurrent.futures import Executor
 
 
+@progress.task("optimizing")
 def optimize(
     package: Package,
     top: str | None = None,

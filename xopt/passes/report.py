@@ -1,10 +1,14 @@
 """What an optimization did."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from xopt.ir.package import Package
+from xopt.ir.node import Node
+from xopt.ir.package import Origin, Package
 from xopt.proof.answers import Answers
+from xopt.proof.kernel import Step
+from xopt.proof.transcript import Inference
 
 
 class Explanation(NamedTuple):
@@ -17,6 +21,13 @@ class Explanation(NamedTuple):
     def __str__(self) -> str:
         heading = f"{self.where}: {self.node}" if self.where else self.node
         return "\n  ".join([heading, *self.lines])
+
+
+class History(NamedTuple):
+    """Each rewrite in order, with what was proved of it, and where its nodes came from."""
+
+    steps: Sequence[tuple[Step, Inference | None]] = ()
+    origins: Mapping[Node, Origin] = {}
 
 
 class StateReport(NamedTuple):
@@ -56,6 +67,7 @@ class Optimized:
     certificate: str | None = field(default=None, repr=False)
     """If one was asked for, the text that `certify` checks."""
     _answers: Answers = field(default_factory=Answers, repr=False, compare=False)
+    _history: History = field(default_factory=History, repr=False, compare=False)
 
     def obligations(self) -> list[str]:
         """Return all that the solver proved, as SMT-LIB scripts whose answer is `unsat`."""

@@ -20,7 +20,7 @@ from xopt.proof.observability import Context, condition
 from xopt.proof.prover import PROVED, Claim, Prover, Verdict
 from xopt.proof.store import Store
 from xopt.proof.substitution import substitute
-from xopt.proof.transcript import Batch, Drop, Entry, Fold
+from xopt.proof.transcript import Batch, Drop, Entry, Fold, Inference
 
 _FOLDABLE = PURE - {"literal", "umulp", "smulp"}  # the halves of a partial product are not fixed
 _STEPS_PER_NODE = 1000
@@ -72,6 +72,8 @@ class Tally:
         self.folded = 0
         self.rejected: list[tuple[Step, Verdict]] = []
         self.warnings: list[str] = []
+        self.history: list[tuple[Step, Inference | None]] | None = None
+        """If it is kept, each applied step and what was proved of it."""
 
 
 class Kernel:
@@ -180,6 +182,13 @@ class Kernel:
         for step in steps:
             self.tally.applied[step.rule] += 1
             self.tally.proved += self.prover is not None
+            if self.tally.history is not None:
+                proved = (
+                    self.prover.inference(step.rule, step.claim(), step.given())
+                    if self.prover
+                    else None
+                )
+                self.tally.history.append((step, proved))
             if self.prover and self.prover.transcript is not None:
                 self._transcribe(self.prover, step)
             if origin := self.origins.get(step.old):

@@ -19,7 +19,15 @@ COLOURS = {
     "logic": "#f5efc4", "wiring": "#eceef1",
 }  # fmt: skip
 CRITICAL = "#d1342b"
-_WIRES = WIRING | {"identity", "zero_ext", "tuple", "tuple_index", "array", "array_concat", "after_all"}
+_WIRES = WIRING | {
+    "identity",
+    "zero_ext",
+    "tuple",
+    "tuple_index",
+    "array",
+    "array_concat",
+    "after_all",
+}
 _INPUTS = {"param", "input_port", "receive", "state_read", "register_read", "instantiation_output"}
 _LOGIC = {"not", "and", "or", "xor", "nand", "nor", "and_reduce", "or_reduce", "xor_reduce"}
 _CHOICES = SELECTS | {"gate", "array_index", "array_update", "array_slice"}
@@ -85,7 +93,11 @@ def price(nodes: Sequence[Node], target: str) -> Ledger:
 def graph_of(entity: Entity, files: Mapping[int, str], target: str) -> Graph:
     names, ledger = node_names(entity), price(entity.nodes, target)
     result = entity.result if isinstance(entity, Function) else None
-    ends = [result, *entity.effects] if isinstance(entity, Function) else [it for it in entity.nodes if it.op not in PURE]
+    ends = (
+        [result, *entity.effects]
+        if isinstance(entity, Function)
+        else [it for it in entity.nodes if it.op not in PURE]
+    )
     critical, late = set(), ends or list(entity.nodes)
     while late := [it for it in late if it and it.op != "literal"]:
         critical.add(latest := max(late, key=ledger.arrival))
@@ -97,10 +109,14 @@ def graph_of(entity: Entity, files: Mapping[int, str], target: str) -> Graph:
         operands = [literal_text(it) if it.op == "literal" else names[it] for it in node.operands]
         return Vertex(
             name=names[node],
-            expression=f"literal({literal_text(node)})" if node.op == "literal" else shorten(expression(node, operands), 400),
+            expression=f"literal({literal_text(node)})"
+            if node.op == "literal"
+            else shorten(expression(node, operands), 400),
             type=shorten(str(node.type), 80),
             kind="output" if node is result else _kind(node),
-            operands=tuple(dict.fromkeys(position[it] for it in node.operands if it.op != "literal")),
+            operands=tuple(
+                dict.fromkeys(position[it] for it in node.operands if it.op != "literal")
+            ),
             where=source_of(entity.origins.get(node, UNKNOWN), files),
             area=ledger.model.area(node, ledger.is_shared),
             arrival=ledger.arrival(node),
@@ -115,7 +131,9 @@ def _kind(node: Node) -> str:
         return "input"
     if node.op not in PURE and node.op not in CALLS:
         return "output"
-    if node.op in _WIRES or (node.op == "array_index" and all(it.op == "literal" for it in node.operands[1:])):
+    if node.op in _WIRES or (
+        node.op == "array_index" and all(it.op == "literal" for it in node.operands[1:])
+    ):
         return "wiring"
     return "choice" if node.op in _CHOICES else "logic" if node.op in _LOGIC else "arithmetic"
 
@@ -136,6 +154,8 @@ def cone(graph: Graph, name: str, depth: int | None = None) -> set[int]:
 def subgraph(graph: Graph, kept: Collection[int]) -> Graph:
     position = {old: new for new, old in enumerate(sorted(kept))}
     return [
-        replace(graph[old], operands=tuple(position[it] for it in graph[old].operands if it in position))
+        replace(
+            graph[old], operands=tuple(position[it] for it in graph[old].operands if it in position)
+        )
         for old in position
     ]

@@ -1,4 +1,4 @@
-"""Places a graph in columns, from inputs on the left to results on the right, in near-linear time."""
+"""Places a graph in columns, inputs on the left and results on the right, in near-linear time."""
 
 from collections.abc import Sequence
 from statistics import median
@@ -10,7 +10,7 @@ _SWEEPS = 3
 
 def place(graph: Graph) -> list[tuple[int, float]]:
     """Return each vertex's column and row. Rows in one column are at least 1 apart."""
-    operands = [it.operands for it in graph]
+    operands = [list(it.operands) for it in graph]
     users: list[list[int]] = [[] for _ in graph]
     column: list[int] = []
     for vertex, sources in enumerate(operands):
@@ -25,7 +25,9 @@ def place(graph: Graph) -> list[tuple[int, float]]:
     for vertex, at in enumerate(column):
         rows.append(float(len(columns[at])))
         columns[at].append(vertex)
-    for neighbours, order in [(users, columns[::-1]), (operands, columns)] * _SWEEPS + [(users, columns[::-1])]:
+    for neighbours, order in [(users, columns[::-1]), (operands, columns)] * _SWEEPS + [
+        (users, columns[::-1])
+    ]:
         for members in order:
             wanted = {it: median([rows[n] for n in neighbours[it]] or [rows[it]]) for it in members}
             members.sort(key=wanted.__getitem__)

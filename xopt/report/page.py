@@ -53,7 +53,11 @@ def page(
     blocked = [it for it in optimized.explanations if _is_blocked(it)]
     others = [it for it in optimized.explanations if not _is_blocked(it)]
     data = {
-        "graphs": [it for side, hardware in sides.items() for it in _graphs(side, hardware.package, optimized.package, after.target)],
+        "graphs": [
+            it
+            for side, hardware in sides.items()
+            for it in _graphs(side, hardware.package, optimized.package, after.target)
+        ],
         "rewrites": rewrites.describe(optimized._history, sides["before"].package.files),
         "colours": COLOURS,
         "critical": CRITICAL,
@@ -77,41 +81,72 @@ def page(
 
 
 def _is_blocked(explanation: Explanation) -> bool:
-    return any(line.startswith(("cannot lift", "left out")) or line.endswith("not proved") for line in explanation.lines)
+    return any(
+        line.startswith(("cannot lift", "left out")) or line.endswith("not proved")
+        for line in explanation.lines
+    )
 
 
-def _figures(optimized: Optimized, sides: Mapping[str, Hardware], synthesis: Mapping[str, Synthesis]) -> Iterator[Figure]:
+def _figures(
+    optimized: Optimized, sides: Mapping[str, Hardware], synthesis: Mapping[str, Synthesis]
+) -> Iterator[Figure]:
     target = sides["after"].target
     area, depth = ("transistors", "gates") if target == "asic" else ("iCE40 LUTs", "LUTs")
     circuits = [it.elaborated.circuit for it in sides.values()]
     ledgers = [price(it.nodes, target) for it in circuits]
     yield Figure("Area", f"{area}, estimated", *(round(it.area - 1) for it in ledgers))
-    yield Figure("Depth", f"{depth}, estimated", *(round(max(map(it.arrival, it.nodes), default=0), 1) for it in ledgers))
-    yield Figure("Registers", "bits", *(sum(r.current.width for r in it.registers) for it in circuits))
+    yield Figure(
+        "Depth",
+        f"{depth}, estimated",
+        *(round(max(map(it.arrival, it.nodes), default=0), 1) for it in ledgers),
+    )
+    yield Figure(
+        "Registers", "bits", *(sum(r.current.width for r in it.registers) for it in circuits)
+    )
     yield Figure("Nodes", "of IR", optimized.nodes_before, optimized.nodes_after)
     if synthesis:
         first, second = synthesis.values()
         yield Figure("Area", f"{area}, by {first.tool}", first.area, second.area)
         yield Figure("Depth", f"{depth}, by {first.tool}", first.depth, second.depth)
-        yield Figure("Registers", f"flip-flops, by {first.tool}", first.flip_flops, second.flip_flops)
+        yield Figure(
+            "Registers", f"flip-flops, by {first.tool}", first.flip_flops, second.flip_flops
+        )
 
 
 def _flat(entity: Entity) -> Entity:
     if isinstance(entity, Function):
         return inline(entity) if unrolled_sizes(entity)[entity] <= MOST_VERTICES else entity
-    return inline_body(entity) if isinstance(entity, Proc | Block) else entity
+    if isinstance(entity, Proc):
+        return inline_body(entity)
+    return inline_body(entity) if isinstance(entity, Block) else entity
 
 
-def _graphs(side: str, package: Package, optimized: Package, target: str) -> Iterator[dict[str, Any]]:
+def _graphs(
+    side: str, package: Package, optimized: Package, target: str
+) -> Iterator[dict[str, Any]]:
     """Yield the top, and each other proc or block that it needs."""
     needed = {it.name for it in optimized.entities if not isinstance(it, Function)}
-    for entity in dict.fromkeys([package.entity(), *(it for it in package.entities if it.name in needed)]):
+    for entity in dict.fromkeys(
+        [package.entity(), *(it for it in package.entities if it.name in needed)]
+    ):
         graph = whole = graph_of(_flat(entity), package.files, target)
         if len(whole) > MOST_VERTICES:  # keep the critical path, and what is nearest the results
-            ranked = sorted(range(len(whole)), key=lambda i, whole=whole: (whole[i].critical, i))  # type: ignore[misc]
-            graph = subgraph(whole, ranked[-MOST_VERTICES:])
+            ranked = sorted((it.critical, i) for i, it in enumerate(whole))
+            graph = subgraph(whole, [i for _, i in ranked[-MOST_VERTICES:]])
         vertices = [
-            [it.name, it.expression, it.type, it.kind, it.operands, it.where, round(it.area), round(it.arrival, 1), int(it.critical), column, round(row, 1)]
+            [
+                it.name,
+                it.expression,
+                it.type,
+                it.kind,
+                it.operands,
+                it.where,
+                round(it.area),
+                round(it.arrival, 1),
+                int(it.critical),
+                column,
+                round(row, 1),
+            ]
             for it, (column, row) in zip(graph, place(graph), strict=True)
         ]
         yield {"side": side, "name": entity.name, "total": len(whole), "vertices": vertices}
@@ -120,13 +155,20 @@ def _graphs(side: str, package: Package, optimized: Package, target: str) -> Ite
 def _cycles(comparison: Comparison) -> range:
     """Return the cycles that lead up to a mismatch, or else the first few."""
     count, mismatch = max(len(it.rows) for it in comparison.waves.values()), comparison.mismatch
-    end = min(max(mismatch.cycle + 3 if mismatch and not mismatch.in_stream else 0, _CYCLES_SHOWN), count)
+    end = min(
+        max(mismatch.cycle + 3 if mismatch and not mismatch.in_stream else 0, _CYCLES_SHOWN), count
+    )
     return range(max(end - _CYCLES_SHOWN, 0), end)
 
 
 def _waves(comparison: Comparison, hardware: Hardware, cycles: range) -> Iterator[Wave]:
     for port, width in [*comparison.waves.values()][-1].ports.items():
-        columns = {side: it.column(port) for side, it in comparison.waves.items() if port in it.ports}
-        waves = [Wave(port, side, width, [it[at] if at < len(it) else None for at in cycles]) for side, it in columns.items()]
+        columns = {
+            side: it.column(port) for side, it in comparison.waves.items() if port in it.ports
+        }
+        waves = [
+            Wave(port, side, width, [it[at] if at < len(it) else None for at in cycles])
+            for side, it in columns.items()
+        ]
         alike = port in hardware.module.circuit.inputs and waves[0].values == waves[-1].values
         yield from ([waves[0]._replace(side="")] if alike else waves) if width else ()

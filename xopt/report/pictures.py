@@ -24,12 +24,23 @@ def to_dot(
     `critical_path` keeps that path alone. Delays are estimates for `target`.
     """
     name, graph = _chosen(design, cone, depth, critical_path, target)
-    lines = [f"digraph {_quoted(name)} {{", "  rankdir=LR", '  node [shape=box, style="filled,rounded"]']
+    lines = [
+        f"digraph {_quoted(name)} {{",
+        "  rankdir=LR",
+        '  node [shape=box, style="filled,rounded"]',
+    ]
     red = f'color="{CRITICAL}", penwidth=2'
     for i, it in enumerate(graph):
-        style = [f"label={_quoted(it.name, it.caption)}", f"tooltip={_quoted(it.expression, it.where)}", f'fillcolor="{COLOURS[it.kind]}"']
+        style = [
+            f"label={_quoted(it.name, it.caption)}",
+            f"tooltip={_quoted(it.expression, it.where)}",
+            f'fillcolor="{COLOURS[it.kind]}"',
+        ]
         lines.append(f"  n{i} [{', '.join(style + [red] * it.critical)}]")
-        lines += [f"  n{j} -> n{i}" + f" [{red}]" * (it.critical and graph[j].critical) for j in it.operands]
+        lines += [
+            f"  n{j} -> n{i}" + f" [{red}]" * (it.critical and graph[j].critical)
+            for j in it.operands
+        ]
     return "\n".join([*lines, "}\n"])
 
 
@@ -44,16 +55,28 @@ def to_svg(
     """Like `to_dot`, but laid out and drawn."""
     name, graph = _chosen(design, cone, depth, critical_path, target)
     corners = [(10 + 190 * column, 10 + round(48 * row)) for column, row in place(graph)]
-    return render("graph.svg", name=name, graph=graph, corners=corners, colours=COLOURS, critical=CRITICAL, shorten=shorten)
+    return render(
+        "graph.svg",
+        name=name,
+        graph=graph,
+        corners=corners,
+        colours=COLOURS,
+        critical=CRITICAL,
+        shorten=shorten,
+    )
 
 
-def _chosen(design: Entity | Package, cone: str | None, depth: int | None, critical_path: bool, target: str) -> tuple[str, Graph]:
+def _chosen(
+    design: Entity | Package, cone: str | None, depth: int | None, critical_path: bool, target: str
+) -> tuple[str, Graph]:
     entity, files = (design.entity(), design.files) if isinstance(design, Package) else (design, {})
     if depth is not None and cone is None:
         raise XoptError("a depth is counted from a node; name one as the cone")
     graph = graphs.graph_of(entity, files, target)
     kept = range(len(graph)) if cone is None else graphs.cone(graph, cone, depth)
-    return entity.name, graphs.subgraph(graph, [it for it in kept if graph[it].critical or not critical_path])
+    return entity.name, graphs.subgraph(
+        graph, [it for it in kept if graph[it].critical or not critical_path]
+    )
 
 
 def _quoted(*lines: str) -> str:

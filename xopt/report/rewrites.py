@@ -1,7 +1,7 @@
 """The rewrites of a run, each with the statement that was proved of it."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Any
 
 from xopt.ir.node import Node
@@ -9,6 +9,7 @@ from xopt.ir.package import UNKNOWN
 from xopt.passes.report import History
 from xopt.passes.rules import RULES
 from xopt.proof.obligation import TRUE, Obligation, cut
+from xopt.proof.transcript import Inference
 from xopt.report.graph import expression, literal_text, shorten, source_of
 
 MOST_REWRITES = 50_000
@@ -23,17 +24,29 @@ def describe(history: History, files: Mapping[int, str]) -> dict[str, Any]:
 
     def name(node: Node) -> str:
         given, number = history.origins.get(node, UNKNOWN)[:2]
-        return node.attrs[0] if node.op == "param" else given or f"{node.op}{f'.{number}' * bool(number)}"
+        return (
+            node.attrs[0]
+            if node.op == "param"
+            else given or f"{node.op}{f'.{number}' * bool(number)}"
+        )
 
     for step, inference in history.steps[:MOST_REWRITES]:
         proof, bindings = None, []
         if inference:
-            closed = set(inference.variables)
-            obligation, variables = cut(inference.goal, inference.given, lambda it, closed=closed: it not in closed, step.opaque)  # type: ignore[misc]
+            obligation, variables = _obligation(inference, step.opaque)
             proof = proofs.setdefault(obligation, len(proofs))
             bindings = [f"n{i} is {name(node)}" for i, node in variables.items()]
         where = source_of(history.origins.get(step.old, UNKNOWN), files)
-        rows.append([step.rule, name(step.old), where, f"{step.old.op} → {step.new.op}", proof, shorten(", ".join(bindings), 300)])
+        rows.append(
+            [
+                step.rule,
+                name(step.old),
+                where,
+                f"{step.old.op} → {step.new.op}",
+                proof,
+                shorten(", ".join(bindings), 300),
+            ]
+        )
     room, stated = _MOST_SCRIPT_CHARACTERS, []
     for obligation in proofs:
         script = f"{obligation.smtlib()}\n(check-sat)" if room > 0 else ""
@@ -44,10 +57,16 @@ def describe(history: History, files: Mapping[int, str]) -> dict[str, Any]:
     return {"rows": rows, "proofs": stated, "reasons": reasons}
 
 
+def _obligation(it: Inference, opaque: Container[Node]) -> tuple[Obligation, dict[int, Node]]:
+    return cut(it.equal, it.given, lambda node: node not in it.cut, opaque)
+
+
 def statement(obligation: Obligation) -> str:
     """Write an obligation as a theorem. A term that is shared or long gets a line of its own."""
     pairs = (*obligation.premises, obligation.goal)
-    uses = Counter(i for group in (*pairs, *(it.operands for it in obligation.terms)) for i in group)
+    uses = Counter(
+        i for group in (*pairs, *(it.operands for it in obligation.terms)) for i in group
+    )
     texts: list[str] = []
     variables, lines = [], []
     for i, (term, node) in enumerate(zip(obligation.terms, obligation.nodes(), strict=True)):
@@ -56,7 +75,9 @@ def statement(obligation: Obligation) -> str:
             variables.append(f"{text}: {node.type}")
         elif node.op == "literal":
             text = literal_text(node)
-        elif len(whole := expression(node, [texts[it] for it in term.operands])) > 70 or uses[i] > 1:
+        elif (
+            len(whole := expression(node, [texts[it] for it in term.operands])) > 70 or uses[i] > 1
+        ):
             lines.append(f"let     {text}: {node.type} = {whole}")
         else:
             text = whole

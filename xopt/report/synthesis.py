@@ -66,7 +66,9 @@ def synthesize(verilog: str, target: str = "asic") -> Synthesis:
     cells = [cell for cell in top["cells"].values() if cell["type"] != "$scopeinfo"]
     logic = [cell for cell in cells if "DFF" not in cell["type"]]
     area = sum(_price(cell["type"])[0] for cell in logic)
-    return Synthesis(area, _depth(logic), len(cells) - len(logic), " ".join(netlist["creator"].split()[:2]))
+    return Synthesis(
+        area, _depth(logic), len(cells) - len(logic), " ".join(netlist["creator"].split()[:2])
+    )
 
 
 def _price(kind: str) -> tuple[int, float]:

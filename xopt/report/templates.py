@@ -16,12 +16,10 @@ _ENVIRONMENT = Environment(
 _ENVIRONMENT.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
 
 
-def render(name: str, **values: Any) -> str:
+def render(name: str, /, **values: Any) -> str:
     return printable(_ENVIRONMENT.get_template(name).render(values))
 
 
 def printable(text: str) -> str:
     """An assert's message may hold bytes that neither XML nor UTF-8 can."""
     return re.sub("[\0-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]", "\ufffd", text)
-
-

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from xopt import progress
 from xopt.codegen.hardware import Design, Hardware
 from xopt.codegen.options import DEFAULTS, CodegenOptions
 from xopt.errors import XoptError
@@ -52,6 +53,7 @@ def baseline(package: Package, optimized: Hardware) -> Hardware:
     return Hardware(package, optimized.name, target=optimized.target, options=options)
 
 
+@progress.task("comparing before and after")
 def compare_hardware(
     before: Hardware,
     after: Hardware,

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 from operator import lshift
 
+from xopt import progress
 from xopt.codegen.component import signal_width
 from xopt.codegen.hardware import Hardware
 from xopt.errors import XoptError, check_choice
@@ -66,6 +67,7 @@ def interpret(hardware: Hardware, rows: Rows) -> Trace:
     return Trace(port_widths(circuit), whole, [events for _, events in results])
 
 
+@progress.task("simulating")
 def run(hardware: Hardware, rows: Rows, simulator: str) -> Trace:
     module = hardware.simulated
     circuit, component = module.circuit, module.component

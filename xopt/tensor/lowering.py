@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from xopt import limits
+from xopt import limits, progress
 from xopt.errors import Location, XoptError
 from xopt.ir import builder as b
 from xopt.ir.naming import Uniquifier
@@ -22,6 +22,7 @@ from xopt.tensor.semantics import MEANINGS, Datum, Machine, Tensor
 from xopt.tensor.types import AnyType, OpaqueType, TensorType, TupleType
 
 
+@progress.task("lowering tensors")
 def lower(functions: Mapping[str, Region], top: str, file: str, name: str | None = None) -> Package:
     """A tensor becomes nested arrays, a float its bit pattern, and several results a tuple."""
     body, circuits = functions[top], Circuits(limits.UNROLLED_NODES)

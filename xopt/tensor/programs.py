@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from xopt import progress
 from xopt.errors import XoptError
 from xopt.ir.package import Package
 from xopt.tensor.graph import Region
@@ -54,6 +55,7 @@ class Simplified:
         )
 
 
+@progress.task("simplifying tensors")
 def simplify_mlir(
     source: str | bytes,
     top: str | None = None,

@@ -4,15 +4,17 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 import xopt
-from xopt.cli import hardware, loading, optimizing, running
+from xopt.cli import flags, hardware, loading, optimizing, running
 from xopt.cli.output import Exit, as_json, say, write
 from xopt.errors import XoptError
 
 
 def define(parser: ArgumentParser) -> None:
     loading.define(parser)
-    text = "the folder for NAME.opt.ir and NAME.v"
+    text = "the folder for NAME.opt.ir, NAME.v and report.html"
     parser.add_argument("-o", dest="output", type=Path, metavar="DIR", required=True, help=text)
+    flags.switch(parser, "report", "do not write report.html", default=True)
+    flags.switch(parser, "synth", "measure the hardware before and after with Yosys")
     optimizing.define(parser)
     running.define_stimulus(parser)
     running.define_simulation(parser)
@@ -32,18 +34,33 @@ def run(args: Namespace) -> Exit:
         cycles=args.cycles,
         simulator=args.simulator,
         seed=args.seed,
+        synth=args.synth,
     )
     optimizing.report(args, built.optimized)
     hardware.report(args, package, built.schedules)
     code = running.report_comparison(args, built.comparison)
+    if built.synthesis:
+        say(_synthesis_summary(*built.synthesis.values(), target=args.target))
+    report_path = args.output / "report.html" if args.report else None
     results = [(ir_path, str(built.optimized.package)), (verilog_path, built.verilog)]
     results.append((args.output_signature_path, built.hardware.signature))
     wrong = built.comparison.mismatch is not None
     args.output.mkdir(parents=True, exist_ok=True)
     write(
         *([] if wrong else results),
+        (report_path, built.to_html() if report_path else ""),
         (args.json, as_json(built.to_json())),
         *running.recordings(args, built.comparison),
     )
-    say(f"{'did not write' if wrong else 'wrote'} {ir_path} and {verilog_path}")
+    see = f"; see {report_path}" if report_path else ""
+    say(f"{'did not write' if wrong else 'wrote'} {ir_path} and {verilog_path}{see}")
     return code
+
+
+def _synthesis_summary(before: "xopt.Synthesis", after: "xopt.Synthesis", *, target: str) -> str:
+    unit = "transistors" if target == "asic" else "LUTs"
+    return (
+        f"{after.tool}: {before.area} {unit} -> {after.area}, "
+        f"depth {before.depth:g} -> {after.depth:g}, "
+        f"{before.flip_flops} flip-flops -> {after.flip_flops}"
+    )

@@ -24,7 +24,9 @@ def define(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> Exit:
     form = args.format or _SUFFIXES.get(args.output.suffix.lower() if args.output else "")
     if not form:
-        raise XoptError("xopt draws .svg and .dot; Graphviz turns DOT into other formats", args.output.name)
+        raise XoptError(
+            "xopt draws .svg and .dot; Graphviz turns DOT into other formats", args.output.name
+        )
     draw = xopt.to_svg if form == "svg" else xopt.to_dot
     package = loading.load(args).with_top(args.top)
     options = {key: vars(args)[key] for key in ("cone", "depth", "critical_path", "target")}

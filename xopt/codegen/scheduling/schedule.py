@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from xopt import progress
 from xopt.codegen.options import CodegenOptions
 from xopt.codegen.scheduling import bounds
 from xopt.codegen.scheduling.problem import Problem
@@ -47,6 +48,7 @@ class Schedule:
         return "\n".join([heading, *rows * (self.stages > 1)])
 
 
+@progress.task("scheduling")
 def schedule(problem: Problem, options: CodegenOptions) -> Schedule:
     """Take the fewest stages or the shortest period, if one is open, then the fewest registers."""
     period = options.clock_period_ps

@@ -14,7 +14,8 @@ def read(ir: Any, op: Any, attribute: Any, type_: TensorType) -> Patterns | None
     """Return the flat elements, or one if it is a splat; None if they are not in the file."""
     element = type_.element
     if not isinstance(attribute, ir.DenseElementsAttr):  # a resource, unless it is sparse
-        blob = re.search(r'\{-#.*?"0x[0-9A-F]{8}([0-9A-F]*)"', op.get_asm(), re.DOTALL)
+        text = op.clone(ip=False).operation.get_asm()  # only an op on its own prints its resources
+        blob = re.search(r'\{-#.*?"0x[0-9A-F]{8}([0-9A-F]*)"', text, re.DOTALL)
         data = _from_hex(blob[1], element) if blob else None  # after four bytes of alignment
         return data if data is not None and data.size == type_.size else None
     if element is BOOL and not attribute.is_splat:
