@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from xopt.codegen.hardware import Hardware, to_component, to_verilog
     from xopt.codegen.options import CodegenOptions
     from xopt.codegen.scheduling.schedule import Schedule
+    from xopt.equivalence.clocked import ClockedEquivalence, check_clocked_equivalence
     from xopt.equivalence.functions import Equivalence, check_equivalence
     from xopt.errors import XoptError
     from xopt.flow import Built, build
@@ -49,6 +50,7 @@ _HOMES = {
     "codegen.hardware": "Hardware to_component to_verilog",
     "codegen.options": "CodegenOptions",
     "codegen.scheduling.schedule": "Schedule",
+    "equivalence.clocked": "ClockedEquivalence check_clocked_equivalence",
     "equivalence.functions": "Equivalence check_equivalence",
     "errors": "XoptError",
     "flow": "Built build",
@@ -83,6 +85,7 @@ __all__ = [
     "BlockRun",
     "Built",
     "Certification",
+    "ClockedEquivalence",
     "ClockedSimulation",
     "CodegenOptions",
     "Comparison",
@@ -109,6 +112,7 @@ __all__ = [
     "build",
     "builder",
     "certify",
+    "check_clocked_equivalence",
     "check_equivalence",
     "compare",
     "evaluate",

@@ -20,6 +20,8 @@ class Difference(NamedTuple):
     position: int
     channel: str
     values: tuple[str, str]
+    certain: bool = True
+    """False where one side has done nothing yet, but is still running."""
 
 
 def random_streams(network: Network, count: int, seed: int) -> dict[str, list[int]]:
@@ -96,12 +98,22 @@ def reference_difference(first: Reference, second: Reference) -> Difference | No
     """Whatever one design does, the other must do too, if need be a little later."""
     network = first.runtime.network
     for step, (ahead, behind) in (1, (first, second)), (-1, (second, first)):
-        last = [name for name, channel in network.outputs.items() if channel.single_value]
         outputs, events = behind.catch_up(ahead.outputs, ahead.events)
-        outputs = {**outputs, **{name: behind.outputs[name] for name in last}}
-        found = stream_difference(network, ahead.outputs, outputs, whole=True)
-        for kind, text in sorted(ahead.events - events):
-            found = found or Difference(0, kind, (repr(text), "nothing"))
+        last = {
+            name: behind.outputs[name] for name, it in network.outputs.items() if it.single_value
+        }
+        if not (found := stream_difference(network, ahead.outputs, {**outputs, **last})):
+            # A channel on which values keep coming is merely slow.
+            stuck = {
+                name: ()
+                if len(it) > len(behind.outputs[name]) and not behind.runtime.at_rest
+                else ahead.outputs[name]
+                for name, it in outputs.items()
+            }
+            found = stream_difference(network, stuck, {**outputs, **last}, whole=True)
+            for kind, text in sorted(ahead.events - events):
+                found = found or Difference(0, kind, (repr(text), "nothing"))
+            found = found and found._replace(certain=behind.runtime.at_rest)
         if found:
             x, y = found.values[::step]
             return found._replace(values=(x, y))

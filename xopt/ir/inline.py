@@ -13,7 +13,7 @@ from xopt.ir.ops import CALLS, EFFECTS, OPS
 from xopt.ir.package import UNKNOWN, Block, Function, Origin, Proc, callee, has_effect
 from xopt.ir.values import mask
 
-Body = TypeVar("Body", Proc, Block)
+Body = TypeVar("Body", bound=Proc | Block)
 
 
 def inline(

@@ -124,10 +124,16 @@ def postorder(
     return order
 
 
-def substitute(roots: Iterable[Node], change: Callable[[Node], Node]) -> dict[Node, Node]:
+def substitute(
+    roots: Iterable[Node],
+    change: Callable[[Node], Node],
+    children: Callable[[Node], Sequence[Node]] | None = None,
+) -> dict[Node, Node]:
     """Return what each node under `roots` becomes, when `change` sees it on its new operands."""
     copies: dict[Node, Node] = {}
-    for node in postorder(roots):
-        operands = tuple([copies[operand] for operand in node.operands])
-        copies[node] = change(node if operands == node.operands else node.copy(operands))
+    for node in postorder(roots, children=children):
+        operands = tuple([copies[it] for it in (children(node) if children else node.operands)])
+        copies[node] = change(
+            node.copy(operands) if operands and operands != node.operands else node
+        )
     return copies

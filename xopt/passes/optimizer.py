@@ -25,7 +25,7 @@ from xopt.proof.prover import Prover
 from xopt.proof.store import Store
 from xopt.proof.transcript import Outcome
 
-PASSES = ("inline", "fold", "simplify", *COSTED)
+PASSES = ("inline", "fold", "simplify", "state", *COSTED)
 _ROUNDS = (0, 1, 3, 6)
 """How often the costed passes may repeat, at each level."""
 _LARGE = 10_000

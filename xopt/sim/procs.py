@@ -212,6 +212,6 @@ def _stream_mismatches(
 
 
 def _mismatch(difference: Difference, sides: tuple[str, str], episode: Episode | None) -> Mismatch:
-    position, channel, values = difference
+    position, channel, values, _ = difference
     cycle = episode.cycles[channel][position] if episode else position
     return Mismatch(cycle, channel, (), dict(zip(sides, values, strict=True)), episode is None)

@@ -1,28 +1,46 @@
-"""prove two functions equal, or print an input on which they differ"""
+"""prove two designs equal, or print an input on which they differ"""
 
 from argparse import ArgumentParser, Namespace
 
 import xopt
-from xopt.cli import flags
+from xopt.cli import flags, running
 from xopt.cli.output import Exit, as_json, say, write
-from xopt.ir.values import format_call
 
 
 def define(parser: ArgumentParser) -> None:
-    parser.add_argument("files", nargs=2, metavar="IN")
+    add = parser.add_argument
+    add("files", nargs=2, metavar="IN")
     flags.top(parser)
-    text = "default: 60"
-    parser.add_argument("--timeout", type=flags.seconds, default=60, metavar="SECONDS", help=text)
+    add("--timeout", type=flags.seconds, default=60, metavar="SECONDS", help="default: 60")
+    text = "for procs and blocks: it is enough that the first N activations or cycles are equal"
+    add("--activation-count", type=flags.count, metavar="N", help=text)
+    add("--match-exit-code", type=int, default=Exit.OK, metavar="N", help="default: 0")
+    add("--mismatch-exit-code", type=int, default=Exit.FALSE, metavar="N", help="default: 1")
     flags.report(parser)
 
 
-def run(args: Namespace) -> Exit:
-    first, second = (xopt.load(path).function(args.top) for path in args.files)
-    result = xopt.check_equivalence(first, second, timeout=args.timeout)
-    write((args.json, as_json(result.to_json())))
+def run(args: Namespace) -> int:
+    first, second = (xopt.load(path).with_top(args.top) for path in args.files)
+    result: xopt.Equivalence | xopt.ClockedEquivalence
+    bounded = False
+    if isinstance(top := first.entity(), xopt.Function):
+        running.refuse(args, ["activation_count"], "is for procs and blocks")
+        result = xopt.check_equivalence(top, second.function(), timeout=args.timeout)
+    else:
+        depth = {"steps": args.activation_count} if args.activation_count else {}
+        result = xopt.check_clocked_equivalence(first, second, timeout=args.timeout, **depth)
+        bounded = result.steps == args.activation_count != 0
+    report = result.to_json()
+    write((args.json, as_json(report)))
     if result.counterexample is not None:
-        print(format_call(result.counterexample))
+        print(report["counterexample"].removesuffix("\n"))
         say(f"not equivalent: on this input, {result.detail}")
-        return Exit.FALSE
-    say("proved equivalent" if result else f"undecided: {result.detail}")
-    return Exit.OK if result else Exit.UNDECIDED
+        return int(args.mismatch_exit_code)
+    say(
+        "proved equivalent"
+        if result
+        else result.detail
+        if bounded
+        else f"undecided: {result.detail}"
+    )
+    return int(args.match_exit_code) if result or bounded else Exit.UNDECIDED

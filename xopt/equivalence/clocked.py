@@ -1,0 +1,261 @@
+"""Whether two procs or two blocks are equal: by induction, or else by a search for a trace."""
+
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from graphlib import CycleError, TopologicalSorter
+from itertools import islice
+from typing import Any, Literal
+
+from xopt.equivalence.functions import check_equivalence
+from xopt.equivalence.steps import Product
+from xopt.interp.blocks import evaluate_block
+from xopt.interp.inputs import random_inputs
+from xopt.interp.outcome import Outcome, first_difference
+from xopt.interp.procs import to_values, typed_streams
+from xopt.interp.program import Program, affordable_steps
+from xopt.interp.streams import Reference, random_streams, reference_difference
+from xopt.ir import builder as b
+from xopt.ir.blocks import flatten
+from xopt.ir.interfaces import check_same_interface
+from xopt.ir.netlist import choose, zero
+from xopt.ir.network import IO, Network
+from xopt.ir.node import Node, postorder
+from xopt.ir.ops import CALLS, EFFECTS
+from xopt.ir.package import Block, Function, Package
+from xopt.ir.types import UNIT
+from xopt.ir.values import Value, format_channels
+from xopt.proof.induction import decide_quickly, find_invariant
+from xopt.proof.obligation import TRUE, Equation
+from xopt.proof.prover import Verdict
+
+Inputs = dict[str, list[Value]]
+_DEEPEST_INDUCTION = 8
+
+
+@dataclass(frozen=True)
+class ClockedEquivalence:
+    """The result of `check_clocked_equivalence`. It is true only when they are proved equal."""
+
+    status: Literal["proved", "refuted", "unknown"]
+    counterexample: Inputs | None = None
+    """Values for each input channel or port, on which the interpreter shows the difference."""
+    detail: str = ""
+    steps: int = 0
+    """When undecided, the activations or cycles from the start that are proved equal."""
+
+    def __bool__(self) -> bool:
+        return self.status == "proved"
+
+    def to_json(self) -> dict[str, Any]:
+        found = None if self.counterexample is None else format_channels(self.counterexample)
+        return {
+            "status": self.status,
+            "counterexample": found,
+            "detail": self.detail,
+            "steps": self.steps,
+        }
+
+
+def check_clocked_equivalence(
+    first: Package, second: Package, *, timeout: float = 60, steps: int = 64
+) -> ClockedEquivalence:
+    """Compare the tops of two packages from their initial state, for all time.
+
+    Blocks must agree on every port in every cycle, and procs on what each activation sends and
+    receives. If induction fails, the first `steps` cycles or activations are searched.
+    """
+    check_same_interface(first, second)
+    deadline = time.monotonic() + timeout
+    designs = _Blocks(first, second) if isinstance(first.entity(), Block) else _Procs(first, second)
+    for count in (4, 32, 256):
+        if (found := designs.refute(random_inputs(first, count))) is not None:
+            return found
+    if reason := designs.obstacle():
+        return ClockedEquivalence("unknown", detail=reason)
+    results = [_Search(designs, product, deadline).run(steps) for product in designs.products()]
+    failures = sorted((it for it in results if not it), key=lambda it: (it.status, it.steps))
+    return failures[0] if failures else ClockedEquivalence("proved")
+
+
+class _Search:
+    def __init__(self, designs: "_Blocks | _Procs", product: Product, deadline: float) -> None:
+        self.designs, self.product, self.deadline = designs, product, deadline
+
+    def decide(self, assumed: Node, equations: Sequence[Equation]) -> Verdict:
+        """What Z3 cannot decide at once goes to the checker for functions."""
+        if time.monotonic() > self.deadline:
+            return Verdict("unknown")
+        if (verdict := decide_quickly(assumed, equations)).status != "unknown":
+            return verdict
+        sides = [b.tuple_(*side) for side in zip(*equations, strict=True)]
+        params = [node for node in postorder([assumed, *sides]) if node.op == "param"]
+        first, second = (
+            Function("step", params, choose(assumed, it, zero(it.type))) for it in sides
+        )
+        result = check_equivalence(first, second, timeout=(self.deadline - time.monotonic()) / 3)
+        return Verdict(result.status, dict(zip(params, result.counterexample or (), strict=False)))
+
+    def run(self, steps: int) -> ClockedEquivalence:
+        product, unit = self.product, self.designs.unit
+        invariant = find_invariant(product.state, self.decide)
+        assumed, words = invariant.assuming([it.current for it in product.state])
+        anywhere = product.unrolled(
+            {it.current: word for it, word in zip(product.state, words, strict=True)}
+        )
+        start = {it.current: b.flat_literal(it.initial, it.current.type) for it in product.state}
+        history = []
+        for depth, frame in enumerate(islice(product.unrolled(start), steps + 1)):
+            # The first `depth` steps agree. If so many in a row always bring one more, all do.
+            if depth <= _DEEPEST_INDUCTION:
+                pairs = self._pairs(next(anywhere))
+                if self.decide(assumed, pairs):
+                    return ClockedEquivalence("proved")
+                assumed = b.and_(assumed, *[b.eq(*pair) for pair in pairs])
+            if depth == steps:
+                break
+            history.append(frame)
+            verdict = self.decide(TRUE, self._pairs(frame))
+            if verdict.status == "refuted":
+                inputs = self.designs.trace(product, _evaluated(history, verdict.counterexample))
+                if (found := self.designs.refute(inputs)) is not None:
+                    return found
+                detail = f"activation {depth} differs, but no stream was seen to"
+                return ClockedEquivalence("unknown", None, detail, depth)
+            if not verdict:
+                break
+        detail = f"the first {depth} {unit} are proved equal, but induction fails"
+        return ClockedEquivalence("unknown", None, detail, depth)
+
+    def _pairs(self, frame: Mapping[Node, Node]) -> list[Equation]:
+        return [(frame[x], frame[y]) for x, y in self.product.pairs]
+
+
+def _evaluated(
+    frames: Sequence[Mapping[Node, Node]], found: Mapping[Node, Value]
+) -> list[dict[Node, int]]:
+    nodes = postorder(node for frame in frames for node in frame.values())
+    program = Program(nodes)
+    for node in (it for it in found if it in program.slots):
+        program[node] = found[node].bits
+    program.run(program.compile(nodes))
+    return [{node: program[copy] for node, copy in frame.items()} for frame in frames]
+
+
+def _long_loop(nodes: Sequence[Node]) -> str | None:
+    return next((f"a {it.op} may run too long to unroll" for it in nodes if it.op in CALLS), None)
+
+
+class _Blocks:
+    unit = "cycles"
+
+    def __init__(self, *packages: Package) -> None:
+        self.packages = packages
+        self.circuits = [flatten(it, it.block()).with_models() for it in packages]
+
+    def obstacle(self) -> str | None:
+        return _long_loop([node for circuit in self.circuits for node in circuit.nodes])
+
+    def products(self) -> Iterator[Product]:
+        product = Product()
+        yield product.join(*map(product.block, self.circuits))
+
+    def trace(self, product: Product, frames: Sequence[Mapping[Node, int]]) -> Inputs:
+        ports = product.inputs.items()
+        return {str(name): [Value(it.type, frame[it]) for frame in frames] for name, it in ports}
+
+    def refute(self, inputs: Inputs) -> ClockedEquivalence | None:
+        cycles = max(map(len, inputs.values()), default=256)
+        runs = [evaluate_block(package, inputs, cycles) for package in self.packages]
+        for cycle in range(cycles):
+            events = [tuple(event for at, event in it.events if at == cycle) for it in runs]
+            for port in (*runs[0].outputs, None):
+                values = [it.outputs[port][cycle] if port else Value(UNIT, 0) for it in runs]
+                if difference := first_difference(*map(Outcome, values, events)):
+                    what, x, y = difference
+                    what = f"`{port}`" if what == "out" else what
+                    detail = f"in cycle {cycle}, {what} is {x} in the first, {y} in the second"
+                    trace = {name: column[: cycle + 1] for name, column in inputs.items()}
+                    return ClockedEquivalence("refuted", trace, detail)
+        return None
+
+
+class _Procs:
+    """Two networks are compared proc by proc, so they must have the same shape."""
+
+    unit = "activations"
+
+    def __init__(self, *packages: Package) -> None:
+        self.networks = [Network(it, it.proc(), foreign=True) for it in packages]
+        self.active = [
+            [
+                it
+                for it in network.instances
+                if any(node.op in (*IO, *EFFECTS) for node in it.proc.nodes)
+            ]
+            or network.instances[:1]
+            for network in self.networks
+        ]
+
+    def obstacle(self) -> str | None:
+        shapes = [
+            (
+                len(active),
+                {it.name: (it.type, it.single_value, it.initial) for it in network.channels},
+            )
+            for network, active in zip(self.networks, self.active, strict=True)
+        ]
+        if shapes[0] != shapes[1]:
+            return "the networks have different procs or channels, and no stream was seen to differ"
+        return _long_loop([node for side in self.active for it in side for node in it.proc.nodes])
+
+    def products(self) -> Iterator[Product]:
+        # Where procs wait on each other in a ring, the order of their ops decides on deadlock.
+        ringed = any(map(_has_ring, self.networks))
+        ends = [(op, it.name) for it in self.networks[0].channels for op in IO if ringed]
+        for pair in zip(*self.active, strict=True):
+            most = max(1, *(sum(node.op in IO for node in it.proc.nodes) for it in pair))
+            product = Product()
+            yield product.join(*[product.proc(it, most, ends) for it in pair])
+
+    def trace(self, product: Product, frames: Sequence[Mapping[Node, int]]) -> Inputs:
+        streams: dict[str, list[int]] = {name: [] for name in self.networks[0].inputs}
+        for name, stream in streams.items():
+            for frame in frames:
+                count = max((frame[it] for it in product.taken.get(name, ())), default=0)
+                count += self.networks[0].inputs[name].single_value
+                stream += [frame[it] for k in range(count) if (it := product.inputs.get((name, k)))]
+        return to_values(self.networks[0], streams)
+
+    def refute(self, inputs: Inputs) -> ClockedEquivalence | None:
+        network = self.networks[0]
+        flat, spare = typed_streams(network, inputs), random_streams(network, 16, 1)
+        ticks = affordable_steps(sum(len(it.proc.nodes) for it in network.instances))
+        found = reference_difference(*[Reference(it, flat, spare, ticks) for it in self.networks])
+        if found is None or not found.certain:
+            return None
+        what = (
+            f"value {found.position} of `{found.channel}`"
+            if found.channel in network.outputs
+            else found.channel
+        )
+        return ClockedEquivalence(
+            "refuted", inputs, "{} is {} in the first, {} in the second".format(what, *found.values)
+        )
+
+
+def _has_ring(network: Network) -> bool:
+    senders = {
+        it: [
+            sender
+            for channel in network.channels
+            if it in channel.users["receive"]
+            for sender in channel.users["send"]
+        ]
+        for it in network.instances
+    }
+    try:
+        TopologicalSorter(senders).prepare()
+    except CycleError:
+        return True
+    return False

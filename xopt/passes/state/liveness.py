@@ -1,0 +1,92 @@
+"""The bits of state that nothing outside can ever observe."""
+
+from collections.abc import Iterator, Sequence
+
+from xopt.ir import builder as b
+from xopt.ir.node import Node, substitute
+from xopt.ir.ops import PURE, SELECTS
+from xopt.ir.package import Entity
+from xopt.ir.storage import READS, WRITES, Cell, roots_of
+from xopt.ir.types import BitsType
+from xopt.ir.values import mask
+from xopt.proof.induction import decide_quickly
+from xopt.proof.obligation import TRUE
+
+_IN_COLUMNS = frozenset({"identity", "not", "and", "or", "xor", "nand", "nor", "zero_ext"})
+_FROM_BELOW = frozenset({"add", "sub", "neg", "umul", "smul"})
+Live = dict[Cell, int]
+"""The mask of the bits that matter, for each cell that matters at all."""
+
+
+def live_bits(entity: Entity, cells: Sequence[Cell]) -> Live:
+    """A cell that no root reaches is dead outright. That only some bits are dead is proved."""
+    observed = [node for node in roots_of(entity) if node.op not in READS + WRITES]
+    live = _demanded(observed, cells, by_bit=True)
+    whole = _demanded(observed, cells, by_bit=False)
+    return live if live == whole or is_closed(observed, cells, live) else whole
+
+
+def is_closed(observed: Sequence[Node], cells: Sequence[Cell], live: Live) -> bool:
+    """Prove that clearing the other bits changes neither what is observed, nor the live bits."""
+    seen = [operand for node in observed for operand in node.operands]
+    for cell, bits in live.items():
+        for write in cell.writes:
+            seen += _only(write.operands[0], bits), *write.operands[1:]
+        seen += [operand for read in cell.reads for operand in read.operands]
+    seen = [node for node in seen if node.width]
+    cleared = {it: _only(it, live.get(cell, 0)) for cell in cells for it in cell.reads}
+    copies = substitute(
+        seen, lambda it: cleared.get(it, it), lambda it: it.operands * (it.op in PURE)
+    )
+    return bool(decide_quickly(TRUE, [(it, copies[it]) for it in seen if copies[it] is not it]))
+
+
+def _only(node: Node, bits: int) -> Node:
+    if bits == mask(node.width):
+        return node
+    return node & bits if bits else b.flat_literal(0, node.type)
+
+
+def _demanded(observed: Sequence[Node], cells: Sequence[Cell], *, by_bit: bool) -> Live:
+    owner = {read: cell for cell in cells for read in cell.reads}
+    demand = {node: mask(node.width) for node in observed}
+    pending, live = list(observed), Live()
+    while pending:
+        node = pending.pop()
+        wanted = list(_operands(node, demand[node]) if by_bit else _whole(node.operands))
+        if cell := owner.get(node):
+            divisible = isinstance(node.type, BitsType) and not cell.conditional
+            live[cell] = live.get(cell, 0) | (demand[node] if divisible else mask(node.width))
+            wanted += _whole(cell.reads * cell.conditional)
+            for write in cell.writes:
+                wanted += [(write.operands[0], live[cell]), *_whole(write.operands[1:])]
+        for operand, bits in wanted:
+            bits &= mask(operand.width)
+            if (bits or not operand.width) and demand.get(operand) != demand.get(operand, 0) | bits:
+                demand[operand] = demand.get(operand, 0) | bits
+                pending.append(operand)
+    return live
+
+
+def _whole(nodes: Sequence[Node]) -> Iterator[tuple[Node, int]]:
+    return ((node, -1) for node in nodes)
+
+
+def _operands(node: Node, bits: int) -> Iterator[tuple[Node, int]]:
+    """Yield each operand, with the mask of its bits on which these bits of the node depend."""
+    op, operands = node.op, node.operands
+    if op in _IN_COLUMNS or op in _FROM_BELOW:
+        bits = bits if op in _IN_COLUMNS else mask(bits.bit_length())
+        if op == "and" and operands[-1].value is not None:
+            bits &= operands[-1].value
+        yield from ((operand, bits) for operand in operands)
+    elif op in SELECTS and isinstance(node.type, BitsType):
+        yield from ((operand, bits if i else -1) for i, operand in enumerate(operands))
+    elif op == "bit_slice":
+        yield operands[0], bits << node.attrs[0]
+    elif op == "concat":
+        for operand in reversed(operands):
+            yield operand, bits
+            bits >>= operand.width
+    else:
+        yield from _whole(operands)
