@@ -1,7 +1,10 @@
 """Lowered and folded JAX functions give the bits that XLA gives."""
 
+import runpy
+
 import numpy as np
 import pytest
+from support import ROOT
 from tensors import assert_same_bits, op_names, run
 
 import xopt
@@ -124,3 +127,10 @@ def test_a_refusal_names_the_python_line():
     with pytest.raises(xopt.XoptError, match=r"`stablehlo.sine` cannot become hardware") as caught:
         xopt.import_mlir(text)
     assert caught.value.where[:2] == (__file__, wave.__code__.co_firstlineno + 1)
+
+
+def test_the_example(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr("sys.argv", ["example", str(tmp_path / "out.v")])
+    runpy.run_path(str(ROOT / "examples" / "jax_classifier.py"))
+    assert "agree with JAX" in capsys.readouterr().out
+    assert "posedge" in (tmp_path / "out.v").read_text()

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from pathlib import PurePath
 
 from xopt.analysis.cost import TARGETS, CostModel
 from xopt.analysis.ledger import Ledger
@@ -63,8 +64,8 @@ def source_of(origin: Origin, files: Mapping[int, str]) -> str:
     """Return the position in the source, which XLS counts from 0, or else that in the IR."""
     for file, line, column in origin.pos:
         if file in files:
-            return f"{files[file]}:{line + 1}:{column + 1}"
-    return str(origin.place.location()) if origin.place else ""
+            return f"{PurePath(files[file]).name}:{line + 1}:{column + 1}"
+    return PurePath(str(origin.place.location())).name if origin.place else ""
 
 
 def literal_text(node: Node) -> str:
@@ -83,7 +84,7 @@ def expression(node: Node, operands: Sequence[str]) -> str:
     return f"{node.op}({', '.join([*operands, *keywords])})"
 
 
-def price(nodes: Sequence[Node], target: str) -> Ledger:
+def _price(nodes: Sequence[Node], target: str) -> Ledger:
     """Return the cost model's view of these nodes, of which the unused ones are the roots."""
     check_choice("target", target, TARGETS)
     used = {operand for node in nodes for operand in node.operands}
@@ -91,7 +92,7 @@ def price(nodes: Sequence[Node], target: str) -> Ledger:
 
 
 def graph_of(entity: Entity, files: Mapping[int, str], target: str) -> Graph:
-    names, ledger = node_names(entity), price(entity.nodes, target)
+    names, ledger = node_names(entity), _price(entity.nodes, target)
     result = entity.result if isinstance(entity, Function) else None
     ends = (
         [result, *entity.effects]

@@ -4,12 +4,16 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from xopt import __version__, progress
+from xopt.analysis.ledger import Ledger
 from xopt.codegen.hardware import Hardware
+from xopt.ir.circuit import Circuit
 from xopt.ir.inline import inline, inline_body, unrolled_sizes
 from xopt.ir.package import Block, Entity, Function, Package, Proc
+from xopt.passes.optimizer import Optimizer
 from xopt.passes.report import Explanation, Optimized
+from xopt.passes.rules import RULES
 from xopt.report import rewrites
-from xopt.report.graph import COLOURS, CRITICAL, graph_of, price, shorten, subgraph
+from xopt.report.graph import COLOURS, CRITICAL, graph_of, shorten, subgraph
 from xopt.report.layout import place
 from xopt.report.synthesis import Synthesis
 from xopt.report.templates import render
@@ -25,6 +29,7 @@ class Figure(NamedTuple):
     note: str
     before: float
     after: float
+    is_cost: bool = True
 
     @property
     def change(self) -> str:
@@ -69,6 +74,7 @@ def page(
         hardware=after,
         source=sides["before"].package.source,
         figures=list(_figures(optimized, sides, synthesis)),
+        estimated=not synthesis,
         comparison=comparison,
         cycles=cycles,
         waves=list(_waves(comparison, after, cycles)),
@@ -93,24 +99,26 @@ def _figures(
     target = sides["after"].target
     area, depth = ("transistors", "gates") if target == "asic" else ("iCE40 LUTs", "LUTs")
     circuits = [it.elaborated.circuit for it in sides.values()]
-    ledgers = [price(it.nodes, target) for it in circuits]
-    yield Figure("Area", f"{area}, estimated", *(round(it.area - 1) for it in ledgers))
-    yield Figure(
-        "Depth",
-        f"{depth}, estimated",
-        *(round(max(map(it.arrival, it.nodes), default=0), 1) for it in ledgers),
-    )
-    yield Figure(
-        "Registers", "bits", *(sum(r.current.width for r in it.registers) for it in circuits)
-    )
-    yield Figure("Nodes", "of IR", optimized.nodes_before, optimized.nodes_after)
     if synthesis:
-        first, second = synthesis.values()
-        yield Figure("Area", f"{area}, by {first.tool}", first.area, second.area)
-        yield Figure("Depth", f"{depth}, by {first.tool}", first.depth, second.depth)
-        yield Figure(
-            "Registers", f"flip-flops, by {first.tool}", first.flip_flops, second.flip_flops
-        )
+        (first, second), basis = synthesis.values(), f"by {synthesis['after'].tool}"
+        yield Figure("Area", f"{area}, {basis}", first.area, second.area)
+        yield Figure("Depth", f"{depth}, {basis}", first.depth, second.depth)
+        yield Figure("Registers", f"flip-flops, {basis}", first.flip_flops, second.flip_flops)
+    else:
+        areas, depths = zip(*(_estimate(it, target) for it in circuits), strict=True)
+        yield Figure("Area", f"{area}, estimated", *areas)
+        yield Figure("Depth", f"{depth}, estimated", *depths)
+        before, after = (sum(r.current.width for r in it.registers) for it in circuits)
+        yield Figure("Registers", "bits", before, after)
+    yield Figure("Nodes", "of IR", optimized.nodes_before, optimized.nodes_after, is_cost=False)
+
+
+def _estimate(circuit: Circuit, target: str) -> tuple[int, float]:
+    """Price a design after the canonical rules: synthesis would do as much to any design."""
+    roots = [*circuit.outputs.values(), *(it for r in circuit.registers for it in r.drivers)]
+    optimizer = Optimizer(RULES, target=target, level=0, prove=False)
+    ledger = Ledger(optimizer.improve(roots, optimizer.passes), optimizer.model, "balanced")
+    return round(ledger.area - 1), round(ledger.delay - 1, 1)
 
 
 def _flat(entity: Entity) -> Entity:

@@ -50,18 +50,18 @@ def lower(functions: Mapping[str, Region], top: str, file: str, name: str | None
         ) from None
     function = Function(Uniquifier(RESERVED)(identifier(top, "main")), params, result)
     files: dict[str, int] = {}
+
+    def positions(where: Location | None) -> list[tuple[int, int, int]]:
+        """XLS counts lines and columns from 0."""
+        if not where:
+            return []
+        return [
+            (files.setdefault(where.file, len(files)), where.line - 1, max(where.column - 1, 0))
+        ]
+
     function.origins = {
-        node: Origin(
-            pos=(
-                (
-                    files.setdefault(where.file, len(files)),
-                    where.line - 1,
-                    max(where.column - 1, 0),
-                ),
-            )
-        )
-        for node in function.nodes
-        if (where := machine.place_of(node))
+        node: Origin(id=number, pos=tuple(positions(machine.place_of(node))))
+        for number, node in enumerate(function.nodes, 1)
     }
     package = Uniquifier(RESERVED)(identifier(name, function.name))
     paths = {number: re.sub(r'["\\\n]', "/", path) for path, number in files.items()}

@@ -132,9 +132,11 @@ class GraphCanvas {
     for (let i = 0; i < edges.length; i += stride) {
       const [from, to] = edges[i], bend = from.width / 4;
       const x = from.x + from.width, y = from.y + from.height / 2, end = to.y + to.height / 2;
+      // An edge that skips a column arches, so as not to seem to join the vertices that it passes.
+      const arch = to.x - x > from.width && Math.abs(end - y) < 2 * from.height ? from.height : 0;
       pen.beginPath();
       pen.moveTo(x, y);
-      pen.bezierCurveTo(x + bend, y, to.x - bend, end, to.x, end);
+      pen.bezierCurveTo(x + bend, y - arch, to.x - bend, end - arch, to.x, end);
       pen.stroke();
     }
   }

@@ -1,0 +1,126 @@
+"""Pictures of graphs, synthesis figures, and progress on a terminal."""
+
+import io
+import subprocess
+import time
+from collections import defaultdict
+from itertools import pairwise
+from xml.etree import ElementTree
+
+import pytest
+from support import CORPUS, ROOT, function, needs
+
+import xopt
+from xopt import progress
+from xopt.cli import main
+from xopt.report import synthesis
+from xopt.report.graph import graph_of
+from xopt.report.layout import place
+
+DESIGN = r"""package p
+top fn f(t: token, a: bits[16], b: bits[16], ok: bits[1]) -> bits[16] {
+  one: bits[16] = literal(value=1)
+  check: token = assert(t, ok, message="<&amp;\"\\N\001\377")
+  slow: bits[16] = umul(a, b)
+  fast: bits[16] = xor(a, one)
+  ret sum: bits[16] = add(fast, slow)
+}"""
+
+
+def labels(svg):
+    return [it.text for it in ElementTree.fromstring(svg).iterfind(".//{*}text[@font-weight]")]
+
+
+@pytest.mark.parametrize(("options", "names"), [({}, "t a b ok check slow fast sum"), ({"cone": "fast"}, "a fast"), ({"cone": "sum", "depth": 1}, "slow fast sum"), ({"critical_path": True}, "a slow sum")])  # fmt: skip
+def test_parts_of_a_graph(options, names):
+    assert sorted(labels(xopt.to_svg(xopt.parse(DESIGN), **options))) == sorted(names.split())
+
+
+@needs("dot")
+def test_graphviz_reads_the_dot():
+    drawn = subprocess.run(
+        ["dot", "-Tsvg"],
+        input=xopt.to_dot(xopt.parse(DESIGN)),
+        text=True,
+        capture_output=True,
+        check=True,
+    )
+    assert drawn.stdout.count('class="edge"') == 7
+    assert "xor(a, 1)" in drawn.stdout
+    assert not drawn.stderr
+
+
+def test_edges_run_right_and_vertices_do_not_overlap():
+    for entity in xopt.load(CORPUS / "designs" / "fp16_add" / "input.ir").entities:
+        graph = graph_of(entity, {}, "asic")
+        places, columns = place(graph), defaultdict(list)
+        for vertex, (column, row) in zip(graph, places, strict=True):
+            assert all(places[it][0] < column for it in vertex.operands)
+            columns[column].append(row)
+        assert all(y - x > 0.999 for rows in columns.values() for x, y in pairwise(sorted(rows)))
+
+
+def test_jupyter_draws_functions_and_packages():
+    package = xopt.parse(DESIGN)
+    assert "slow" in labels(package._repr_svg_())
+    assert package.function()._repr_svg_() == package._repr_svg_()
+    assert xopt.Package("empty", [])._repr_svg_() is None
+
+
+def test_view(tmp_path, capsys):
+    source = tmp_path / "f.ir"
+    source.write_text(DESIGN)
+    assert main(["view", str(source)]) == 0
+    assert capsys.readouterr().out.startswith('digraph "f"')
+    assert main(["view", str(source), "-o", str(tmp_path / "f.svg"), "--cone", "slow"]) == 0
+    assert labels((tmp_path / "f.svg").read_text()) == ["a", "b", "slow"]
+    assert main(["view", str(source), "--cone", "slo"]) == 2
+    assert "did you mean `slow`?" in capsys.readouterr().err
+    assert main(["view", str(source), "-o", str(tmp_path / "f.png")]) == 2
+    assert not (tmp_path / "f.png").exists()
+
+
+@needs("yosys")
+def test_synthesis_counts_gates_and_flip_flops():
+    gates = function("x=4, y=4", "nand(x, y)")
+    assert xopt.synthesize(xopt.to_verilog(gates))[:3] == (16, 1, 0)
+    options = xopt.CodegenOptions(pipeline_stages=1, flop_inputs=True, flop_outputs=True)
+    assert xopt.synthesize(xopt.to_verilog(gates, options=options), "fpga")[:3] == (4, 1, 12)
+    with pytest.raises(xopt.XoptError, match="Yosys failed"):
+        xopt.synthesize("module")
+
+
+def test_a_missing_yosys_is_reported_before_any_work(monkeypatch, tmp_path, capsys):
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.setattr(synthesis, "find_spec", lambda name: None)
+    assert (
+        main(["build", str(ROOT / "examples" / "arbiter.ir"), "-o", str(tmp_path), "--synth"]) == 2
+    )
+    assert "xopt-hw[synth]" in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())
+
+
+class Terminal(io.StringIO):
+    def isatty(self):
+        return True
+
+
+def test_progress_is_drawn_on_a_terminal_and_then_wiped(monkeypatch):
+    monkeypatch.setattr(progress, "_PATIENCE", 0)
+    terminal = Terminal()
+    with progress.shown_on(terminal), progress.task("optimizing"), progress.task("sharing"):
+        for _ in range(1000):
+            if "optimizing: sharing" in terminal.getvalue():
+                break
+            time.sleep(0.01)
+    *_, drawn, wiped = filter(None, terminal.getvalue().split("\r"))
+    assert drawn.endswith("s] optimizing: sharing")
+    assert wiped == " " * len(drawn)
+
+
+def test_progress_stays_out_of_a_pipe(monkeypatch):
+    monkeypatch.setattr(progress, "_PATIENCE", 0)
+    monkeypatch.setattr(progress, "_INTERVAL", 0.001)
+    with progress.shown_on(pipe := io.StringIO()), progress.task("optimizing"):
+        time.sleep(0.05)
+    assert not pipe.getvalue()
