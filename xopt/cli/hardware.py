@@ -15,7 +15,11 @@ from xopt.codegen.options import DELAY_MODELS, FLOP_KINDS, CodegenOptions
 
 
 def define(parser: ArgumentParser) -> None:
-    add = parser.add_argument_group("pipelining").add_argument
+    def switch(name: str, text: str) -> None:
+        flags.switch(group, name, text, default=getattr(CodegenOptions, name.replace("-", "_")))
+
+    group = parser.add_argument_group("pipelining")
+    add = group.add_argument
     add("--pipeline-stages", type=flags.count, metavar="N", help="with the shortest period")
     add("--clock-period-ps", type=flags.count, metavar="P", help="with the fewest stages")
     add("--generator", choices=("combinational", "pipeline"), help="default: as the others imply")
@@ -26,12 +30,10 @@ def define(parser: ArgumentParser) -> None:
     text = "the most cycles between a proc's activations, or 0 for any (default: 1)"
     add("--worst-case-throughput", type=int, metavar="N", help=text)
 
+    switch("split-ops", "never end a stage inside an op, however slow")
+
     group = parser.add_argument_group("ports")
     add = group.add_argument
-
-    def switch(name: str, text: str) -> None:
-        flags.switch(group, name, text, default=getattr(CodegenOptions, name.replace("-", "_")))
-
     add("--module-name", metavar="NAME", help="default: the top's name")
     add("--output-port-name", metavar="NAME", help="a function's result (default: out)")
     for side in ("input", "output"):

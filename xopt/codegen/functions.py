@@ -3,8 +3,7 @@
 from xopt.codegen.datapath import Datapath, reset_of
 from xopt.codegen.interface import Elaborated, refuse_long_loops
 from xopt.codegen.options import CodegenOptions
-from xopt.codegen.scheduling.problem import Problem
-from xopt.codegen.scheduling.schedule import schedule
+from xopt.codegen.pipelining import pipeline
 from xopt.errors import XoptError
 from xopt.ir import builder as b
 from xopt.ir.circuit import Circuit
@@ -38,9 +37,8 @@ def elaborate_function(function: Function, options: CodegenOptions, model: str) 
 
 
 def _pipeline(function: Function, options: CodegenOptions, model: str) -> Elaborated:
-    result = b.identity(function.result)
-    ends = [*function.effects, result]
-    plan = schedule(Problem(function, ends, model, function.params, ends), options)
+    problem, plan = pipeline(function, options, model)
+    ends, result = problem.last, problem.last[-1]
     latency = plan.stages - 1 + options.flop_inputs + options.flop_outputs
     stage = {node: at + options.flop_inputs for node, at in plan.stage.items()}
     stage |= dict.fromkeys(function.params, 0) | dict.fromkeys(ends, latency)
@@ -55,7 +53,7 @@ def _pipeline(function: Function, options: CodegenOptions, model: str) -> Elabor
     valid = [net.input(valid_in, BIT) if valid_in else ON]
     for at in range(latency):
         valid.append(net.load(net.wire(f"p{at}_valid"), valid[-1]) if valid_in else ON)
-    datapath = Datapath(net, function, stage, valid, options)
+    datapath = Datapath(net, problem.entity, stage, valid, options)
     for node in postorder([*function.params, *ends]):
         if node.op == "param":
             datapath.define(node, net.input(net.port_name(node.attrs[0]), node.type))
@@ -64,7 +62,7 @@ def _pipeline(function: Function, options: CodegenOptions, model: str) -> Elabor
             if node.op in EFFECTS:
                 net.add_effect(copy, valid[-1])
                 datapath.define(node, b.flat_literal(0, node.type))
-    net.outputs[out] = datapath.read(function.result, result)
+    net.outputs[out] = datapath.read(result.operands[0], result)
     if valid_out:
         net.outputs[valid_out] = valid[-1]
     return Elaborated(net.finish(), {function.name: plan}, latency, valid_in, valid_out)

@@ -43,6 +43,8 @@ class CodegenOptions:
     streaming_channel_valid_suffix: str = "_vld"
     streaming_channel_ready_suffix: str = "_rdy"
     max_trace_verbosity: int = 0
+    split_ops: bool = True
+    """Let a stage end inside a slow op, such as a multiplier. XLS has no such flag."""
     split_tuple_ports: bool = False
     """Give each element of a tuple a port of its own. XLS has no such flag."""
 

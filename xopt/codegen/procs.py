@@ -1,5 +1,7 @@
 """A network of procs as one circuit: their pipelines, the FIFOs between them, and the ports."""
 
+from dataclasses import replace
+
 from xopt.codegen.datapath import reset_of
 from xopt.codegen.interface import ChannelPorts, Elaborated, refuse_long_loops
 from xopt.codegen.options import CodegenOptions
@@ -31,10 +33,13 @@ def elaborate_procs(network: Network, options: CodegenOptions, model: str) -> El
     for channel in (it for it in network.channels if not it.direction):
         channels.add_internal(channel)
     plans: dict[Proc, Plan] = {}
+    timing = []
     for instance in network.instances:
         if (proc := instance.proc) not in plans:
             refuse_long_loops(proc)
             plans[proc] = plan(proc, options, model)
+        instance = replace(instance, proc=plans[proc].proc)
+        timing.append(_timing(instance, plans[proc]))
         prefix = "" if proc.name == network.top.name else f"{instance.name}__"
         ProcPipeline(net, instance, plans[proc], channels.end, channels.prompt, options, prefix)
     try:
@@ -50,7 +55,6 @@ def elaborate_procs(network: Network, options: CodegenOptions, model: str) -> El
             raise XoptError(f"{cause}, so it cannot be combinational", network.top.locate())
         circuit.clock = None
     schedules = {proc.name: it.schedule for proc, it in plans.items()}
-    timing = [_timing(it, plans[it.proc]) for it in network.instances]
     return Elaborated(circuit, schedules, channels=ports, timing=timing)
 
 

@@ -7,19 +7,19 @@ remembered, so that nothing is sent twice and no offer changes while it waits.
 
 from collections.abc import Callable, Mapping, Sequence
 from itertools import combinations
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from xopt.analysis.transfer import Analysis
 from xopt.codegen.datapath import Datapath
 from xopt.codegen.options import CodegenOptions
-from xopt.codegen.scheduling.problem import Problem
-from xopt.codegen.scheduling.schedule import Schedule, schedule
+from xopt.codegen.pipelining import pipeline
+from xopt.codegen.scheduling.schedule import Schedule
 from xopt.ir import builder as b
 from xopt.ir.fifo import Stream
 from xopt.ir.netlist import OFF, ON, Netlist, all_of, any_of, choose, unless, zero
 from xopt.ir.network import IO, Channel, Instance
 from xopt.ir.node import Node
-from xopt.ir.ops import EFFECTS, OPS
+from xopt.ir.ops import EFFECTS
 from xopt.ir.package import Proc, predicate_of
 from xopt.ir.types import TOKEN
 from xopt.proof.prover import Claim, Prover
@@ -29,6 +29,8 @@ from xopt.proof.solver import QUICK
 class Plan(NamedTuple):
     """What all instances of a proc share."""
 
+    proc: Proc
+    """With its slow ops split."""
     schedule: Schedule
     loops: Sequence[tuple[Node, Node]]
     queued: set[Node]
@@ -38,10 +40,8 @@ class Plan(NamedTuple):
 
 
 def plan(proc: Proc, options: CodegenOptions, model: str) -> Plan:
-    roots = [node for node in proc.nodes if OPS[node.op].scope or node.op in EFFECTS]
-    problem = Problem(proc, roots, model)
-    result = schedule(problem, options)
-    stage = result.stage
+    problem, result = pipeline(proc, options, model)
+    proc, stage = cast(Proc, problem.entity), result.stage
     after: dict[Node, set[Node]] = {}
     for node in problem.nodes:
         tokens = [
@@ -56,7 +56,7 @@ def plan(proc: Proc, options: CodegenOptions, model: str) -> Plan:
         both = (predicate_of(one) or ON) & (predicate_of(other) or ON)
         if one not in queued and not prover.prove(Claim(both, OFF), budget=QUICK):
             queued.add(one)
-    return Plan(result, problem.loops, queued, after)
+    return Plan(proc, result, problem.loops, queued, after)
 
 
 class ProcPipeline:

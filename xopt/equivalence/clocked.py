@@ -3,7 +3,6 @@
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from graphlib import CycleError, TopologicalSorter
 from itertools import islice
 from typing import Any, Literal
 
@@ -211,7 +210,7 @@ class _Procs:
 
     def products(self) -> Iterator[Product]:
         # Where procs wait on each other in a ring, the order of their ops decides on deadlock.
-        ringed = any(map(_has_ring, self.networks))
+        ringed = any(network.has_ring for network in self.networks)
         ends = [(op, it.name) for it in self.networks[0].channels for op in IO if ringed]
         for pair in zip(*self.active, strict=True):
             most = max(1, *(sum(node.op in IO for node in it.proc.nodes) for it in pair))
@@ -242,20 +241,3 @@ class _Procs:
         return ClockedEquivalence(
             "refuted", inputs, "{} is {} in the first, {} in the second".format(what, *found.values)
         )
-
-
-def _has_ring(network: Network) -> bool:
-    senders = {
-        it: [
-            sender
-            for channel in network.channels
-            if it in channel.users["receive"]
-            for sender in channel.users["send"]
-        ]
-        for it in network.instances
-    }
-    try:
-        TopologicalSorter(senders).prepare()
-    except CycleError:
-        return True
-    return False

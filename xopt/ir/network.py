@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
+from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from xopt import limits
@@ -70,6 +71,11 @@ class Network:
                 raise XoptError(cause, top.locate())
             self._add_tree(top, top.name, "", self._boundary(top))
         self._connect()
+        self.has_ring = self._has_ring()
+        """Whether some procs may wait on each other."""
+        reordered = cache(_sends_first)
+        for instance in self.instances if self.has_ring else ():
+            instance.proc = reordered(instance.proc)
 
     @property
     def inputs(self) -> dict[str, Channel]:
@@ -144,3 +150,27 @@ class Network:
             else:
                 continue
             raise XoptError(f"channel `{channel.name}` {cause}", instance.proc.locate(op))
+
+    def _has_ring(self) -> bool:
+        order: TopologicalSorter[Instance] = TopologicalSorter()
+        for channel in self.channels:
+            for receiver in channel.users["receive"]:
+                order.add(receiver, *channel.users["send"])
+        try:
+            order.prepare()
+        except CycleError:
+            return True
+        return False
+
+
+def _sends_first(proc: Proc) -> Proc:
+    """Move each send ahead of the receives that it does not need, which could wait for it."""
+    needs: dict[Node, int] = {}
+    latest: dict[str, int] = {}
+    for position, node in enumerate(proc.nodes):
+        needs[node] = max((needs[operand] for operand in node.operands), default=-1)
+        if node.op == "receive":
+            needs[node] = position
+        elif node.op == "send":
+            needs[node] = latest[node.attrs[1]] = max(needs[node], latest.get(node.attrs[1], -1))
+    return replace(proc, nodes=sorted(proc.nodes, key=needs.__getitem__))

@@ -7,12 +7,14 @@ from typing import NamedTuple
 from xopt.analysis.cost import CostModel
 from xopt.analysis.transfer import Analysis
 from xopt.codegen.foreign import declared_delay
+from xopt.ir import builder as b
 from xopt.ir.network import IO
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import EFFECTS, PURE
-from xopt.ir.package import Entity, callee
+from xopt.ir.package import Entity, Function, callee
+from xopt.ir.storage import roots_of
 
-_TECHNOLOGIES = {"asap7": ("asic", 22), "sky130": ("asic", 50), "ice40": ("fpga", 1300)}
+TECHNOLOGIES = {"asap7": ("asic", 22), "sky130": ("asic", 50), "ice40": ("fpga", 1300)}
 """The cost model behind each delay model, and the picoseconds in one of its logic levels."""
 
 
@@ -27,15 +29,14 @@ class Gap(NamedTuple):
 class Problem:
     """Constants are in no stage. What only asserts and traces need takes no time and no area."""
 
-    def __init__(
-        self,
-        entity: Entity,
-        roots: Sequence[Node],
-        model: str,
-        first: Sequence[Node] = (),
-        last: Sequence[Node] = (),
-    ) -> None:
-        self.entity, self.first, self.last = entity, first, last
+    def __init__(self, entity: Entity, model: str) -> None:
+        self.entity, self.model = entity, model
+        roots, first, last = roots_of(entity), list[Node](), list[Node]()
+        if isinstance(entity, Function):
+            first, last = [*entity.params], [*entity.effects, b.identity(entity.result)]
+            roots = last
+        self.first, self.last = first, last
+        """A function's parameters are in the first stage, its effects and result in the last."""
         self.operands: dict[Node, list[Node]] = {}
         pinned = {*first, *last}
         for node in postorder([*first, *roots]):
@@ -90,7 +91,7 @@ def _built_operands(node: Node) -> Sequence[Node]:
 
 
 def _delays(nodes: Sequence[Node], model: str) -> dict[Node, int]:
-    target, picoseconds = _TECHNOLOGIES.get(model, ("asic", 0))
+    target, picoseconds = TECHNOLOGIES.get(model, ("asic", 0))
     costs = CostModel(Analysis(), target)
 
     def delay(node: Node) -> int:

@@ -1,17 +1,13 @@
 """From a request to a schedule."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from xopt import progress
-from xopt.codegen.options import CodegenOptions
 from xopt.codegen.scheduling import bounds
 from xopt.codegen.scheduling.problem import Problem
-from xopt.codegen.scheduling.refusal import refusal
 from xopt.ir.node import Node
-from xopt.ir.package import Entity
 
 
 @dataclass(frozen=True)
@@ -49,35 +45,17 @@ class Schedule:
 
 
 @progress.task("scheduling")
-def schedule(problem: Problem, options: CodegenOptions) -> Schedule:
-    """Take the fewest stages or the shortest period, if one is open, then the fewest registers."""
-    period = options.clock_period_ps
-    throughput = options.worst_case_throughput
-    asked = bounds.Request(
-        1 if options.generator == "combinational" else options.pipeline_stages,
-        period and max(period * (100 - options.clock_margin_percent) // 100, 1),
-        _own_throughput(problem.entity) if throughput is None else max(throughput, 0),
-    )
-    stages = asked.stages or bounds.fewest_stages(problem, asked)
-    request = asked._replace(stages=stages)
-    if stages and not period and (shortest := bounds.shortest_period(problem, request)):
-        request = request._replace(
-            period=shortest * (100 + options.period_relaxation_percent) // 100
-        )
-    if not stages or (stage := bounds.earliest(problem, request)) is None:
-        raise refusal(problem, asked, options.clock_margin_percent)
+def schedule(problem: Problem, request: bounds.Request) -> Schedule:
+    """Return the schedule with the fewest register bits, for a whole request that can be met."""
+    stage, stages = bounds.earliest(problem, request), request.stages
+    assert stage is not None and stages and request.period is not None
     if stages > 1:
         from xopt.codegen.scheduling.registers import fewest_registers  # loads the LP solver
 
         high = bounds.latest(problem, request, stages - 1)
         gaps = problem.gaps(request.throughput)
-        stage = fewest_registers(problem, gaps, request.period or 0, stage, high)
+        stage = fewest_registers(problem, gaps, request.period, stage, high)
     return _measure(problem, stage, stages)
-
-
-def _own_throughput(entity: Entity) -> int:
-    found = (re.fullmatch(r"initiation_interval\((\d+)\)", it.text) for it in entity.attributes)
-    return next((int(match[1]) for match in found if match), 1)
 
 
 def _measure(problem: Problem, stage: bounds.Stages, count: int) -> Schedule:

@@ -1,0 +1,118 @@
+"""How each other slow op divides. A part may be slow enough to divide again."""
+
+from collections.abc import Callable
+
+from xopt.ir import builder as b
+from xopt.ir.netlist import choose
+from xopt.ir.node import Node
+from xopt.ir.types import BitsType
+from xopt.ir.values import mask
+
+_NARROWEST = 4
+
+
+def _halves(x: Node) -> tuple[Node, Node]:
+    return x[x.width // 2 :], x[: x.width // 2]
+
+
+def _reduction(node: Node, x: Node) -> Node:
+    size = 1 << (x.width - 1).bit_length() // 2
+    parts = [Node(node.op, [x[low : low + size]]) for low in range(0, x.width, size)]
+    return Node(node.op, [b.concat(*parts)])
+
+
+def _equality(node: Node, x: Node, y: Node) -> Node:
+    differs = b.or_reduce(x ^ y)
+    return differs if node.op == "ne" else ~differs
+
+
+def _order(node: Node, x: Node, y: Node) -> Node:
+    highs, lows = zip(_halves(x), _halves(y), strict=True)
+    return choose(b.eq(*highs), Node(f"u{node.op[1:]}", lows), Node(node.op, highs))
+
+
+def _shift(node: Node, x: Node, by: Node) -> Node | None:
+    used = min(by.width, (x.width - 1).bit_length())
+    low = next(
+        (
+            i
+            for i in range(used)
+            if by.op != "concat" or by.operands[-1].value != 0 or i >= by.operands[-1].width
+        ),
+        used,
+    )
+    if used - low < 2:
+        return None
+    middle = (low + used) // 2
+    first = Node(node.op, (x, by[:middle]))
+    return Node(node.op, (first, b.concat(by[middle:], b.literal(0, middle))))
+
+
+def _one_hot_select(node: Node, selector: Node, *arms: Node) -> Node:
+    middle, (high, low) = len(arms) // 2, _halves(selector)
+    return b.one_hot_sel(low, arms[:middle]) | b.one_hot_sel(high, arms[middle:])
+
+
+def _restoring(x: Node, y: Node) -> tuple[Node, Node]:
+    """Return the quotient and remainder. Dividing by zero gives all ones and `x`."""
+    digits, rest = [], x[:0]
+    for i in reversed(range(x.width)):
+        rest = b.concat(rest, x[i])
+        difference = b.zero_ext(rest, rest.width + 1) - b.zero_ext(y[: rest.width], rest.width + 1)
+        digits.append(~(difference[-1] | b.or_reduce(y[rest.width :])))
+        rest = choose(digits[-1], difference[:-1], rest)
+    return b.concat(*digits), rest
+
+
+def _division(node: Node, x: Node, y: Node) -> Node:
+    signed, wants_rest = node.op[0] == "s", node.op.endswith("mod")
+    magnitudes = [choose(it[-1], -it, it) if signed else it for it in (x, y)]
+    result = _restoring(*magnitudes)[wants_rest]
+    if signed:
+        result = choose(x[-1] if wants_rest else x[-1] ^ y[-1], -result, result)
+    largest = b.literal(mask(x.width) >> 1, x.width)
+    by_zero = b.literal(0, x.width) if wants_rest else choose(x[-1], ~largest, largest)
+    return choose(b.or_reduce(y), result, by_zero) if signed or wants_rest else result
+
+
+def halved_product(node: Node) -> Node | None:
+    """Return a product as two narrower ones, which an FPGA can still map to its multipliers."""
+    x, y = sorted(node.operands, key=lambda it: it.width)
+    y = y[: node.width] if y.width > node.width else y
+    if y.width < _NARROWEST or not x.width:
+        return None
+    high, low = _halves(y)
+    extend, multiply = (b.sign_ext, b.smul) if node.op == "smul" else (b.zero_ext, b.umul)
+
+    def product(factor: Node, width: int) -> Node:
+        return extend(multiply(x, factor, min(width, x.width + factor.width)), width)
+
+    upper = b.concat(product(high, node.width - low.width), b.literal(0, low.width))
+    return upper + product(b.zero_ext(low, low.width + (node.op == "smul")), node.width)
+
+
+def halved_adder(node: Node) -> Node:
+    """Return an `add` or `sub` as two shorter carry chains."""
+    highs, lows = zip(*map(_halves, node.operands), strict=True)
+    low = Node(node.op, [b.zero_ext(it, it.width + 1) for it in lows])
+    high = Node(node.op, [Node(node.op, highs), b.zero_ext(low[-1], highs[0].width)])
+    return b.concat(high, low[:-1])
+
+
+_SPLITS: dict[str, Callable[..., Node | None]] = {
+    **dict.fromkeys(("and_reduce", "or_reduce", "xor_reduce"), _reduction),
+    **dict.fromkeys(("eq", "ne"), _equality),
+    **dict.fromkeys(("ult", "ule", "ugt", "uge", "slt", "sle", "sgt", "sge"), _order),
+    **dict.fromkeys(("shll", "shrl", "shra"), _shift),
+    **dict.fromkeys(("udiv", "umod", "sdiv", "smod"), _division),
+    "one_hot_sel": _one_hot_select,
+}
+
+
+def split_op(node: Node) -> Node | None:
+    """Return an equal node made of quicker ops, if there is one."""
+    if node.op not in _SPLITS or node.operands[0].width < _NARROWEST:
+        return None
+    if not all(isinstance(it.type, BitsType) for it in node.operands):
+        return None
+    return _SPLITS[node.op](node, *node.operands)
