@@ -35,7 +35,9 @@ def row_cells(node: Node, inner: Node, facts: Facts) -> list[Cells]:
     """Synthesis merges an adder that has no other user into the next, as a row of full adders."""
     other = facts(node.operands[node.operands[0] is inner])
     row = _live(other) + other.ones.bit_count() / 3
-    return [Cells("compressor", row if row > 1 else 0.05), Cells("not", row * (node.op == "sub"))]
+    bits = [facts(it).high == 1 for it in inner.operands]
+    is_carry_in = row <= 1 and (all(bits) or not any(bits))
+    return [Cells("compressor", 0.05 if is_carry_in else row), Cells("not", row * (node.op == "sub"))]
 
 
 def _live(x: Fact) -> int:
@@ -78,6 +80,7 @@ def _adder(node: Node, result: Fact, x: Fact, y: Fact) -> list[Cells]:
         columns = result.unknown & -(y.maybe & -y.maybe)
     span, full = columns.bit_count(), (x.unknown & y.unknown & columns).bit_count()
     plain = (_distinct(first, x) & _distinct(second, y) & columns).bit_count()
+    span -= plain > 0 and (x.ones | y.ones) & 1  # a column that only makes a carry
     full = (full + plain) // 2  # against copies of a sign, a column is cheaper
     return [
         Cells("adder", full * (0.73 + 0.072 * _log(span)), _log(2 * span) if plain > 1 else 0),

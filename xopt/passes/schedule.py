@@ -5,13 +5,15 @@ from typing import NamedTuple
 
 from xopt.passes.blend import blend_arms
 from xopt.passes.borrow import merge_borrows
+from xopt.passes.bypass import bypass_selects
 from xopt.passes.carries import choose_carries
 from xopt.passes.demand import narrow_to_demand
 from xopt.passes.engine import Rule
+from xopt.passes.extrema import eliminate, pair_extrema
 from xopt.passes.lift.search import Decision, lift_selects
 from xopt.passes.lookups import precompute
 from xopt.passes.masks import sink_masks
-from xopt.passes.parity import rebuild_parities
+from xopt.passes.parity.search import rebuild_parities
 from xopt.passes.rules import NARROWING, SUM_NARROWING
 from xopt.passes.search import Search
 from xopt.passes.selects import decode_priorities, hoist_operators, merge_selects, split_selects
@@ -19,10 +21,10 @@ from xopt.passes.share.search import absorb_carries, share_operators
 from xopt.passes.shifts import fuse_rounding, split_shifters
 from xopt.passes.specialize import specialize
 from xopt.passes.sums.search import rebuild_sums, reuse_sums
-from xopt.passes.sweep import sweep
+from xopt.passes.sweep import reuse_comparisons, sweep
 from xopt.passes.tables import tabulate
 from xopt.passes.trades import expand, trade
-from xopt.passes.trees import balance_gates, pair_extrema
+from xopt.passes.trees import balance_gates
 
 COSTED: dict[str, Callable[[Search], list[Decision] | None]] = {
     "extrema": pair_extrema,
@@ -41,6 +43,9 @@ COSTED: dict[str, Callable[[Search], list[Decision] | None]] = {
     "expand": expand,
     "masks": sink_masks,
     "carries": choose_carries,
+    "eliminate": eliminate,
+    "bypass": bypass_selects,
+    "comparisons": reuse_comparisons,
     "hoist": hoist_operators,
     "borrow": merge_borrows,
     "lift": lift_selects,
@@ -56,7 +61,7 @@ ACROSS_TRIPS = ("sums",)
 """All that runs on a large unrolled design, once the bodies of its loops have had every pass."""
 ENABLING = ("extrema", "narrow", "decode")
 """Passes whose gain shows only after later ones."""
-FOLLOWERS = {"carry": ("share",), "stages": ("specialize", "specialize", "narrow")}
+FOLLOWERS = {"bypass": ("merge",), "carry": ("share",), "stages": ("specialize", "specialize", "narrow")}
 """Passes that only prepare for these others, and are undone unless the whole sequence gains."""
 
 
@@ -70,6 +75,7 @@ class Phase(NamedTuple):
 
 PHASES = (
     # Before narrowing, the trips of a loop still look alike.
+    Phase(("eliminate", "bypass"), NARROWING + SUM_NARROWING, most_rounds=1),
     Phase(("extrema",), NARROWING + SUM_NARROWING, least_rounds=8),
     Phase(
         (
@@ -79,6 +85,7 @@ PHASES = (
             "sweep",
             "decode",
             "trade",
+            "comparisons",
             "hoist",
             "borrow",
             "carry",

@@ -9,11 +9,12 @@ from xopt.passes.forms import is_bits, resize
 from xopt.passes.query import NEARBY
 from xopt.passes.search import Search
 from xopt.proof.kernel import Step
-from xopt.proof.solver import GLANCE
+from xopt.proof.solver import GLANCE, QUICK
 
 _NOT_WORTH_ASKING = WIRING | {"not", "literal", "gate", "tuple_index", "array_index"}
 _PRIZE, _PRIZE_EFFORT = 0.02, 1_000_000
 """A guess that would gain this share of the score gets this much more of the solver."""
+_RIVALS = 8
 _MISSES = 12
 """After this many wrong guesses, the stimulus is too weak for this design to go on."""
 
@@ -54,3 +55,33 @@ def sweep(search: Search) -> None:
         width = ever.bit_length()
         if width < known.hint(node).high.bit_length() and (low := narrowed(node, 0, width)):
             attempt(node, resize(low[1], node.width), b.ule(node, mask(width)))
+
+
+def reuse_comparisons(search: Search) -> None:
+    """A select can follow another comparison that differs from its own only where its arms tie."""
+    ledger, samples, known = search.ledger, search.samples, search.known
+    by_operand: dict[Node, list[Node]] = {}
+    for node in ledger.nodes:
+        for operand in node.operands if node.op in ("ult", "slt") else ():
+            by_operand.setdefault(operand, []).append(node)
+    misses = 0
+    for node in ledger.walk():
+        selects = ledger.users[node]
+        if node.op not in ("ult", "slt") or misses >= _MISSES:
+            continue
+        if not selects or any(it.op != "sel" or not is_bits(it) for it in selects):
+            continue
+        rivals = (it for x in node.operands for it in by_operand[x][:_RIVALS] if it is not node)
+        for rival in rivals:
+            is_earlier = all(ledger.position[it] < ledger.position[node] for it in rival.operands)
+            for test in (rival, ~rival) if is_earlier and ledger.is_live(rival) else ():
+                news = [it.copy((test, *it.operands[1:])) for it in selects]
+                pairs = list(zip(selects, news, strict=True))
+                if all(samples.signature(x) == samples.signature(y) for x, y in pairs) and search.pays(
+                    [Step("sweep", *pair) for pair in pairs]
+                ):
+                    known.reset()
+                    if all(known.always(b.eq(*pair), (8, *NEARBY), QUICK) for pair in pairs):
+                        search.take([known.step("sweep", *pair) for pair in pairs])
+                    else:
+                        misses += 1

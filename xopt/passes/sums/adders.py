@@ -114,6 +114,19 @@ class AdderBuilder:
                 rows.append(Row(shared.atom, shift, sign))
         return rows
 
+    def count_bits(self, rows: list[Row]) -> list[Row]:
+        """Replace the one-bit rows of each column by their count."""
+        columns: dict[tuple[int, int], list[Row]] = {}
+        for row in rows:
+            if row.atom.node.width == 1 and not row.atom.signed:
+                columns.setdefault(row[1:], []).append(row)
+        for place, column in columns.items():
+            if len(column) > 3:
+                bits = sorted((row.atom.node for row in column), key=self.arrival)
+                rows = [row for row in rows if row not in column]
+                rows.append(Row(Atom(_count(bits), False, 0, len(bits)), *place))
+        return rows
+
     def _plain(self, rows: list[Row], constant: int, width: int) -> Node:
         def word(row: Row) -> Node:
             return resize(shifted(row.atom.node, row.shift), width, signed=row.atom.signed)
@@ -163,3 +176,14 @@ def _placed(fields: list[tuple[int, Node]], width: int) -> Node:
         parts += [zeros(start - end), x]
         end = start + x.width
     return resize(b.concat(*parts[::-1]), width)
+
+
+def _count(bits: list[Node]) -> Node:
+    """Add up two smaller counts, with the last bit as the carry."""
+    if len(bits) <= 1:
+        return bits[0] if bits else zeros(1)
+    width = len(bits).bit_length()
+    half = mask(width - 1)
+    x, y = resize(_count(bits[:half]), width), resize(_count(bits[half:-1]), width)
+    # With the carry as a column of its own, synthesis keeps the adders apart.
+    return (b.concat(x, b.literal(1, 1)) + b.concat(y, bits[-1]))[1:]

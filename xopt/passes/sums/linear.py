@@ -9,12 +9,12 @@ from xopt.analysis.transfer import signed_bounds
 from xopt.ir import builder as b
 from xopt.ir.node import Node
 from xopt.ir.values import mask, signed
-from xopt.passes.forms import parts_of, spread
+from xopt.passes.forms import parts_of, resize, shifted, spread
 from xopt.passes.query import Query
 
 _MOST_NODES = 400
 _DEEPEST = 100
-_MOST_ROWS = 32
+_FEWEST_RECODED, _MOST_ROWS = 6, 32
 
 
 class Atom(NamedTuple):
@@ -66,13 +66,13 @@ def is_sum(node: Node) -> bool:
 class Reader:
     """Looks into the adders that `may_enter` allows, and through wiring. `known` notes the way.
 
-    With `products`, a signed product is read as its rows, which need no sign extension in a sum.
+    With a `radix` of 2 or 4, a product is read as a row for each digit of one operand.
     """
 
     def __init__(
-        self, known: Query, may_enter: Callable[[Node], bool], *, products: bool = False
+        self, known: Query, may_enter: Callable[[Node], bool], *, radix: int | None = None
     ) -> None:
-        self.products = products
+        self.radix = radix
         self.known = known
         self.may_enter = may_enter
         self.entered: list[Node] = []
@@ -130,8 +130,12 @@ class Reader:
             return form.times(
                 signed(factor.attrs[0], factor.width) if op == "smul" else factor.attrs[0]
             )
-        if op == "smul" and self.products and min(it.width for it in operands) <= _MOST_ROWS:
-            return self._partial_products(*sorted(operands, key=lambda it: -it.width))
+        if op in ("umul", "smul") and self.radix:
+            x, y = sorted(operands, key=lambda it: -it.width)
+            if self.radix == 4 and _FEWEST_RECODED <= y.width <= _MOST_ROWS:
+                return self._recoded_products(x, y, is_signed=op == "smul")
+            if op == "smul" and y.width <= _MOST_ROWS:
+                return self._partial_products(x, y)
         if (
             op == "bit_slice"
             and not node.attrs[0]
@@ -150,6 +154,20 @@ class Reader:
         if y.op == "concat":
             self.known.unfold(y)
         self.known.bits(y)
+        return form
+
+    def _recoded_products(self, x: Node, y: Node, *, is_signed: bool) -> Linear:
+        """Booth's digits run from -2 to 2, so there are half the rows, each x or 2x, negated."""
+        digits = shifted(resize(y, (y.width + 2 - is_signed) // 2 * 2, signed=is_signed), 1)
+        once, twice = resize(x, x.width + 1, signed=is_signed), shifted(x, 1)
+        form = ZERO
+        for i in range(0, digits.width - 1, 2):
+            low, middle, sign = digits[i], digits[i + 1], digits[i + 2]
+            is_odd = low ^ middle
+            row = b.one_hot_sel(b.concat((sign ^ middle) & ~is_odd, is_odd), [once, twice])
+            row ^= spread(sign, row.width)
+            row = row if is_signed else b.concat(sign, row)
+            form = form.plus(self.atom(row, is_signed=True).plus(self.atom(sign)), 1 << i)
         return form
 
     def _concat(self, node: Node) -> Linear | None:

@@ -20,7 +20,7 @@ def rebuild_sums(search: Search) -> None:
     absorbed: set[Node] = set()
     roots = []
     for node in reversed(search.ledger.nodes):
-        if (is_sum(node) or node.op == "smul") and node not in absorbed:
+        if (is_sum(node) or node.op in ("umul", "smul")) and node not in absorbed:
             roots.append(node)
             absorbed.update(sums.read(node, sums.is_private)[1])
     for node in reversed(roots):
@@ -104,9 +104,11 @@ class _Sums:
         form, _ = self.read(node, self.is_private)
         self._assume_bounds(form)
         yield from self._builds(node, form) if is_sum(node) else ()
-        if self.builder.merged and any(atom.node.op == "smul" for atom in form.terms):
+        products = {atom.node.op for atom in form.terms} & {"umul", "smul"}
+        radixes = (2, 4) if "smul" in products else (4,)
+        for radix in radixes if products and self.builder.merged else ():
             self.known.reset()
-            reader = Reader(self.known, lambda it: it is node or self.is_private(it), products=True)
+            reader = Reader(self.known, lambda it: it is node or self.is_private(it), radix=radix)
             form = reader.loose(node).modulo(node.width)
             self._assume_bounds(form)
             yield self._option(node, form, rows_of(form, node.width))
@@ -119,6 +121,8 @@ class _Sums:
         ):
             rows = rows_of(each, node.width)
             yield self._option(node, each, rows)
+            if (counted := self.builder.count_bits(rows)) != rows:
+                yield self._option(node, each, counted)
             for levels in (1, 3) if len(rows) > 3 else ():
                 if (fewer := self.builder.share_pairs(rows, node.width, levels)) != rows:
                     yield self._option(node, each, fewer)

@@ -1,0 +1,55 @@
+"""Loops whose later trips run only if the earlier ones did.
+
+Each trip selects between the value so far and its own result, and the next starts from that. It
+could start from the result, and then all the selects merge into one.
+"""
+
+from xopt.ir.node import Node, postorder
+from xopt.passes.query import NEARBY
+from xopt.passes.search import Search
+from xopt.proof.observability import turn_of
+from xopt.proof.substitution import substitute
+
+_MOST_TRIPS = 8
+_LONGEST_TRIP = 400
+
+
+def bypass_selects(search: Search) -> None:
+    for node in reversed(search.ledger.nodes):
+        for arm in (0, 1) if _is_two_way(node) and node.width > 1 else ():
+            if _is_two_way(node.operands[2 - arm]) and node.operands[1 + arm].operands:
+                _bypass(search, node, arm)
+
+
+def _is_two_way(node: Node) -> bool:
+    return node.op == "sel" and node.operands[0].width == 1 and not node.type.has_token
+
+
+def _bypass(search: Search, select: Node, arm: int) -> None:
+    known, position = search.known, search.ledger.position
+    result, held = select.operands[1 + arm], select.operands[2 - arm]
+    taken = turn_of(select, arm).predicate()
+    table: dict[Node, Node] = {}
+    cone: list[Node] = []
+    source = result
+    known.reset()
+    while _is_two_way(held) and len(table) < _MOST_TRIPS:
+        floor = position[held]
+        trip = postorder([source], (), lambda it: it.operands if position[it] > floor else ())
+        if held not in trip or len(trip) > _LONGEST_TRIP:
+            break
+        selector, where = held.operands[0], search.samples(taken)
+        ever, always = search.samples.bits_seen(selector, where) if where.any() else (1, 0)
+        if ever != always or not known.always(~taken | (selector if ever else ~selector), NEARBY):
+            break
+        cone += [it for it in trip if position[it] > floor]
+        source = table[held] = held.operands[1 + ever]
+        held = held.operands[2 - ever]
+    if table:
+        outside = {it for node in (*cone, *table) for it in node.operands}.difference(cone, table)
+        copies = substitute([result], table, outside)
+        new = select.copy(tuple(copies.get(it, it) if it is result else it for it in select.operands))
+        # What the trips compute does not matter, only that they get equal operands.
+        changed = [it for it in cone if it in copies and it not in table]
+        step = known.step("bypass", select, new, [*changed, *table])
+        search.take([step._replace(opaque={*changed, *(copies[it] for it in changed)})])
