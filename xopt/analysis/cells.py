@@ -37,7 +37,10 @@ def row_cells(node: Node, inner: Node, facts: Facts) -> list[Cells]:
     row = _live(other) + other.ones.bit_count() / 3
     bits = [facts(it).high == 1 for it in inner.operands]
     is_carry_in = row <= 1 and (all(bits) or not any(bits))
-    return [Cells("compressor", 0.05 if is_carry_in else row), Cells("not", row * (node.op == "sub"))]
+    return [
+        Cells("compressor", 0.05 if is_carry_in else row),
+        Cells("not", row * (node.op == "sub")),
+    ]
 
 
 def _live(x: Fact) -> int:

@@ -8,7 +8,7 @@ from math import exp, log
 from xopt.analysis.cost import CostModel, Timing
 from xopt.ir.node import Node, postorder
 
-OBJECTIVES = {"balanced": 0.35, "area": 0.002, "delay": 4.0}
+OBJECTIVES = {"balanced": 0.25, "area": 0.002, "delay": 4.0}
 """What is minimized is area times delay to this power."""
 _RISK = 0.04
 """New logic is marked up by this share: synthesis often finds a small gain without help."""
@@ -70,12 +70,15 @@ class Ledger:
 
     def depends(self, node: Node, sources: Sequence[Node]) -> bool:
         """Whether any of `sources` is the node or lies in its cone."""
+        floor = min(self.position[source] for source in sources)
+        return any(it in sources for it in self.cone_above(node, floor))
+
+    def cone_above(self, node: Node, floor: int) -> list[Node]:
+        """Return the node's cone, without what lies under the nodes up to position `floor`."""
         position = self.position
-        floor = min(position[source] for source in sources)
-        cone = postorder(
-            [node], (), lambda n: n.operands if position.get(n, floor) >= floor else ()
+        return postorder(
+            [node], (), lambda n: n.operands if position.get(n, floor + 1) > floor else ()
         )
-        return any(it in sources for it in cone)
 
     @cached_property
     def _paths(self) -> tuple[dict[Node, float], dict[Node, float]]:

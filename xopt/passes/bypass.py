@@ -4,7 +4,7 @@ Each trip selects between the value so far and its own result, and the next star
 could start from the result, and then all the selects merge into one.
 """
 
-from xopt.ir.node import Node, postorder
+from xopt.ir.node import Node
 from xopt.passes.query import NEARBY
 from xopt.passes.search import Search
 from xopt.proof.observability import turn_of
@@ -35,7 +35,7 @@ def _bypass(search: Search, select: Node, arm: int) -> None:
     known.reset()
     while _is_two_way(held) and len(table) < _MOST_TRIPS:
         floor = position[held]
-        trip = postorder([source], (), lambda it: it.operands if position[it] > floor else ())
+        trip = search.ledger.cone_above(source, floor)
         if held not in trip or len(trip) > _LONGEST_TRIP:
             break
         selector, where = held.operands[0], search.samples(taken)
@@ -48,7 +48,9 @@ def _bypass(search: Search, select: Node, arm: int) -> None:
     if table:
         outside = {it for node in (*cone, *table) for it in node.operands}.difference(cone, table)
         copies = substitute([result], table, outside)
-        new = select.copy(tuple(copies.get(it, it) if it is result else it for it in select.operands))
+        new = select.copy(
+            tuple(copies.get(it, it) if it is result else it for it in select.operands)
+        )
         # What the trips compute does not matter, only that they get equal operands.
         changed = [it for it in cone if it in copies and it not in table]
         step = known.step("bypass", select, new, [*changed, *table])

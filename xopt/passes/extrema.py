@@ -113,7 +113,9 @@ def eliminate(search: Search) -> None:
     for node in reversed(ledger.nodes):
         for last in _stages(node) if node not in inside and ledger.is_live(node) else ():
             chain = [last]
-            while stage := next((it for it in _stages(chain[-1].best) if it.kind == last.kind), None):
+            while stage := next(
+                (it for it in _stages(chain[-1].best) if it.kind == last.kind), None
+            ):
                 chain.append(stage)
             inside.update(it.select for it in chain)
             if 2 * node.width < len(chain) <= _MOST_KEY_BITS // node.width:
@@ -125,7 +127,8 @@ def _eliminations(search: Search, chain: Sequence[_Stage]) -> Iterator[Option]:
     keys = [chain[0].best, *(it.key for it in chain)]
     enables = [TRUE, *(it.enable for it in chain)]
     order = slice(None, None, -1 if wins_ties else 1)
-    alive, best = b.concat(*enables[order][::-1]), []
+    alive = b.concat(*enables[order][::-1])
+    best: list[Node] = []
     for bit in reversed(range(keys[0].width)):
         low_wins = (key_on_the_left != wins_ties) != (op == "slt" and not best)
         column = b.concat(*[key[bit] for key in keys[order][::-1]])

@@ -24,10 +24,10 @@ def precompute(search: Search) -> None:
             signal_of[node] = signal
         elif is_bits(node) and 1 < node.width <= _WIDEST and node.op != "literal":
             signal_of[node] = node
-    for node in reversed(signal_of):
+    for node in (it for it in ledger.walk() if it in signal_of):
         signal, users = signal_of[node], ledger.users[node]
         is_exit = not users or any(signal_of.get(user) is not signal for user in users)
-        if is_exit and node is not signal and is_bits(node) and ledger.is_live(node):
+        if is_exit and node is not signal and is_bits(node):
             cone = postorder([node], [signal])
             if len(cone) >= _LEAST_NODES:
                 table = b.literal(_results(signal, cone), array_of(node.type, 1 << signal.width))

@@ -122,7 +122,7 @@ class Optimizer:
             self._use_rules([it for it in self.custom if isinstance(it, Rule)])
             roots = run_custom(self.custom, self.kernel, Query(self.prover), roots)
         for phase in PHASES:
-            names = [name for name in phase.passes if name in passes and self.level]
+            names = [name for name in phase.order.split() if name in passes and self.level]
             if not names and phase.resting:
                 continue
             self._use_rules([rule for rule in self.rules if rule not in phase.resting])

@@ -61,12 +61,17 @@ ACROSS_TRIPS = ("sums",)
 """All that runs on a large unrolled design, once the bodies of its loops have had every pass."""
 ENABLING = ("extrema", "narrow", "decode")
 """Passes whose gain shows only after later ones."""
-FOLLOWERS = {"bypass": ("merge",), "carry": ("share",), "stages": ("specialize", "specialize", "narrow")}
+FOLLOWERS = {
+    "bypass": ("merge",),
+    "carry": ("share",),
+    "stages": ("specialize", "specialize", "narrow"),
+}
 """Passes that only prepare for these others, and are undone unless the whole sequence gains."""
 
 
 class Phase(NamedTuple):
-    passes: tuple[str, ...]
+    order: str
+    """The names of its passes."""
     resting: list[Rule]
     """The canonical rules that do not run."""
     least_rounds: int = 1
@@ -75,45 +80,14 @@ class Phase(NamedTuple):
 
 PHASES = (
     # Before narrowing, the trips of a loop still look alike.
-    Phase(("eliminate", "bypass"), NARROWING + SUM_NARROWING, most_rounds=1),
-    Phase(("extrema",), NARROWING + SUM_NARROWING, least_rounds=8),
+    Phase("lookup parity eliminate bypass", NARROWING + SUM_NARROWING, most_rounds=1),
+    Phase("extrema", NARROWING + SUM_NARROWING, least_rounds=8),
     Phase(
-        (
-            "lookup",
-            "narrow",
-            "parity",
-            "sweep",
-            "decode",
-            "trade",
-            "comparisons",
-            "hoist",
-            "borrow",
-            "carry",
-            "share",
-            "blend",
-            "lift",
-            "reuse",
-            "specialize",
-            "round",
-        ),
+        "narrow parity sweep decode trade comparisons hoist borrow carry share blend lift masks "
+        "reuse specialize round",
         [],
     ),
     # These come last, since they hide the structure that the others look for.
-    Phase(
-        (
-            "sums",
-            "tables",
-            "split",
-            "merge",
-            "lift",
-            "split",
-            "stages",
-            "expand",
-            "masks",
-            "narrow",
-            "balance",
-        ),
-        SUM_NARROWING,
-    ),
-    Phase(("carries",), SUM_NARROWING, most_rounds=1),
+    Phase("sums tables split merge lift split stages expand masks narrow balance", SUM_NARROWING),
+    Phase("carries", SUM_NARROWING, most_rounds=1),
 )

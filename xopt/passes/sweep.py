@@ -77,9 +77,9 @@ def reuse_comparisons(search: Search) -> None:
             for test in (rival, ~rival) if is_earlier and ledger.is_live(rival) else ():
                 news = [it.copy((test, *it.operands[1:])) for it in selects]
                 pairs = list(zip(selects, news, strict=True))
-                if all(samples.signature(x) == samples.signature(y) for x, y in pairs) and search.pays(
-                    [Step("sweep", *pair) for pair in pairs]
-                ):
+                if all(
+                    samples.signature(x) == samples.signature(y) for x, y in pairs
+                ) and search.pays([Step("sweep", *pair) for pair in pairs]):
                     known.reset()
                     if all(known.always(b.eq(*pair), (8, *NEARBY), QUICK) for pair in pairs):
                         search.take([known.step("sweep", *pair) for pair in pairs])

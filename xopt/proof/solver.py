@@ -38,6 +38,8 @@ def _climb(obligation: Obligation, budget: int, deadline: float | None, splits: 
     if deadline is not None and time.monotonic() > deadline:
         return UNKNOWN
     quick, full = _Session(min(budget or QUICK, QUICK), deadline), _Session(budget, deadline)
+    if _is_table(obligation):
+        return _exhaust(obligation)
     is_sum = budget != GLANCE and _is_arithmetic(obligation)
     is_parity = [term.op for term in obligation.terms].count("xor") > _LONG_PARITY
     if (is_sum or is_parity) and is_identity(obligation, _ALGEBRA_TERMS):
@@ -61,6 +63,30 @@ def _climb(obligation: Obligation, budget: int, deadline: float | None, splits: 
         if cases and all(_climb(it, each, deadline, splits - 1) == PROVED for it in cases):
             return PROVED
     return full.check(text, "eager") if widest <= _WIDEST_BLASTED else UNKNOWN
+
+
+def _is_table(obligation: Obligation) -> bool:
+    """Whether it is much logic on few bits, where search is slower than trying every value."""
+    terms = obligation.terms
+    variables = [it.type for it in terms if it.op == "param"]
+    if len(terms) < 200 or len(variables) != 1 or not 0 < variables[0].width <= 8:
+        return False
+    return not any(it.opaque or it.op.endswith("mulp") or it.type.has_token for it in terms)
+
+
+def _exhaust(obligation: Obligation) -> Answer:
+    import z3
+
+    context = z3.Context()
+    (failure,) = z3.parse_smt2_string(obligation.smtlib(), ctx=context)
+    index, term = next(it for it in enumerate(obligation.terms) if it[1].op == "param")
+    variable, failure = z3.BitVec(f"n{index}", term.type.width, context), z3.simplify(failure)
+    for value in range(1 << term.type.width):
+        model = z3.Model(context)
+        model.update_value(variable, z3.BitVecVal(value, term.type.width, context))
+        if not z3.is_false(outcome := model.eval(failure)):
+            return Answer("refuted", {index: value}) if z3.is_true(outcome) else UNKNOWN
+    return PROVED
 
 
 def _is_arithmetic(obligation: Obligation) -> bool:

@@ -67,10 +67,11 @@ class Network:
                     heapq.heappush(heap, (-count, weight[other] + weight[z], other, z))
         return {parity: self._tree(it) for parity, it in self.sets.items()}
 
-    def by_distance(self) -> dict[int, Node] | None:
+    def by_distance(self, levels: float) -> dict[int, Node] | None:
         """Boyar and Peralta's heuristic: make the XOR that brings the outputs nearest.
 
-        Unlike pairing, it lets terms cancel. It needs the outputs to share few variables.
+        Unlike pairing, it lets terms cancel. It needs the outputs to share few variables,
+        and keeps to `levels` XORs on a path if it can.
         """
         users: dict[int, list[int]] = {}
         for parity, leaves in self.sets.items():
@@ -89,25 +90,35 @@ class Network:
             for parity in takers:
                 targets[parity] |= 1 << i
                 self.sets[parity] -= group
-        self._reach(made, sorted(set(targets.values()) - {0}))
+        self._reach(made, sorted(set(targets.values()) - {0}), levels)
         for parity, target in targets.items():
             self.sets[parity] |= {made[target]} if target else set()
         return {parity: self._tree(it) for parity, it in self.sets.items()}
 
-    def _reach(self, made: dict[int, int], wanted: list[int]) -> None:
+    def _reach(self, made: dict[int, int], wanted: list[int], levels: float) -> None:
         """Add to the signals that are `made`, by what they compute, until all wanted ones are."""
         every = np.arange(1 << len(made))
         distance = np.bitwise_count(every).astype(np.int64)
+        usable = dict(made)
+        deadline = max(self.signals[i][0] for i in made.values()) + levels
         while len(targets := np.array([it for it in wanted if it not in made], np.int64)):
-            values, times = np.array(list(made)), np.array([self.signals[i][0] for i in made.values()])
+            values = np.array(list(usable))
+            times = np.array([self.signals[i][0] for i in usable.values()])
             x, y = np.triu_indices(len(values), 1)
-            sums = values[x] ^ values[y]
-            after = np.minimum(distance[targets], distance[sums[:, None] ^ targets] + 1)
-            is_target, late = np.isin(sums, targets), np.maximum(times[x], times[y])
-            gain = np.where(is_target.any(), is_target, -after.sum(1))
-            best = np.lexsort((-(after**2).sum(1), late, -gain))[0]
-            made[int(sums[best])] = self._join(made[int(values[x[best]])], made[int(values[y[best]])])
-            distance = np.minimum(distance, distance[every ^ sums[best]] + 1)
+            sums, ready = values[x] ^ values[y], np.maximum(times[x], times[y]) + 1
+            if (is_target := np.isin(sums, targets)).any():
+                best = np.lexsort((ready, ~is_target))[0]
+            else:
+                after = np.minimum(distance[targets], distance[sums[:, None] ^ targets] + 1)
+                gain = distance[targets].sum() - after.sum(1)
+                best = np.lexsort((-(after**2).sum(1), ready, -gain, ready >= deadline, gain == 0))[
+                    0
+                ]
+            value = int(sums[best])
+            made[value] = self._join(usable[int(values[x[best]])], usable[int(values[y[best]])])
+            if ready[best] < deadline or not is_target[best]:
+                usable[value] = made[value]
+                distance = np.minimum(distance, distance[every ^ value] + 1)
 
     def _join(self, x: int, y: int) -> int:
         (x_time, x_node), (y_time, y_node) = self.signals[x], self.signals[y]

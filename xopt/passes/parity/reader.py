@@ -12,8 +12,8 @@ from xopt.proof.kernel import Step
 from xopt.proof.prover import Claim
 
 _WIDEST = 256
-_MOST_INPUTS = 48
-"""Of one output bit: Z3 cannot compare longer parities."""
+_MOST_INPUTS = 160
+"""Of one output bit."""
 XORS = ("xor", "xor_reduce")
 
 
@@ -114,5 +114,3 @@ class Reader:
         flips = b.concat(*[selector if p != q else b.literal(0, 1) for p, q in pairs][::-1])
         unshared = set(self.cone([x])) ^ set(self.cone([y]))
         return Claim(select, x ^ flips, [select, *unshared, *wiring_under([x, y])])
-
-

@@ -91,11 +91,10 @@ def _options(search: Search, region: list[Node], reader: Reader) -> Iterator[Opt
         i: (search.ledger.arrival(node) / level, node[bit]) for i, (node, bit) in used.items()
     }
     builds = [Network(leaves, parities).by_pairs(slack) for slack in (0, 1, 99)]
-    for built in filter(None, [*builds, Network(leaves, parities).by_distance()]):
+    cancelling = [Network(leaves, parities).by_distance(levels) for levels in (3, 4, 99)]
+    for built in filter(None, [*builds, *cancelling]):
         steps = []
         for node in region:
             bits = [~built[bit ^ 1] if bit & 1 else built[bit] for bit in reader.bits[node]]
             steps += reader.steps(node, b.concat(*bits[::-1]))
         yield steps
-
-
