@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
+from xopt.equivalence.exhaustion import exhaust
 from xopt.equivalence.simulation import Simulation
 from xopt.equivalence.wires import TRACED
 from xopt.interp.stimulus import Stimulus
@@ -10,9 +11,13 @@ from xopt.ir.ops import PURE
 from xopt.proof.apart import nodes_apart
 from xopt.proof.obligation import NONLINEAR
 from xopt.proof.prover import PROVED, Claim, Prover, Verdict
+from xopt.proof.solver import QUICK, THOROUGH
 
-_NEAR = 3
+_NEAR = (1, 2, 3, 5)
+"""The depths at which to cut, before showing all that is under only one side."""
 _TRIAL_ROWS = 48
+_VALUES_PER_UNIT = 40
+"""How many values of nodes take as long as one unit of the solver's budget."""
 
 
 def decide(prover: Prover, left: Node, right: Node, budget: int) -> Verdict:
@@ -21,7 +26,10 @@ def decide(prover: Prover, left: Node, right: Node, budget: int) -> Verdict:
         return PROVED
     apart = nodes_apart(left, right)
     for opened, is_whole in _cones(left, right, apart):
-        if not is_whole and _fails_on_trial(left, right, opened):
+        tried = exhaust(left, right, opened, _VALUES_PER_UNIT * min(budget or THOROUGH, THOROUGH))
+        if tried is not None and (tried or is_whole):
+            return tried
+        if not is_whole and (tried is not None or _fails_on_trial(left, right, opened)):
             continue
         # What both sides multiply alike cannot be what tells them apart.
         shared = {node for node in opened if node.op in NONLINEAR and node not in apart}
@@ -33,14 +41,21 @@ def decide(prover: Prover, left: Node, right: Node, budget: int) -> Verdict:
     return verdict
 
 
+def decide_whole(prover: Prover, left: Node, right: Node) -> Verdict:
+    """Ask once, briefly, about all that lies under the two."""
+    opened = {node for node in postorder([left, right]) if node.op in PURE}
+    tried = exhaust(left, right, opened, _VALUES_PER_UNIT * THOROUGH)
+    return prover.prove(Claim(left, right, opened), budget=QUICK) if tried is None else tried
+
+
 def _cones(left: Node, right: Node, apart: set[Node]) -> Iterator[tuple[set[Node], bool]]:
     """Yield ever larger sets of nodes to show the solver, and whether nothing lies below."""
     opened: set[Node] = set()
     frontier = _open([left, right], opened, ())
-    for _ in range(_NEAR):
+    for level in range(1, _NEAR[-1] + 1):
         frontier = _open(frontier, opened, apart.intersection(frontier))
-    if len(apart) > 3 * len(opened) and frontier:
-        yield opened, False
+        if level in _NEAR and len(apart) > 2 * len(opened) and frontier:
+            yield opened, False
     frontier = _open(frontier, opened, apart)
     levels = 1
     while frontier:

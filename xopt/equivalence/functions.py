@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from xopt import progress
+from xopt.analysis.transfer import Analysis
+from xopt.equivalence.cones import decide_whole
 from xopt.equivalence.outputs import Pair, pair_outputs
 from xopt.equivalence.sweeping import Sweeper
 from xopt.equivalence.wires import TRACED
@@ -20,10 +22,12 @@ from xopt.ir.package import UNKNOWN, Function, Origin, check_same_signature
 from xopt.ir.values import Call, Value, format_call
 from xopt.passes.optimizer import PASSES, Optimizer
 from xopt.passes.rules import RULES
+from xopt.proof.prover import Prover
 from xopt.proof.solver import QUICK, THOROUGH
 
 _SAMPLES = 2048
 _MOST_NAMED = 8
+_MOST_MISSES = 4
 
 
 @dataclass(frozen=True)
@@ -92,6 +96,7 @@ class _Miter:
         """Try ever harder. After each try, yield inputs on which the solver saw a difference."""
         written = self.pairs
         self._optimize(level=0)
+        yield self._ask_outright()
         yield self._sweep(QUICK, QUICK)
         # One side is often the other, optimized; and the optimizer's own steps are easy to prove.
         swept = self.pairs
@@ -137,6 +142,24 @@ class _Miter:
             for it, root in zip(pairs, roots, strict=True)
             if it.name in wanted
         ]
+
+    def _ask_outright(self) -> list[Call]:
+        """Settle the outputs that are easy, or that read few bits, with no look at inner nodes."""
+        prover = Prover((), Analysis())
+        prover.deadline = self.deadline
+        waiting, self.pairs, misses = self.pairs, [], 0
+        for pair in waiting:
+            verdict = None
+            if misses < _MOST_MISSES and time.monotonic() < self.deadline:
+                verdict = decide_whole(prover, *pair.sides)
+            if verdict is not None and verdict.status == "refuted":
+                found = verdict.counterexample
+                self.pairs = waiting
+                return [tuple(found.get(it, Value(it.type, 0)) for it in self.params)]
+            if not verdict:
+                self.pairs.append(pair)
+                misses += 1
+        return []
 
     def _sweep(self, inner_budget: int, outer_budget: int) -> list[Call]:
         sweeper = Sweeper(self.params, self.rows, inner_budget, self.deadline)

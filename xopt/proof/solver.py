@@ -49,6 +49,9 @@ def _climb(obligation: Obligation, budget: int, deadline: float | None, splits: 
     text, widest = obligation.smtlib(), obligation.widest_nonlinear()
     if (is_parity or widest > _WIDEST_BLASTED) and full.check(text, "rewrite") == PROVED:
         return PROVED
+    import os
+    if os.environ.get("EAGER") and not widest and budget!=GLANCE and len(obligation.terms)>int(os.environ["EAGER"]):
+        return full.check(text,"eager")
     if widest <= _WIDEST_BLASTED:
         answer = quick.check(text, "lazy")
         if answer is not UNKNOWN or 0 < budget <= QUICK:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import cycle, islice
 from random import Random
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from xopt.analysis.transfer import Analysis
 from xopt.errors import XoptError
@@ -23,17 +23,19 @@ from xopt.proof.prover import PROVED, Claim, Prover, Verdict
 from xopt.proof.store import Store
 from xopt.rulekit.tables import Picture
 
+Grants = Literal["all", "plausible", "none"]
 ARITIES = (2, 3, 1, 4)
 _DRAWS_PER_SAMPLE = 40
 
 
 class _Credulous(Prover):
-    """Grants each condition that is not plainly false. The rule is then proved where they hold."""
+    """Grants the conditions that a rule asks for. The rule is then proved where they hold."""
 
-    grants = True
+    grants: Grants = "all"
 
     def establish(self, predicate: Node, *_: Any, **__: Any) -> Verdict:
-        return PROVED if self.grants and self.facts(predicate).value != 0 else Verdict("unknown")
+        plausible = self.grants == "plausible" and self.facts(predicate).value != 0
+        return PROVED if plausible or self.grants == "all" else Verdict("unknown")
 
 
 class _Assuming(Query):
@@ -47,16 +49,17 @@ class _Assuming(Query):
 class Trial:
     """A design of one expression, in which a rule may assume whatever it asks."""
 
-    def __init__(self, root: Node, answers: Answers, *, grants: bool = True) -> None:
+    def __init__(self, root: Node, answers: Answers) -> None:
         store = Store()
         self.prover = _Credulous(store.members, Analysis())
-        self.prover.answers, self.prover.grants = answers, grants
+        self.prover.answers = answers
         self.kernel = Kernel(store, self.prover, lambda _: (), fold=False)
         (self.root,) = self.kernel.rebuild([root])
 
-    def steps(self, rule: Rule) -> list[Step]:
+    def step(self, rule: Rule, grants: Grants = "all") -> Step | None:
+        self.prover.grants = grants
         steps = RuleSet([rule], _Assuming(self.prover))(self.root)
-        return [step for step in steps if step.new is not step.old]
+        return next((step for step in steps if step.new is not step.old), None)
 
     def obligation(self, step: Step) -> Obligation:
         claim = step.claim()
@@ -68,7 +71,7 @@ class Trial:
         return bool(step.premises and self.prover.prove(absurd, step.given()))
 
     def judge(self, step: Step) -> Verdict:
-        self.prover.grants = True
+        self.prover.grants = "all"
         return self.kernel.judge(step)
 
 
@@ -115,7 +118,7 @@ class Sampler:
 
     def _roots(
         self, pattern: Pattern, op: str | None, width: int, arities: Sequence[int], random: Random
-    ) -> Iterator[tuple[Node | None, int, bool]]:
+    ) -> Iterator[tuple[Node | None, int, Grants]]:
         for draw, arity in enumerate(cycle(arities)):
             self.draws += 1
             is_plain = draw < len(arities)
@@ -127,13 +130,13 @@ class Sampler:
                 root = Expressions(shapes, style, *self.hints).match(pattern, op)
             except XoptError:
                 root = None
-            yield root, arity, is_plain or random.random() < 0.7
+            yield root, arity, "plausible" if is_plain or random.random() < 0.7 else "none"
 
     def _instances(
-        self, root: Node, pattern: Pattern, width: int, arity: int, grants: bool
+        self, root: Node, pattern: Pattern, width: int, arity: int, grants: Grants
     ) -> Iterator[Instance | None]:
         """Yield None for an instance that is like an earlier one."""
-        trial = Trial(root, self.answers, grants=grants)
+        trial = Trial(root, self.answers)
         bound: dict[str, Any] = {}
         opened: list[Node] = []
         if not pattern.match(trial.root, bound, opened):
@@ -144,11 +147,11 @@ class Sampler:
         constant = [it.op == "literal" for it in trial.root.operands]
         if width not in widths or (all(constant) and constant and OPS[root.op].pure):
             return  # an op on literals is folded before any rule sees it
-        for step in trial.steps(self.rule)[:1]:
+        if step := trial.step(self.rule, grants):
             key = trial.obligation(step)
             if key in self._seen or trial.is_vacuous(step):
                 yield None
-                continue
+                return
             self._seen.add(key)
             yield Instance(trial, step, width, _arity(pattern, trial.root), _names(bound, step))
 

@@ -53,9 +53,7 @@ class _Sample:
 
     def admitted(self, rule: Rule) -> int:
         """Return the rows on which the rule would fire."""
-        trial = self.instance.trial
-        trial.prover.grants = True
-        for step in trial.steps(rule)[:1]:
+        if step := self.instance.trial.step(rule):
             return self._where(self.instance._replace(step=step).picture().admits)
         return 0
 

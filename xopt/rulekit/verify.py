@@ -87,14 +87,20 @@ def _conclude(
 
 
 def _fault(instance: Instance) -> str | None:
-    """Return why the kernel refuses the step, if it has no need to ask the solver."""
+    """Return why the kernel refuses the step, where a counterexample would not say it."""
     trial, step = instance[:2]
     if step.new.type is not step.old.type:
         return f"the replacement is {step.new.type}, not {step.old.type}"
     if step.old.op not in PURE and not step.drops_effect:
         return f"no rule may replace a {step.old.op}"
     fresh = postorder([step.new], trial.kernel.store.members)
-    return next((f"no rule may add a {it.op}" for it in fresh if it.op not in PURE), None)
+    for node in (it for it in fresh if it.op not in PURE):
+        return f"no rule may add a {node.op}"
+    variables = instance.picture().variables
+    hidden = set(postorder(it for node in variables for it in node.operands))
+    if hidden.intersection(variables) and trial.judge(step._replace(opened=postorder([step.old]))):
+        return "the proof cannot see operands that the pattern does not name; use `known.unfold`"
+    return None
 
 
 def _clarity(instance: Instance) -> tuple[int, ...]:
