@@ -11,7 +11,7 @@ from xopt.ir.ops import PURE
 from xopt.proof.apart import nodes_apart
 from xopt.proof.obligation import NONLINEAR
 from xopt.proof.prover import PROVED, Claim, Prover, Verdict
-from xopt.proof.solver import QUICK, THOROUGH
+from xopt.proof.solver import BRISK, THOROUGH
 
 _NEAR = (1, 2, 3, 5)
 """The depths at which to cut, before showing all that is under only one side."""
@@ -45,7 +45,7 @@ def decide_whole(prover: Prover, left: Node, right: Node) -> Verdict:
     """Ask once, briefly, about all that lies under the two."""
     opened = {node for node in postorder([left, right]) if node.op in PURE}
     tried = exhaust(left, right, opened, _VALUES_PER_UNIT * THOROUGH)
-    return prover.prove(Claim(left, right, opened), budget=QUICK) if tried is None else tried
+    return prover.prove(Claim(left, right, opened), budget=BRISK) if tried is None else tried
 
 
 def _cones(left: Node, right: Node, apart: set[Node]) -> Iterator[tuple[set[Node], bool]]:

@@ -31,8 +31,13 @@ def exhaust(left: Node, right: Node, opened: Container[Node], work: int) -> Verd
     inputs = [node for node in nodes if node in windows]
     if any(node.width > 64 or node.type.has_token for node in inputs):
         return None
-    read = {node: [(windows[node][0], windows[node][1] + i) for i in range(node.width)] for node in inputs}
-    places = {bit: i for i, bit in enumerate(dict.fromkeys(it for bits in read.values() for it in bits))}
+    read = {
+        node: [(windows[node][0], windows[node][1] + i) for i in range(node.width)]
+        for node in inputs
+    }
+    places = {
+        bit: i for i, bit in enumerate(dict.fromkeys(it for bits in read.values() for it in bits))
+    }
     if sum(_WIDE if node.width > 64 else 1 for node in nodes) << len(places) > work:
         return None
     count = min(1 << len(places), _LANES)

@@ -23,7 +23,7 @@ from xopt.ir.values import Call, Value, format_call
 from xopt.passes.optimizer import PASSES, Optimizer
 from xopt.passes.rules import RULES
 from xopt.proof.prover import Prover
-from xopt.proof.solver import QUICK, THOROUGH
+from xopt.proof.solver import BRISK, THOROUGH
 
 _SAMPLES = 2048
 _MOST_NAMED = 8
@@ -97,13 +97,13 @@ class _Miter:
         written = self.pairs
         self._optimize(level=0)
         yield self._ask_outright()
-        yield self._sweep(QUICK, QUICK)
+        yield self._sweep(BRISK, BRISK)
         # One side is often the other, optimized; and the optimizer's own steps are easy to prove.
         swept = self.pairs
         for side in (0, 1):
             self.pairs = self._with_optimized(written, side)
             self._optimize(level=0)
-            yield self._sweep(QUICK, QUICK)
+            yield self._sweep(BRISK, BRISK)
             left = {pair.name for pair in self.pairs}
             swept = [pair for pair in swept if pair.name in left]
         self.pairs = swept
@@ -176,7 +176,7 @@ class _Miter:
                 self.pairs.append(Pair(pair.name, (left, right)))
                 self.differs |= verdict.status == "refuted"
                 if verdict.status == "refuted":
-                    outer_budget = QUICK  # the others hardly matter now
+                    outer_budget = BRISK  # the others hardly matter now
         live = set(postorder(node for pair in self.pairs for node in pair.sides))
         self.inner = [it for it in sweeper.undecided if live.issuperset(it)]
         self.rows += sweeper.witnesses

@@ -46,6 +46,7 @@ class Sweeper:
         self.images: dict[Node, Node] = {}
         """What each node that is not wiring became, before any merge."""
         self._wires: dict[Node, list[Wire]] = {}
+        self._retries = 3  # one missed merge makes all later proofs harder
         self._random = Random(0)
         self._first = Simulation(inputs, rows)
         self._later: Simulation | None = None
@@ -105,6 +106,10 @@ class Sweeper:
                 break
             own, other = self._join([wires[i] for i in twins]), self._join(list(twins.values()))
             verdict = self.compare(own, other, self.budget)
+            if verdict.status == "unknown" and self._retries:
+                self._retries -= 1
+                verdict = self.compare(own, other, 8 * self.budget)
+                self._retries += verdict.status != "unknown"
             if verdict:
                 wires = [twins.get(i, wire) for i, wire in enumerate(wires)]
             elif verdict.status == "unknown":
@@ -152,12 +157,17 @@ class Sweeper:
             if self._later_signature(Wire(node, sign - 1)) != self._later_signature(top):
                 break
             sign -= 1
-        if sign not in twins:
+        if sign not in twins and not _is_linear(node):  # algebra could not see why a sum fits
             twins |= dict.fromkeys(range(sign + 1, node.width), Wire(node, sign))
         if node.op in _ARITHMETIC and len(twins) < node.width:
             # Algebra reads a sum only as a whole word.
             return {i: it for i, it in twins.items() if i >= sign and it.source in (None, node)}
         return twins
+
+
+def _is_linear(node: Node) -> bool:
+    by_literal = node.op in ("umul", "smul") and node.operands[1].op == "literal"
+    return by_literal or node.op in ("add", "sub", "neg")
 
 
 def _is_traced(node: Node) -> bool:

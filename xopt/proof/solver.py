@@ -8,12 +8,19 @@ from xopt.proof.cases import split
 from xopt.proof.integers import IntegerProblem, is_encodable, to_integers
 from xopt.proof.obligation import Obligation
 
-GLANCE, QUICK, THOROUGH = 50_000, 200_000, 5_000_000
-"""Budgets in Z3's `rlimit` units, of which a million take about half a second."""
+GLANCE, QUICK, BRISK, THOROUGH = 50_000, 200_000, 250_000, 5_000_000
+"""Budgets in Z3's `rlimit` units, of which a million take about half a second.
+
+A budget between QUICK and THOROUGH goes to bit-blasting, unless the obligation is small.
+"""
 _WIDEST_BLASTED = 128
 """`rlimit` bounds neither the time nor the memory of bit-blasting a wider multiplier."""
 _LONG_PARITY = 8
 """SAT is hopeless at long chains of XORs, which rewriting cancels at once."""
+_MANY_TERMS = 24
+"""The lazy solver starts sooner, but beyond this size it is far weaker than bit-blasting."""
+_MANY_SELECTS = 6
+"""Over the integers each is a product, and `rlimit` hardly counts the work on those."""
 _ALGEBRA_TERMS = 150_000
 _SPLITS = 2
 """On how many selectors, one within another, an obligation may be split."""
@@ -41,17 +48,26 @@ def _climb(obligation: Obligation, budget: int, deadline: float | None, splits: 
     if _is_table(obligation):
         return _exhaust(obligation)
     is_sum = budget != GLANCE and _is_arithmetic(obligation)
-    is_parity = [term.op for term in obligation.terms].count("xor") > _LONG_PARITY
+    ops = [term.op for term in obligation.terms]
+    is_parity = ops.count("xor") > _LONG_PARITY
     if (is_sum or is_parity) and is_identity(obligation, _ALGEBRA_TERMS):
         return PROVED
-    if is_sum and is_encodable(obligation) and quick.holds(to_integers(obligation)):
+    is_middling = QUICK < budget < THOROUGH
+    is_branchy = (
+        is_middling and not obligation.widest_nonlinear() and ops.count("sel") > _MANY_SELECTS
+    )
+    if (
+        is_sum
+        and not is_branchy
+        and is_encodable(obligation)
+        and quick.holds(to_integers(obligation))
+    ):
         return PROVED
     text, widest = obligation.smtlib(), obligation.widest_nonlinear()
     if (is_parity or widest > _WIDEST_BLASTED) and full.check(text, "rewrite") == PROVED:
         return PROVED
-    import os
-    if os.environ.get("EAGER") and not widest and budget!=GLANCE and len(obligation.terms)>int(os.environ["EAGER"]):
-        return full.check(text,"eager")
+    if is_middling and not widest and len(obligation.terms) > _MANY_TERMS:
+        return full.check(text, "eager")
     if widest <= _WIDEST_BLASTED:
         answer = quick.check(text, "lazy")
         if answer is not UNKNOWN or 0 < budget <= QUICK:
