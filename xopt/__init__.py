@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from xopt.equivalence.functions import Equivalence, check_equivalence
     from xopt.errors import XoptError
     from xopt.flow import Built, build
+    from xopt.fuzzing.campaign import Failure, fuzz
+    from xopt.fuzzing.reducer import reduce
     from xopt.interp.blocks import BlockRun, evaluate_block
     from xopt.interp.inputs import random_inputs
     from xopt.interp.interpreter import evaluate
@@ -54,6 +56,8 @@ _HOMES = {
     "equivalence.functions": "Equivalence check_equivalence",
     "errors": "XoptError",
     "flow": "Built build",
+    "fuzzing.campaign": "Failure fuzz",
+    "fuzzing.reducer": "reduce",
     "interp.blocks": "BlockRun evaluate_block",
     "interp.inputs": "random_inputs",
     "interp.interpreter": "evaluate",
@@ -91,6 +95,7 @@ __all__ = [
     "Comparison",
     "Equivalence",
     "Event",
+    "Failure",
     "Function",
     "Hardware",
     "Mismatch",
@@ -118,6 +123,7 @@ __all__ = [
     "evaluate",
     "evaluate_block",
     "evaluate_procs",
+    "fuzz",
     "import_mlir",
     "load",
     "optimize",
@@ -127,6 +133,7 @@ __all__ = [
     "parse_value",
     "random_calls",
     "random_inputs",
+    "reduce",
     "simplify_mlir",
     "simulate",
     "simulate_block",

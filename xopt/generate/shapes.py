@@ -123,7 +123,7 @@ class Shapes:
                 raise MisfitError
             case "sel":
                 spare = random.choice((1, 2, 65)) if self._strays() else 0
-                selector = max(count - 2, 0).bit_length() + spare or (count == 3)
+                selector = max(count - 2, 0).bit_length() + spare
                 has_default = count - 1 < 1 << selector or (count > 2 and self._strays())
                 return [bits(selector), *[result] * (count - 1)], (has_default,)
             case "one_hot_sel" | "priority_sel":

@@ -103,7 +103,7 @@ def bits(width: int, /) -> BitsType:
     """Return the type `bits[width]`."""
     if width < 0:
         raise XoptError(f"a width cannot be negative: {width}")
-    return BitsType(width)
+    return BitsType(int(width))  # `False` is the same key as 0
 
 
 @cache

@@ -1,0 +1,1 @@
+"""Finding bugs: random designs through every stage, and shrinking the ones that fail."""

@@ -1,0 +1,113 @@
+"""Runs the checks on the designs of many seeds."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from random import Random
+from typing import TYPE_CHECKING, Any
+
+from xopt.errors import check_choice
+from xopt.files import PathLike
+from xopt.fuzzing.checks import CHECKS, Finding, examine, options_of
+from xopt.fuzzing.reducer import reduce
+from xopt.generate.designs import random_function
+from xopt.generate.expressions import OPERATORS
+from xopt.ir.ops import CALLS, EFFECTS
+from xopt.ir.package import Package
+from xopt.passes.custom import Custom
+from xopt.passes.engine import Rule
+from xopt.passes.rules import RULES
+from xopt.rulekit.loading import Source
+from xopt.workers import spread
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+SIZE = 16
+_WIDTHS = ((0, 1, 2, 3), (1, 2, 3, 4, 5), (4, 8), (4, 8), (1, 7, 8, 16), (1, 8, 32), (63, 64, 65))
+_ALL = (*OPERATORS, *sorted(CALLS | EFFECTS), "after_all", "min_delay")
+_THEMES = (
+    (
+        "add",
+        "add",
+        "sub",
+        "neg",
+        "umul",
+        "smul",
+        "zero_ext",
+        "sign_ext",
+        "bit_slice",
+        "concat",
+        "sel",
+    ),
+    ("sel", "priority_sel", "one_hot_sel", "one_hot", "decode", "eq", "ult", "add", "sub", "umul"),
+    ("and", "or", "xor", "xor", "not", "xor_reduce", "or_reduce", "concat", "bit_slice", "sel"),
+    ("shll", "shrl", "shra", "dynamic_bit_slice", "bit_slice", "and", "or", "sel", "ult", "sub"),
+    ("array", "array_index", "array_update", "array_slice", "tuple", "tuple_index", "sel", "eq"),
+)
+"""Ops that the costed passes look for together."""
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A design on which two parts of xopt disagree, or one crashes."""
+
+    seed: int
+    check: str
+    cause: str
+    detail: str
+    ir: str
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {"options": options_of(self.seed)}
+
+
+def random_package(seed: int, size: int = SIZE, rules: Sequence[Custom] = ()) -> Package:
+    """Return a design of about `size` expressions, many of them what some rule matches."""
+    random = Random(f"design {seed}")
+    ops = random.choice((_ALL, _ALL, _ALL, random.sample(_ALL, 6), *_THEMES))
+    own = [it for it in rules if isinstance(it, Rule)]
+    aimed = random.choice((RULES, own or RULES)) if ops is _ALL or own else []
+    patterns = [it for rule in aimed for it in rule.patterns[:8]]
+    count, widths = random.randint(min(size, 2), size), random.choice(_WIDTHS)
+    return Package.of(random_function(seed, count, widths, ops, (), patterns), f"fuzz_{seed}")
+
+
+def fuzz(
+    seeds: Iterable[int],
+    *,
+    size: int = SIZE,
+    checks: Sequence[str] | None = None,
+    rules: Iterable[PathLike] = (),
+    shrink: bool = True,
+    workers: Executor | None = None,
+) -> Iterator[Failure | None]:
+    """Yield for each seed its failure, or None. `rules` names files or installed rule sets."""
+    for name in checks or ():
+        check_choice("check", name, CHECKS)
+    sources = [Source.find(it) for it in rules]
+    return spread(workers, partial(_try, size, list(checks or CHECKS), sources, shrink), seeds)
+
+
+def shrunk(package: Package, seed: int, finding: Finding, rules: Sequence[Custom] = ()) -> Package:
+    """Return a small package that fails in the same way."""
+
+    def fails(candidate: Package) -> bool:
+        return (examine(candidate, seed, [finding.check], rules) or ())[:2] == finding[:2]
+
+    return reduce(package, fails) if fails(package) else package
+
+
+def _try(
+    size: int, checks: Sequence[str], sources: Sequence[Source], shrink: bool, seed: int
+) -> Failure | None:
+    rules = [it for source in sources for it in source.load()]
+    package = random_package(seed, size, rules)
+    if not (finding := examine(package, seed, checks, rules)):
+        return None
+    if shrink:
+        package = shrunk(package, seed, finding, rules)
+        finding = examine(package, seed, [finding.check], rules) or finding
+    return Failure(seed, *finding, str(package))
