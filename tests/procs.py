@@ -2,6 +2,7 @@
 
 import json
 import re
+from itertools import pairwise
 from random import Random
 
 import xopt
@@ -83,7 +84,7 @@ def play(package, inputs, cycles, stalls=0.0, seed=0, **options):
                 zip(*map(traffic.trace.column, (ports.valid, ports.data, ports.ready)), strict=True)
             )
             rows = rows[bool(options.get("reset")) :]
-            for (valid, data, ready), later in zip(rows, rows[1:], strict=False):
+            for (valid, data, ready), later in pairwise(rows):
                 assert not valid or ready or later[:2] == (1, data)
     return episode
 

@@ -122,7 +122,7 @@ def test_a_fifo_behaves_like_a_list(depth, mode):
     )
     queue = []  # each value, and the first cycle in which it may leave
     for cycle, (reset, data, offered, wanted) in enumerate(rows):
-        room = len(queue) < depth or (wanted and not registered_push)
+        room = len(queue) < depth or (wanted and not registered_push and seen["pop_valid"][cycle])
         queue += [(data, cycle + registered_pop + 1 - bypass)] * (offered and room)
         valid = bool(queue) and queue[0][1] <= cycle
         assert seen["push_ready"][cycle] == room

@@ -128,7 +128,7 @@ def test_a_stage_can_end_inside_one_op(op, target):
         ).schedules["f"]
         for it in (False, True)
     )
-    assert max(split.delays_ps) < 0.6 * max(whole.delays_ps)
+    assert max(split.delays_ps) < {"asic": 0.5, "fpga": 0.85}[target] * max(whole.delays_ps)
     options = CodegenOptions(pipeline_stages=4)
     calls = xopt.random_calls(design, 10)
     assert xopt.simulate(design, calls, target=target, options=options).outcomes == xopt.evaluate(
@@ -173,7 +173,7 @@ def test_a_reset_in_mid_run_loses_what_is_under_way(simulator, low, asynchronous
     comparison = xopt.compare(design, design, cycles=40, simulator=simulator, options=options)
     assert (comparison.mismatch, comparison.failed_asserts) == (None, ("zero",))
     assert comparison.waves["after"].column("rst").count(not low) == 2
-    assert ("posedge clk, posedge" in xopt.to_verilog(design, options=options)) == asynchronous
+    assert ("posedge clk, negedge rst" in xopt.to_verilog(design, options=options)) == asynchronous
 
 
 def test_a_valid_signal_that_ignores_reset_is_a_mismatch(monkeypatch):

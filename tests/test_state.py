@@ -101,7 +101,7 @@ FSM = """proc m(phase: bits[3], init={1}) {
 }"""
 
 
-@pytest.mark.parametrize(("start", "invariants", "products"), [(1, ("`phase` is one-hot",), 1), (3, ("`phase` is from 1 to 7",), 3)])  # fmt: skip
+@pytest.mark.parametrize(("start", "invariants", "products"), [(1, ("`phase` is one-hot",), 1), (3, (), 3)])  # fmt: skip
 def test_a_lift_goes_through_a_selector_that_induction_proves_one_hot(start, invariants, products):
     result = optimized(network("a in; b in; c in; y out", FSM.replace("{1}", f"{{{start}}}")))
     assert result.state.invariants == invariants

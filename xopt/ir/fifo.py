@@ -84,13 +84,13 @@ def connect(
     if depth > 1:
         front = b.sel(head, slots) if depth.bit_count() == 1 else b.sel(head, slots[:-1], slots[-1])
 
-    net.drive(push.ready, any_of(room, OFF if fifo.register_push_outputs else pop.ready))
-    valid = occupied
+    valid, leaves = occupied, pop.ready
     if fifo.register_pop_outputs and not fifo.bypass:
         stays = any_of(b.ugt(count, 1), all_of(occupied, unless(pops)))
-        valid = net.wire(f"{name}_shown")
+        valid, leaves = net.wire(f"{name}_shown"), pops
         load(valid, stays, ON, bool(initial))
     elif fifo.bypass and not fifo.register_pop_outputs:
         valid, front = any_of(occupied, push.valid), choose(occupied, front, push.data)
+    net.drive(push.ready, any_of(room, OFF if fifo.register_push_outputs else leaves))
     net.drive(pop.valid, valid)
     net.drive(pop.data, front)

@@ -36,7 +36,8 @@ def find_groups(select: Node, prover: Prover, dies: Callable[[Node], bool]) -> I
     arms = select.operands[1:]
     kinds: dict[tuple[Any, ...], list[int]] = {}
     for position, arm in enumerate(arms):
-        if arm.op in _LIFTABLE and arm.operands and not arm.type.has_token:
+        ordered = any(it.type.has_token for it in (arm, *arm.operands))
+        if arm.op in _LIFTABLE and arm.operands and not ordered:
             kinds.setdefault(_kind(arm), []).append(position)
     for positions in kinds.values():
         for subset in _subsets(arms, positions, dies):
