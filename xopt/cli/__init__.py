@@ -13,8 +13,9 @@ from xopt.workers import worker_pool
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    args = parse_arguments(sys.argv[1:] if argv is None else argv)
     gc.set_threshold(200_000, 50, 50)  # graphs are large, long-lived and acyclic
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy would start threads that only spin
+    args = parse_arguments(sys.argv[1:] if argv is None else argv)
     try:
         jobs, scheduler = vars(args).get("jobs", 1), vars(args).get("scheduler")
         with progress.shown_on(sys.stderr), worker_pool(jobs, scheduler=scheduler) as args.workers:

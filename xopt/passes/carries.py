@@ -20,7 +20,7 @@ _MOST_ROWS = 40
 
 def choose_carries(search: Search) -> None:
     ledger = search.ledger
-    if search.target != "asic":
+    if search.target != "asic" or ledger.objective == "balanced":
         return
     for node in ledger.walk():
         if node.op in _SUMS and _NARROWEST <= node.width <= _WIDEST:

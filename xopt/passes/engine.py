@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from types import ModuleType
 
 from xopt.errors import XoptError
@@ -65,19 +66,34 @@ def rules_in(*modules: ModuleType) -> list[Rule]:
     return [it for module in modules for it in vars(module).values() if isinstance(it, Rule)]
 
 
+Entries = list[tuple[Rule, Pattern]]
+
+
+@lru_cache(32)
+def _index(rules: tuple[Rule, ...]) -> tuple[dict[str, Entries], dict[tuple[str, ...], Entries]]:
+    """Return the patterns by op, and a place to keep those that fit each shape."""
+    by_op: dict[str, Entries] = {}
+    for rule in rules:
+        for pattern in rule.patterns:
+            for op in pattern.ops or ():
+                by_op.setdefault(op, []).append((rule, pattern))
+    return by_op, {}
+
+
 class RuleSet:
     """Proposes the steps that its rules offer for a node, earlier rules first."""
 
     def __init__(self, rules: Iterable[Rule], known: Query) -> None:
-        self._entries = [(rule, pattern) for rule in rules for pattern in rule.patterns]
-        self._by_shape: dict[tuple[str, ...], list[tuple[Rule, Pattern]]] = {}
+        self._by_op, self._by_shape = _index(tuple(rules))
         self._known = known
 
     def __call__(self, node: Node) -> Iterator[Step]:
         shape = (node.op, *[operand.op for operand in node.operands])
         entries = self._by_shape.get(shape)
         if entries is None:
-            entries = self._by_shape[shape] = [it for it in self._entries if it[1].fits(shape)]
+            entries = self._by_shape[shape] = [
+                it for it in self._by_op.get(node.op, ()) if it[1].fits(shape)
+            ]
         known = self._known
         for rule, pattern in entries:
             bound: Bindings = {"node": node, "known": known}

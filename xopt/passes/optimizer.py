@@ -28,6 +28,7 @@ from xopt.proof.transcript import Outcome
 PASSES = ("inline", "fold", "simplify", "state", *COSTED)
 _ROUNDS = (0, 1, 3, 6)
 """How often the costed passes may repeat, at each level."""
+_PATIENCE = (0, 4, 8, 64)
 _LARGE = 10_000
 """From half this many nodes, a design gets one round fewer for each doubling."""
 
@@ -174,7 +175,7 @@ class Optimizer:
         return result
 
     def _sample(self, ledger: Ledger) -> Samples:
-        self._samples = self._samples or Samples(ledger.nodes)
+        self._samples = self._samples or Samples(ledger.nodes, _PATIENCE[self.level])
         return self._samples
 
     def _name(self, node: Node) -> str:

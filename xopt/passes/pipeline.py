@@ -13,7 +13,6 @@ from xopt.passes.optimizer import Optimizer
 from xopt.passes.report import Optimized
 from xopt.passes.rules import RULES
 from xopt.passes.runs import supervise
-from xopt.passes.state.entities import optimize_clocked
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -49,4 +48,6 @@ def optimize(
 def _run(optimizer: Optimizer, package: Package) -> Optimized:
     if isinstance(package.entity(), Function):
         return optimizer.run(package)
+    from xopt.passes.state.entities import optimize_clocked  # functions start sooner without
+
     return optimize_clocked(optimizer, package)

@@ -10,12 +10,12 @@ from xopt.ir import builder as b
 from xopt.ir.node import Node
 from xopt.ir.values import mask
 from xopt.proof.kernel import Step
-from xopt.proof.prover import CONES, PROVED, Prover, Verdict
+from xopt.proof.prover import PROVED, Prover, Verdict
 from xopt.proof.solver import GLANCE
 
 Cones = Sequence[int] | None
 """How many nodes Z3 glances at, on each attempt; None for all the effort that a proof gets."""
-NEARBY = CONES[1:3]
+NEARBY = (8, 24, 100)
 
 
 class Query:

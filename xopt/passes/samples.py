@@ -1,5 +1,6 @@
 """Values that the nodes take on seeded stimulus. They suggest what to try to prove, no more."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from random import Random
 
@@ -17,7 +18,9 @@ _COUNT = 256
 
 
 class Samples:
-    def __init__(self, nodes: Sequence[Node]) -> None:
+    def __init__(self, nodes: Sequence[Node], patience: int) -> None:
+        self.patience: dict[str, int] = defaultdict(lambda: patience)
+        """How many more wrong guesses each pass may make, before it stops trusting the samples."""
         self._stimulus, self._random = Stimulus(nodes, seed=0), Random(0)
         inputs = [node for node in nodes if node.op not in PURE]
         rows = self._stimulus.rows([node.type for node in inputs], _COUNT)

@@ -62,7 +62,7 @@ ACROSS_TRIPS = ("sums",)
 ENABLING = ("extrema", "narrow", "decode")
 """Passes whose gain shows only after later ones."""
 FOLLOWERS = {
-    "bypass": ("merge",),
+    "bypass": ("merge", "parity"),
     "carry": ("share",),
     "stages": ("specialize", "specialize", "narrow"),
 }
@@ -83,7 +83,7 @@ PHASES = (
     Phase("lookup parity eliminate bypass", NARROWING + SUM_NARROWING, most_rounds=1),
     Phase("extrema", NARROWING + SUM_NARROWING, least_rounds=8),
     Phase(
-        "narrow parity sweep decode trade comparisons hoist borrow carry share blend lift masks "
+        "narrow sweep decode trade comparisons hoist borrow carry share blend lift masks "
         "reuse specialize round",
         [],
     ),

@@ -14,16 +14,17 @@ from xopt.passes.search import Search
 from xopt.proof.kernel import Step
 from xopt.proof.observability import ALWAYS, condition
 
-_MISSES = 12
 _STEERED = SELECTS | {"shll", "shrl", "shra", "dynamic_bit_slice", "array_index", "decode"}
 _ARITHMETIC = frozenset({"add", "sub", "neg", "umul", "smul", "udiv", "umod", "ult", "eq"})
 
 
 def specialize(search: Search) -> None:
     context = search.kernel.open_context(search.ledger.roots)
-    misses = 0
+    patience = search.samples.patience
     for node in reversed(search.ledger.nodes):
         cubes = context.cubes[node]
+        if patience["specialize"] <= 0:
+            break
         if node.op not in _STEERED | _ARITHMETIC or not search.ledger.is_live(node):
             continue
         if cubes is ALWAYS and node.op not in SELECTS:
@@ -32,10 +33,10 @@ def specialize(search: Search) -> None:
         steps = [it for it in _guesses(search, node, observed) if search.pays([it])]
         for step in sorted(steps, key=lambda it: search.price([it])):
             assert step.guard
-            if misses < _MISSES and search.known.always(step.guard | ~observed, NEARBY):
+            if patience["specialize"] > 0 and search.known.always(step.guard | ~observed, NEARBY):
                 search.take([step])
                 break
-            misses += 1
+            patience["specialize"] -= 1
 
 
 def _guesses(search: Search, node: Node, observed: Node) -> Iterator[Step]:

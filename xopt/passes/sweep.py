@@ -12,25 +12,23 @@ from xopt.proof.kernel import Step
 from xopt.proof.solver import GLANCE, QUICK
 
 _NOT_WORTH_ASKING = WIRING | {"not", "literal", "gate", "tuple_index", "array_index"}
-_PRIZE, _PRIZE_EFFORT = 0.02, 1_000_000
+_PRIZE, _PRIZE_EFFORT = 0.03, 1_000_000
 """A guess that would gain this share of the score gets this much more of the solver."""
 _RIVALS = 8
-_MISSES = 12
-"""After this many wrong guesses, the stimulus is too weak for this design to go on."""
 
 
 def sweep(search: Search) -> None:
     samples, known = search.samples, search.known
     seen: dict[object, Node] = {}
-    misses = 0
 
     def attempt(node: Node, new: Node, claim: Node) -> bool:
-        nonlocal misses
+        if samples.patience["sweep"] <= 0:
+            return False
         known.reset()
-        is_prize = search.price([Step("sweep", node, new)]) < -_PRIZE
-        effort = _PRIZE_EFFORT if is_prize else GLANCE
-        proved = misses < _MISSES and known.always(claim, NEARBY, effort)
-        misses += not proved
+        is_large = search.ledger.model.cost(node)[0] > _PRIZE * search.ledger.area
+        is_prize = is_large and search.price([Step("sweep", node, new)]) < -_PRIZE
+        proved = known.always(claim, NEARBY, _PRIZE_EFFORT if is_prize else GLANCE)
+        samples.patience["sweep"] -= not proved
         return bool(proved) and search.take([known.step("sweep", node, new)])
 
     for node in search.ledger.walk():
@@ -64,10 +62,9 @@ def reuse_comparisons(search: Search) -> None:
     for node in ledger.nodes:
         for operand in node.operands if node.op in ("ult", "slt") else ():
             by_operand.setdefault(operand, []).append(node)
-    misses = 0
     for node in ledger.walk():
         selects = ledger.users[node]
-        if node.op not in ("ult", "slt") or misses >= _MISSES:
+        if node.op not in ("ult", "slt") or samples.patience["comparisons"] <= 0:
             continue
         if not selects or any(it.op != "sel" or not is_bits(it) for it in selects):
             continue
@@ -81,7 +78,7 @@ def reuse_comparisons(search: Search) -> None:
                     samples.signature(x) == samples.signature(y) for x, y in pairs
                 ) and search.pays([Step("sweep", *pair) for pair in pairs]):
                     known.reset()
-                    if all(known.always(b.eq(*pair), (8, *NEARBY), QUICK) for pair in pairs):
+                    if all(known.always(b.eq(*pair), NEARBY, QUICK) for pair in pairs):
                         search.take([known.step("sweep", *pair) for pair in pairs])
                     else:
-                        misses += 1
+                        samples.patience["comparisons"] -= 1

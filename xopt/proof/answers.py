@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from xopt.proof.obligation import Obligation
-from xopt.proof.solver import PROVED, Answer, solve
+from xopt.proof.solver import PROVED, THOROUGH, Answer, solve
+from xopt.proof.trials import find_counterexample
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor, Future
@@ -22,6 +23,10 @@ class Answers:
 
     def ask(self, question: Question, deadline: float | None) -> Answer:
         answer = self.known.get(question)
+        if answer is None and question[1] != THOROUGH:  # a guess, and most guesses are wrong
+            model = find_counterexample(question[0])
+            if model is not None:
+                answer = self.known[question] = Answer("refuted", model)
         if answer is None:
             answer = self.known[question] = solve(*question, deadline)
         return answer

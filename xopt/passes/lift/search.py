@@ -1,5 +1,6 @@
 """Picks, for each select, the lift that pays best, and records why."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from xopt.passes.lift.groups import find_groups
 from xopt.passes.lift.steps import Lift, plan_lifts
 from xopt.passes.search import Search
 
+_BREADTH = 4
 _DEPTH = 5
 """How many operators deep to look. Lifting a slice may pay only for the adder under it."""
 
@@ -39,12 +41,18 @@ class _Lifter:
     def decide(self, select: Node) -> Decision:
         lifts = list(self._lifts(select))
         blocked = [lift for lift in lifts if not lift.step]
-        chains = [chain for lift in lifts if lift.step for chain in self._deepen(lift)]
+        safe = [lift for lift in lifts if lift.step]
+        chains = [chain for lift in safe if self._frees(lift) for chain in self._deepen(lift)]
         options = [[lift.step for lift in chain if lift.step] for chain in chains]
         if choice := self.search.take_best(options):
             chain = next(c for c, it in zip(chains, options, strict=True) if it is choice.option)
             return Decision(select, blocked, chain, choice.pays, choice.taken)
-        return Decision(select, blocked)
+        return Decision(select, blocked, safe[:1])
+
+    def _frees(self, lift: Lift) -> bool:
+        """Whether some arm has no other user, without which a lift can only add logic."""
+        counts = Counter(arm.node for arm in lift.group)
+        return any(self.ledger.uses[node] <= count for node, count in counts.items())
 
     def _lifts(self, select: Node) -> Iterator[Lift]:
         for group in find_groups(select, self.known.prover, lambda it: self.ledger.uses[it] <= 1):
@@ -55,7 +63,8 @@ class _Lifter:
         chain, level = [first], [first]
         for _ in range(_DEPTH):
             yield chain
-            inner = [it for lift in level for it in lift.inner if it.op in SELECTS]
+            dying = (lift for lift in level if self._frees(lift) and len(lift.inner) <= _BREADTH)
+            inner = [it for lift in dying for it in lift.inner if it.op in SELECTS]
             level = [lift for it in inner if (lift := self._whole_lift(it))]
             if not level:
                 break

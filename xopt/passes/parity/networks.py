@@ -1,9 +1,9 @@
 """Networks of two-input XORs that compute several parities at once."""
 
 import heapq
-from collections import Counter
 from collections.abc import Iterator
 from itertools import combinations
+from typing import Self
 
 import numpy as np
 
@@ -21,53 +21,71 @@ def members(parity: int) -> Iterator[int]:
 
 
 class Network:
-    """Each leaf comes with the time, in XOR delays, at which it is ready. It builds once."""
+    """A plan, made by one of its two methods. Each leaf has a time, in XOR delays."""
 
-    def __init__(self, leaves: dict[int, tuple[float, Node]], parities: list[int]) -> None:
-        self.signals = dict(leaves)
+    def __init__(self, times: dict[int, float], parities: list[int]) -> None:
+        self.times = dict(times)
         self.sets = {parity: set(members(parity)) for parity in parities}
+        self.gates: dict[int, tuple[int, int]] = {}
+        self.outputs: dict[int, int] = {}
 
-    def by_pairs(self, slack: float) -> dict[int, Node]:
+    @property
+    def ready(self) -> float:
+        return max(map(self.times.__getitem__, self.outputs.values()))
+
+    def build(self, leaves: dict[int, Node]) -> dict[int, Node]:
+        """Return the node of each parity."""
+        nodes = dict(leaves)
+        for z, (x, y) in self.gates.items():
+            nodes[z] = nodes[x] ^ nodes[y]
+        return {0: b.literal(0, 1)} | {parity: nodes[z] for parity, z in self.outputs.items()}
+
+    def by_pairs(self, slack: float) -> Self:
         """Paar's heuristic: again and again, XOR the pair that the most outputs still need.
 
         No output may get more than `slack` levels later than the latest has to be.
         """
-        base = max(time for time, _ in self.signals.values())
-        weight = {i: 2.0 ** max(round(time - base), -30) for i, (time, _) in self.signals.items()}
+        base = max(self.times.values())
+        weight = {i: 2.0 ** max(round(time - base), -30) for i, time in self.times.items()}
         # A tree of depth d has room for leaves whose weights sum to 2**d.
         loads = {parity: sum(weight[i] for i in it) for parity, it in self.sets.items()}
         room = 2.0**slack
         while room < max(loads.values()) * 2.0**slack:
             room *= 2
-        counts = Counter(pair for it in self.sets.values() for pair in combinations(sorted(it), 2))
+        parities = list(self.sets)
+        users = dict.fromkeys(self.times, 0)  # for each signal, the mask of outputs that need it
+        for i, parity in enumerate(parities):
+            for leaf in self.sets[parity]:
+                users[leaf] |= 1 << i
         heap = [
-            (-count, weight[x] + weight[y], x, y) for (x, y), count in counts.items() if count > 1
+            (-count, weight[x] + weight[y], x, y)
+            for x, y in combinations([it for it in users if users[it].bit_count() > 1], 2)
+            if (count := (users[x] & users[y]).bit_count()) > 1
         ]
         heapq.heapify(heap)
         while heap:
             claimed, tie, x, y = heapq.heappop(heap)
+            if (both := users[x] & users[y]).bit_count() < 2:
+                continue
             extra = abs(weight[x] - weight[y])
-            takers = [
-                p for p, it in self.sets.items() if x in it and y in it and loads[p] + extra <= room
-            ]
+            takers = [i for i in members(both) if loads[parities[i]] + extra <= room]
             if len(takers) < -claimed:
                 if len(takers) > 1:
                     heapq.heappush(heap, (-len(takers), tie, x, y))
                 continue
             z = self._join(x, y)
-            weight[z] = 2 * max(weight[x], weight[y])
-            partners: Counter[int] = Counter()
-            for parity in takers:
-                self.sets[parity] -= {x, y}
-                partners.update(sorted(self.sets[parity]))
-                self.sets[parity].add(z)
-                loads[parity] += extra
-            for other, count in partners.items():
-                if count > 1:
+            weight[z], users[z] = 2 * max(weight[x], weight[y]), sum(1 << i for i in takers)
+            users[x] ^= users[z]
+            users[y] ^= users[z]
+            for other, needs in users.items():
+                if other != z and (count := (needs & users[z]).bit_count()) > 1:
                     heapq.heappush(heap, (-count, weight[other] + weight[z], other, z))
-        return {parity: self._tree(it) for parity, it in self.sets.items()}
+            for parity in (parities[i] for i in takers):
+                self.sets[parity] ^= {x, y, z}
+                loads[parity] += extra
+        return self._finish()
 
-    def by_distance(self, levels: float) -> dict[int, Node] | None:
+    def by_distance(self, levels: float) -> Self | None:
         """Boyar and Peralta's heuristic: make the XOR that brings the outputs nearest.
 
         Unlike pairing, it lets terms cancel. It needs the outputs to share few variables,
@@ -93,17 +111,17 @@ class Network:
         self._reach(made, sorted(set(targets.values()) - {0}), levels)
         for parity, target in targets.items():
             self.sets[parity] |= {made[target]} if target else set()
-        return {parity: self._tree(it) for parity, it in self.sets.items()}
+        return self._finish()
 
     def _reach(self, made: dict[int, int], wanted: list[int], levels: float) -> None:
         """Add to the signals that are `made`, by what they compute, until all wanted ones are."""
         every = np.arange(1 << len(made))
         distance = np.bitwise_count(every).astype(np.int64)
         usable = dict(made)
-        deadline = max(self.signals[i][0] for i in made.values()) + levels
+        deadline = max(self.times[i] for i in made.values()) + levels
         while len(targets := np.array([it for it in wanted if it not in made], np.int64)):
             values = np.array(list(usable))
-            times = np.array([self.signals[i][0] for i in usable.values()])
+            times = np.array([self.times[i] for i in usable.values()])
             x, y = np.triu_indices(len(values), 1)
             sums, ready = values[x] ^ values[y], np.maximum(times[x], times[y]) + 1
             if (is_target := np.isin(sums, targets)).any():
@@ -121,17 +139,17 @@ class Network:
                 distance = np.minimum(distance, distance[every ^ value] + 1)
 
     def _join(self, x: int, y: int) -> int:
-        (x_time, x_node), (y_time, y_node) = self.signals[x], self.signals[y]
-        z = next(reversed(self.signals)) + 1
-        self.signals[z] = max(x_time, y_time) + 1, x_node ^ y_node
+        z = next(reversed(self.times)) + 1
+        self.times[z], self.gates[z] = max(self.times[x], self.times[y]) + 1, (x, y)
         return z
 
     def _sum(self, terms: set[int]) -> int:
-        heap = sorted((self.signals[i][0], i) for i in terms)
+        heap = sorted((self.times[i], i) for i in terms)
         while len(heap) > 1:
             z = self._join(heapq.heappop(heap)[1], heapq.heappop(heap)[1])
-            heapq.heappush(heap, (self.signals[z][0], z))
+            heapq.heappush(heap, (self.times[z], z))
         return heap[0][1]
 
-    def _tree(self, terms: set[int]) -> Node:
-        return self.signals[self._sum(terms)][1] if terms else b.literal(0, 1)
+    def _finish(self) -> Self:
+        self.outputs = {parity: self._sum(terms) for parity, terms in self.sets.items() if terms}
+        return self

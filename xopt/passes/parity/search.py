@@ -85,16 +85,19 @@ def _options(search: Search, region: list[Node], reader: Reader) -> Iterator[Opt
     parities = list(dict.fromkeys(bit & ~1 for node in region for bit in reader.bits[node]))
     if sum(parity.bit_count() ** 2 for parity in parities) > _MOST_PAIRS:
         return
-    level = search.ledger.model.cost(b.param("x", 1) ^ b.param("y", 1))[1]
+    ledger = search.ledger
+    area, delay = ledger.model.cost(b.param("x", 1) ^ b.param("y", 1))
     used = {i: reader.inputs[i] for i in members(reduce(int.__or__, parities))}
-    leaves = {
-        i: (search.ledger.arrival(node) / level, node[bit]) for i, (node, bit) in used.items()
-    }
-    builds = [Network(leaves, parities).by_pairs(slack) for slack in (0, 1, 99)]
-    cancelling = [Network(leaves, parities).by_distance(levels) for levels in (3, 4, 99)]
-    for built in filter(None, [*builds, *cancelling]):
-        steps = []
-        for node in region:
-            bits = [~built[bit ^ 1] if bit & 1 else built[bit] for bit in reader.bits[node]]
-            steps += reader.steps(node, b.concat(*bits[::-1]))
-        yield steps
+    times = {i: ledger.arrival(node) / delay for i, (node, _) in used.items()}
+    plans = [Network(times, parities).by_pairs(slack) for slack in (0, 1, 99)]
+    plans += filter(None, (Network(times, parities).by_distance(levels) for levels in (4, 99)))
+    urgency = ledger.weight * min(sum(map(ledger.criticality, region)), 1) / ledger.delay
+    best = min(
+        plans, key=lambda it: len(it.gates) * area / ledger.area + it.ready * delay * urgency
+    )
+    built = best.build({i: node[bit] for i, (node, bit) in used.items()})
+    steps = []
+    for node in region:
+        bits = [~built[bit ^ 1] if bit & 1 else built[bit] for bit in reader.bits[node]]
+        steps += reader.steps(node, b.concat(*bits[::-1]))
+    yield steps
