@@ -1,5 +1,5 @@
 import pytest
-from support import cases, function, functions
+from support import CORPUS, cases, function, functions
 
 import xopt
 
@@ -46,3 +46,29 @@ def test_out_of_time_is_unknown_and_names_what_remains():
 def test_other_signatures_are_refused():
     with pytest.raises(xopt.XoptError, match="cannot be compared"):
         xopt.check_equivalence(function("x=8", "x"), function("x=9", "x[:8]"))
+
+
+@pytest.mark.parametrize(
+    "name", ["aes_mix_sbox", "crc32_word", "dct8", "fir_const", "mac_requant", "sha256_rounds"]
+)
+def test_designs_equal_what_xls_makes_of_them(name):
+    pair = load_pair(CORPUS / "designs" / name, "xls_opt.ir")
+    assert xopt.check_equivalence(*pair, timeout=600).status == "proved"
+
+
+RARE = "zero_ext(eq({} * 40503, 31337), {})"
+
+
+@pytest.mark.parametrize(
+    ("given", "common", "difference"),
+    [
+        ("x=16", "x * x", RARE.format("x", 16)),
+        ("a=array_of(tuple_of(bits(40), bits(40)), 2)", "tuple_index(array_index(a, 1), 0)[3:19]", RARE.format("tuple_index(array_index(a, 1), 1)[9:25]", 16)),
+        ("x=32, y=32, z=32", "(x + y) * z", RARE.format("(x ^ y)", 32)),
+        ("x=200, y=200", "(x + y) ^ x", RARE.format("y[50:90]", 200)),
+    ],
+)  # fmt: skip
+def test_a_difference_that_simulation_misses_is_found(given, common, difference):
+    pair = functions(given, common, f"({common}) ^ {difference}")
+    call = xopt.check_equivalence(*pair, timeout=600).counterexample
+    assert xopt.evaluate(pair[0], [call]) != xopt.evaluate(pair[1], [call])

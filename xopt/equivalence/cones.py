@@ -1,5 +1,7 @@
 """Decides whether two nodes of one graph are equal, from as little of the graph as will do."""
 
+import math
+import time
 from collections.abc import Collection, Iterator
 
 from xopt.equivalence.exhaustion import exhaust
@@ -16,6 +18,7 @@ from xopt.proof.solver import BRISK, THOROUGH
 _NEAR = (1, 2, 3, 5)
 """The depths at which to cut, before showing all that is under only one side."""
 _TRIAL_ROWS = 48
+_AT_ONCE = 1_000_000
 _VALUES_PER_UNIT = 40
 """How many values of nodes take as long as one unit of the solver's budget."""
 
@@ -26,16 +29,13 @@ def decide(prover: Prover, left: Node, right: Node, budget: int) -> Verdict:
         return PROVED
     apart = nodes_apart(left, right)
     for opened, is_whole in _cones(left, right, apart):
-        tried = exhaust(left, right, opened, _VALUES_PER_UNIT * min(budget or THOROUGH, THOROUGH))
-        if tried is not None and (tried or is_whole):
-            return tried
-        if not is_whole and (tried is not None or _fails_on_trial(left, right, opened)):
+        if not is_whole and _fails_on_trial(left, right, opened):
             continue
         # What both sides multiply alike cannot be what tells them apart.
         shared = {node for node in opened if node.op in NONLINEAR and node not in apart}
-        verdict = prover.prove(Claim(left, right, opened), opaque=shared, budget=budget)
+        verdict = _ask(prover, Claim(left, right, opened), shared, budget, budget or THOROUGH)
         if verdict.status == "refuted" and is_whole and shared:
-            verdict = prover.prove(Claim(left, right, opened), budget=budget)
+            verdict = _ask(prover, Claim(left, right, opened), (), budget, budget or THOROUGH)
         if verdict.status != "refuted":
             break
     return verdict
@@ -44,8 +44,20 @@ def decide(prover: Prover, left: Node, right: Node, budget: int) -> Verdict:
 def decide_whole(prover: Prover, left: Node, right: Node) -> Verdict:
     """Ask once, briefly, about all that lies under the two."""
     opened = {node for node in postorder([left, right]) if node.op in PURE}
-    tried = exhaust(left, right, opened, _VALUES_PER_UNIT * THOROUGH)
-    return prover.prove(Claim(left, right, opened), budget=BRISK) if tried is None else tried
+    return _ask(prover, Claim(left, right, opened), (), BRISK, THOROUGH)
+
+
+def _ask(
+    prover: Prover, claim: Claim, opaque: Collection[Node], budget: int, patience: int
+) -> Verdict:
+    """Try every value if that is quicker than any query; or within `patience`, if a query fails."""
+    verdict = exhaust(*claim[:3], _AT_ONCE)
+    if verdict is None:
+        verdict = prover.prove(claim, opaque=opaque, budget=budget)
+    if verdict.status == "unknown" and time.monotonic() < (prover.deadline or math.inf):
+        tried = exhaust(*claim[:3], _VALUES_PER_UNIT * min(patience, THOROUGH))
+        return verdict if tried is None else tried
+    return verdict
 
 
 def _cones(left: Node, right: Node, apart: set[Node]) -> Iterator[tuple[set[Node], bool]]:

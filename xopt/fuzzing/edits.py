@@ -34,6 +34,7 @@ def _with_inner_result(package: Package) -> Iterator[Edit]:
     if isinstance(top := package.top, Function):
         yield partial(_rebuilt, package, top)
         yield lambda: str(Package.of(inline(top), package.name))
+        yield from (Package.of(it, package.name).__str__ for it in top.with_callees()[:-1])
         for node in [*top.result.operands, *top.nodes[:: len(top.nodes) // 64 + 1]]:
             yield partial(_rebuilt, package, top, result=node)
 
@@ -75,7 +76,8 @@ def _with_fewer_bits(package: Package) -> Iterator[Edit]:
     for width in sorted({int(it) for it in re.findall(r"bits\[(\d+)\]", text)}, reverse=True):
         for fewer in (it for it in (1, 2, 4, 8) if it < width):
             pattern = rf"(bits\[|width=|new_bit_count=){width}\b"
-            yield partial(re.sub, pattern, rf"\g<1>{fewer}", text)
+            ones = re.sub(rf"(bits\[{width}\] = literal\(value=)\w+", r"\g<1>1", text)
+            yield from (partial(re.sub, pattern, rf"\g<1>{fewer}", it) for it in (text, ones))
     yield partial(re.sub, r", pos=\[.*?\]|(?m:^file_number .*\n)", "", text)
 
 

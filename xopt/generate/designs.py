@@ -10,7 +10,7 @@ from xopt.generate.shapes import Shapes
 from xopt.ir import builder as b
 from xopt.ir.node import Node, postorder
 from xopt.ir.package import Function, has_effect
-from xopt.ir.types import BIT, Type, array_of, bits
+from xopt.ir.types import BIT, TOKEN, Type, array_of, bits
 from xopt.passes.pattern import Pattern
 
 _CALLS = ("invoke", "map", "counted_for", "dynamic_counted_for")
@@ -70,7 +70,7 @@ class _Grower(Expressions):
         return made
 
     def function(self, name: str, result: Node, made: Sequence[Node]) -> Function:
-        keep = [it for it in postorder(made) if has_effect(it)]
+        keep = [it for it in postorder(made) if has_effect(it) or it.type is TOKEN]
         live = set(postorder([result, *keep]))
         return Function(name, [it for it in self.params if it in live], result, keep)
 

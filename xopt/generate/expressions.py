@@ -9,7 +9,7 @@ from xopt.errors import XoptError
 from xopt.generate.shapes import MisfitError, Shapes
 from xopt.ir import builder as b
 from xopt.ir.node import Node
-from xopt.ir.ops import PURE
+from xopt.ir.ops import OPS, PURE
 from xopt.ir.types import BitsType, Type
 from xopt.ir.values import mask
 from xopt.passes.pattern import Pattern
@@ -31,6 +31,8 @@ class Style(NamedTuple):
 
     @staticmethod
     def draw(random: Random) -> "Style":
+        if random.random() < 0.15:  # arms that apply one op, as a lift needs
+            return Style(sibling=1, nested=1)
         return Style(*(random.choice((0, 0, 0.15, 0.5, 0.9 if i else 0.3)) for i in range(5)))
 
 
@@ -123,7 +125,9 @@ class Expressions:
             return self._bounded(type_)
         if random.random() < style.nested / (1 + 2 * depth) and depth < 3:
             ops = random.choice([self.ops, self.ops, self.ops, _COMMON, OPERATORS]) or _COMMON
-            pattern = Pattern(ops=frozenset([random.choice(ops)]), rest="operands")
+            pattern = Pattern(ops=frozenset([op := random.choice(ops)]), rest="operands")
+            if OPS[op].commutative and random.random() < 0.7:
+                pattern = Pattern(None, pattern.ops, (Pattern(), Pattern()))
             return self._match(pattern, type_, {}, depth + 1)
         return None
 

@@ -77,7 +77,8 @@ def _conclude(
     def confirm(mended: Rule) -> bool:
         with suppress(XoptError):
             again = Sampler(mended, sampler.hints, sampler.answers)
-            verdicts = _sweep(again, [it for it in widths if it <= max(8, instance.width)], samples)
+            narrow = sorted({instance.width, *(it for it in widths if it <= 8)})
+            verdicts = _sweep(again, narrow, samples) or _sweep(again, narrow, samples, _PATIENCE)
             return bool(verdicts) and all(verdict for _, verdict in verdicts)
         return False
 
@@ -96,9 +97,11 @@ def _fault(instance: Instance) -> str | None:
     fresh = postorder([step.new], trial.kernel.store.members)
     for node in (it for it in fresh if it.op not in PURE):
         return f"no rule may add a {node.op}"
-    variables = instance.picture().variables
-    hidden = set(postorder(it for node in variables for it in node.operands))
-    if hidden.intersection(variables) and trial.judge(step._replace(opened=postorder([step.old]))):
+    picture = instance.picture()
+    seen = postorder([step.old], (), lambda it: () if it in picture.names else it.operands)
+    if set(picture.variables).difference(seen) and trial.judge(
+        step._replace(opened=postorder([step.old]))
+    ):
         return "the proof cannot see operands that the pattern does not name; use `known.unfold`"
     return None
 

@@ -1,0 +1,95 @@
+"""Each way to prove an obligation, held to a trial of every input."""
+
+from itertools import product
+from random import Random
+
+import pytest
+from support import functions
+
+from xopt.equivalence.exhaustion import exhaust
+from xopt.generate.designs import random_function
+from xopt.interp import scalar
+from xopt.ir.node import postorder
+from xopt.ir.types import BitsType
+from xopt.proof import solver
+from xopt.proof.algebra import is_identity
+from xopt.proof.cases import split
+from xopt.proof.integers import is_encodable, to_integers
+from xopt.proof.obligation import cut
+
+ARITHMETIC = "add sub neg umul smul sign_ext zero_ext concat bit_slice not and xor sel one_hot_sel priority_sel udiv sdiv smod ult".split()  # noqa: SIM905
+SESSION = solver._Session(solver.QUICK, None)
+
+
+def by_algebra(obligation):
+    return is_identity(obligation, 100_000)
+
+
+def by_integers(obligation):
+    return is_encodable(obligation) and SESSION.holds(to_integers(obligation))
+
+
+def by_cases(obligation):
+    cases = split(obligation, lambda it: SESSION.check(it.smtlib(), "lazy"))
+    return cases is not None and all(
+        solver.solve(it, solver.QUICK) == solver.PROVED for it in cases
+    )
+
+
+def by_exhaustion(obligation):
+    nodes = obligation.nodes()
+    opened = {it for it in nodes if it.op != "param"}
+    return bool(exhaust(*(nodes[i] for i in obligation.goal), opened, 1 << 30))
+
+
+def table(node, params):
+    nodes, column = postorder([node], params), []
+    for row in product(*(range(1 << it.width) for it in params)):
+        values = dict(zip(params, row, strict=True))
+        for each in nodes:
+            values[each] = scalar.evaluate(each, [values[it] for it in each.operands])
+        column.append(values[node])
+    return column
+
+
+def near_pairs(seed):
+    """Yield a node and a copy with one node below it replaced, and whether they are equal."""
+    random, design = Random(seed), random_function(seed, 8, [2, 3, 4], ARITHMETIC)
+    for node in [it for it in design.nodes if isinstance(it.type, BitsType) and it.width][-4:]:
+        cone = postorder([node])
+        params = [it for it in cone if it.op == "param"]
+        old = random.choice(cone)
+        copies = {old: random.choice([it for it in cone if it.type is old.type])}
+        for each in cone:
+            copies.setdefault(
+                each,
+                each.copy(tuple(copies[it] for it in each.operands)) if each.operands else each,
+            )
+        if sum(it.width for it in params) <= 8:
+            yield node, copies[node], table(node, params) == table(copies[node], params)
+
+
+@pytest.mark.parametrize("prove", [by_algebra, by_integers, by_cases, by_exhaustion])
+def test_only_what_is_true_is_proved(prove):
+    seen = {
+        (equal, prove(cut((left, right), [], bool)[0]))
+        for seed in range(120)
+        for left, right, equal in near_pairs(seed)
+    }
+    assert (False, True) not in seen
+    assert seen >= {(True, True), (False, False)}
+
+
+@pytest.mark.parametrize(
+    ("prove", "left", "right", "wrong"),
+    [
+        (by_algebra, "(x + y) * (x - y)", "x * x - y * y", "x * x + y * y"),
+        (by_algebra, "smul(x[:8], y[:8], 24)", "sign_ext(smul(x[:8], y[:8], 16), 24)", "sign_ext(smul(x[:8], y[:8], 15), 24)"),
+        (by_integers, "udiv(x, 10)", "zero_ext(umul(x, literal(0xCCCCCD, 24), 48)[27:], 24)", "zero_ext(umul(x, literal(0xCCCCCC, 24), 48)[27:], 24)"),
+        (by_integers, "smod(x, 7)", "x - sdiv(x, 7) * 7", "x - udiv(x, 7) * 7"),
+        (by_cases, "sel(s, [x * y, x * x])", "x * sel(s, [y, x])", "x * sel(s, [x, y])"),
+    ],
+)  # fmt: skip
+def test_what_bit_blasting_cannot_finish(prove, left, right, wrong):
+    nodes = [it.result for it in functions("x=24, y=24, s=1", left, right, wrong)]
+    assert [prove(cut((nodes[0], it), [], bool)[0]) for it in nodes[1:]] == [True, False]
