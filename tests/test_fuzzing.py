@@ -120,7 +120,7 @@ def test_a_users_command_decides_what_fails(tmp_path, monkeypatch, capsys):
     for flags, message in [
         ([*command, "--match", "bang"], "does not match"),
         (["--command", "true"], "nothing to reduce"),
-        (["--command", "no-such-program {}"], "no-such-program: error: No such file"),
+        (["--command", "no-such-program {}"], "there is no program `no-such-program`"),
         ([], "passes every check"),
     ]:
         assert main(["reduce", design, *flags]) == 2

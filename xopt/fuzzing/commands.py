@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import signal
 import subprocess
 from collections.abc import Callable, Sequence
@@ -21,6 +22,8 @@ def failing_like(
     timeout: float,
 ) -> Callable[[Package], bool]:
     """Return a test for the exit code that the command gives on the original, and for `match`."""
+    if not shutil.which(command[0]):
+        raise XoptError(f"there is no program `{command[0]}`")
     wanted, output = _run(original, name, command, timeout)
     if match and not match.search(output):
         raise XoptError("the command's output does not match on this input", original.source)
