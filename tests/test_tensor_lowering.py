@@ -10,6 +10,7 @@ from tensors import main, needs_module, op_names, run
 
 import xopt
 from xopt.cli import main as command
+from xopt.tensor.scalars.questions import is_never_set
 
 pytest.importorskip("jaxlib")
 DENSE = CORPUS / "tensor" / "dense_int8" / "input.mlir"
@@ -162,3 +163,10 @@ def test_tosa_control_flow():
       "tosa.yield"(%d) : (<i32>) -> () }) : (<i32>) -> <i32>"""
     package = xopt.import_mlir(xopt.simplify_mlir(main("%x: <i32>", body, "<i32>")).text)
     assert run(package, [[np.int32(it)] for it in (-5, 3, 99)]) == [[32], [24], [99]]
+
+
+@pytest.mark.parametrize("width", [16, 40])
+def test_a_bit_that_one_input_sets_is_not_called_never_set(width):
+    x = xopt.builder.param("x", width)
+    assert is_never_set(xopt.builder.eq(x * 77 + 5, 0x1234), 10**6) is False
+    assert is_never_set(xopt.builder.eq(x * 76 + 5, 0x1234), 10**6) is True

@@ -13,7 +13,7 @@ from xopt.tensor.types import AnyType, OpaqueType, ShapeType, TensorType, TupleT
 
 CONSTANTS = {"stablehlo.constant": "value", "tosa.const": "values", "tosa.const_shape": "values"}
 """The ops that are constants, and the attribute that holds the elements."""
-_KNOWN = ("stablehlo.", "tosa.", "func.call", "shape.shape_of")
+_KNOWN = ("stablehlo.", "tosa.", "chlo.", "func.call", "shape.shape_of")
 
 
 def read_functions(parsed: Parsed) -> dict[str, Region]:

@@ -6,11 +6,11 @@ from functools import cache
 from xopt.ir import builder as b
 from xopt.ir.node import Node
 from xopt.ir.types import array_of, bits
-from xopt.proof.obligation import cut
-from xopt.proof.solver import QUICK, THOROUGH, solve
+from xopt.proof.solver import QUICK, THOROUGH
 from xopt.tensor.scalars import floats
 from xopt.tensor.scalars.algebra import Scalar, UnsupportedError
 from xopt.tensor.scalars.numbers import Numbers
+from xopt.tensor.scalars.questions import is_never_set
 from xopt.tensor.scalars.words import count_ones, leading_zeros, mux, resize
 from xopt.tensor.types import BOOL, Element
 
@@ -75,9 +75,7 @@ class Circuits(Numbers):
     def never(self, bit: Scalar, *, quickly: bool = False) -> bool | None:
         if isinstance(bit, int):
             return not bit
-        obligation, _ = cut((bit, b.literal(0, 1)), (), lambda _: True)
-        status = solve(obligation, QUICK if quickly else THOROUGH).status
-        return None if status == "unknown" else status == "proved"
+        return is_never_set(bit, QUICK if quickly else THOROUGH)
 
 
 def _convert(source: Element, target: Element, x: Node) -> Node:

@@ -10,13 +10,24 @@ from xopt.tensor.semantics import (
     indexing,
     layout,
     reduction,
+    sorting,
     tosa,
     tosa_quantized,
 )
 from xopt.tensor.semantics.machine import MEANINGS, Datum, Machine
 from xopt.tensor.semantics.tensors import Tensor
 
-_TOPICS = (contraction, control, elementwise, indexing, layout, reduction, tosa, tosa_quantized)
+_TOPICS = (
+    contraction,
+    control,
+    elementwise,
+    indexing,
+    layout,
+    reduction,
+    sorting,
+    tosa,
+    tosa_quantized,
+)
 """Importing these fills `MEANINGS`."""
 
 __all__ = ["MEANINGS", "Datum", "Machine", "Tensor"]

@@ -22,7 +22,7 @@ def _primitive(m: Machine, op: Op, x: Tensor, *others: Tensor) -> Tensor:
 def _compare(m: Machine, op: Op, x: Tensor, y: Tensor) -> Tensor:
     direction, order = op.word("comparison_direction"), op.word("compare_type")
     if order == "TOTALORDER" and x.element.is_float:
-        x, y = _total_order_key(x), _total_order_key(y)
+        x, y = total_order_key(x), total_order_key(y)
     elif order in ("SIGNED", "UNSIGNED") and x.element.kind in ("signed", "unsigned"):
         element = (signed if order == "SIGNED" else unsigned)(x.element.width)
         x, y = x.as_type(element), y.as_type(element)
@@ -33,7 +33,7 @@ def _compare(m: Machine, op: Op, x: Tensor, y: Tensor) -> Tensor:
     return x.apply(str(direction), y)
 
 
-def _total_order_key(x: Tensor) -> Tensor:
+def total_order_key(x: Tensor) -> Tensor:
     word = x.as_type(signed(x.element.width))
     return word.apply("xor", (word >> x.element.width - 1) & word.element.greatest)
 
@@ -84,3 +84,23 @@ def _part(m: Machine, op: Op, z: Tensor) -> Tensor:
     if z.element is part:
         return z if is_real else Tensor.full(m.algebra, part, z.shape, 0)
     return (z.bits() >> (0 if is_real else part.width)).convert(unsigned(part.width)).as_type(part)
+
+
+@meaning("square", dialect="chlo", elementwise=True)
+def _square(m: Machine, op: Op, x: Tensor) -> Tensor:
+    return x * x
+
+
+@meaning("reduce_precision", elementwise=True)
+def _reduce_precision(m: Machine, op: Op, x: Tensor) -> Tensor:
+    """Round to fewer digits, ties to even. Beyond the smaller range lie only zero and infinity."""
+    form, word = x.element, x.bits()
+    size, sign = word & ~form.sign_bit, word & form.sign_bit
+    is_nan = ~size.apply("LE", form.infinity)
+    if (dropped := form.fraction_bits - op.get("mantissa_bits")) > 0:
+        size = size + (size >> dropped & 1) + ((1 << dropped - 1) - 1) & -1 << dropped
+    if op.get("exponent_bits") < form.exponent_bits:
+        reach, field = (1 << op.get("exponent_bits") - 1) - 1, size >> form.fraction_bits
+        size = field.apply("LE", form.bias + reach).select(size, size.constant(form.infinity))
+        size = field.apply("LE", form.bias - reach).select(size.constant(0), size)
+    return is_nan.select(word, sign | size).as_type(form)

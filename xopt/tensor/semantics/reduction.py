@@ -1,12 +1,10 @@
-"""StableHLO's ops that combine many elements with a region: reductions and sorting."""
+"""StableHLO's ops that combine many elements with a region."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import reduce
 
-import numpy as np
-
 from xopt.tensor.graph import Op, Region
-from xopt.tensor.scalars.algebra import UnsupportedError, same, selector_type
+from xopt.tensor.scalars.algebra import UnsupportedError, same
 from xopt.tensor.semantics.machine import Machine, meaning
 from xopt.tensor.semantics.tensors import Tensor, concatenate
 from xopt.tensor.types import Shape
@@ -65,7 +63,7 @@ def window_rows(x: Tensor, sizes: Shape, strides: Shape, dilations: Shape) -> Te
     return windows(x, sizes, strides, dilations).rows(range(len(sizes), 2 * len(sizes)))
 
 
-def _holds(m: Machine, region: Region, sides: int, fails: Callable[..., Tensor]) -> bool:
+def holds(m: Machine, region: Region, sides: int, fails: Callable[..., Tensor]) -> bool:
     """Whether it is quickly proven that `fails` is 0 for any arguments of a region."""
     types = [it.type for it in region.arguments]
     depth = len(m.running)
@@ -77,7 +75,7 @@ def _holds(m: Machine, region: Region, sides: int, fails: Callable[..., Tensor])
     return bool(m.algebra.never(failure.array.item(), quickly=True))
 
 
-def _differ(xs: Sequence[Tensor], ys: Sequence[Tensor]) -> Tensor:
+def differ(xs: Sequence[Tensor], ys: Sequence[Tensor]) -> Tensor:
     return ~reduce(
         Tensor.__and__, (x.bits().apply("EQ", y.bits()) for x, y in zip(xs, ys, strict=True))
     )
@@ -98,7 +96,7 @@ def _reduce_rows(
 
     def regrouping_matters(first: list[Tensor], second: list[Tensor]) -> Tensor:
         x, y, z = first[:count], first[count:], second[:count]
-        return _differ(combine(*combine(*x, *y), *z), combine(*x, *combine(*y, *z)))
+        return differ(combine(*combine(*x, *y), *z), combine(*x, *combine(*y, *z)))
 
     if rows[0].shape[-1] < 3:
         tree = False
@@ -107,7 +105,7 @@ def _reduce_rows(
             rows[0].element.is_integer and name in ("add", "multiply", "and", "or", "xor")
         )
     else:
-        tree = _holds(m, body, 2, regrouping_matters)
+        tree = holds(m, body, 2, regrouping_matters)
     return fold_rows(combine, rows, initial, tree=tree)
 
 
@@ -151,53 +149,3 @@ def _reduce_window(m: Machine, op: Op, *operands: Tensor) -> list[Tensor]:
 @meaning("map")
 def _map(m: Machine, op: Op, *operands: Tensor) -> list[Tensor]:
     return m.run_each(op.regions[0], *operands)
-
-
-@meaning("sort")
-def _sort(m: Machine, op: Op, *operands: Tensor) -> list[Tensor]:
-    """A sorting network, always stable: where ties can be told apart, positions break them."""
-    count, rank, comparator = len(operands), len(operands[0].shape), op.regions[0]
-    axis = op.get("dimension", -1) % rank
-    rows = [it.rows([axis]) for it in operands]
-    size = rows[0].shape[-1]
-
-    def before(xs: Sequence[Tensor], ys: Sequence[Tensor]) -> Tensor:
-        return m.run_each(
-            comparator, *(it for pair in zip(xs[:count], ys, strict=False) for it in pair)
-        )[0]
-
-    def tie_shows(both: list[Tensor]) -> Tensor:
-        xs, ys = both[::2], both[1::2]
-        return ~(before(xs, ys) | before(ys, xs)) & _differ(xs, ys)
-
-    m.algebra.spend(rows[0].size * size.bit_length() ** 2 // 4)
-    if tagged := not _holds(m, comparator, 1, tie_shows):
-        tags = Tensor.of(m.algebra, selector_type(size), np.arange(size))
-        rows.append(tags.broadcast(rows[0].shape, [rank - 1]))
-    arrays = [it.array.copy() for it in rows]
-    for layer in _merge_exchange(size):
-        left, right = (
-            [it.holding(array[..., side]) for it, array in zip(rows, arrays, strict=True)]
-            for side in layer
-        )
-        swap = before(right, left)
-        if tagged:
-            swap = right[-1].apply("LT", left[-1]).select(~before(left, right), swap)
-        for array, x, y in zip(arrays, left, right, strict=True):
-            array[..., layer[0]], array[..., layer[1]] = (
-                swap.select(y, x).array,
-                swap.select(x, y).array,
-            )
-    return [
-        it.holding(np.moveaxis(array, -1, axis))
-        for it, array in zip(operands, arrays, strict=False)
-    ]
-
-
-def _merge_exchange(size: int) -> Iterator[tuple[list[int], list[int]]]:
-    """Yield the layers of Batcher's network (Knuth's algorithm 5.2.2M): lower and upper wires."""
-    powers = [1 << i for i in reversed(range((size - 1).bit_length()))]
-    for p in powers if size > 1 else ():
-        for distance, r in [(p, 0), *((q - p, p) for q in powers if q > p)]:
-            if lower := [i for i in range(size - distance) if i & p == r]:
-                yield lower, [i + distance for i in lower]
