@@ -53,7 +53,7 @@ def body(*lines):
 
 
 BAD = [
-    ("", "1:1: expected `package`, found the end"),
+    ("", "1:1: the file is empty"),
     (body("ret r: bits[8] = addd(x, x)"), "3:18: unknown op `addd`; did you mean `add`?"),
     (body("ret r: bits[8] = add(x, y)"), "3:18: add: needs values of one type"),
     (body("ret r: bits[8] = add(x)"), "3:21: add takes 2 operands, not 1"),

@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from xopt.ir.types import TOKEN, Type, array_of, bits, tuple_of
     from xopt.ir.value_parser import parse_calls, parse_channels, parse_value
     from xopt.ir.values import Value
+    from xopt.limits import set_limits
     from xopt.passes.pipeline import optimize
     from xopt.passes.report import Optimized
     from xopt.report.pictures import to_dot, to_svg
@@ -72,6 +73,7 @@ _HOMES = {
     "ir.types": "TOKEN Type array_of bits tuple_of",
     "ir.value_parser": "parse_calls parse_channels parse_value",
     "ir.values": "Value",
+    "limits": "set_limits",
     "passes.pipeline": "optimize",
     "passes.report": "Optimized",
     "report.pictures": "to_dot to_svg",
@@ -134,6 +136,7 @@ __all__ = [
     "random_calls",
     "random_inputs",
     "reduce",
+    "set_limits",
     "simplify_mlir",
     "simulate",
     "simulate_block",

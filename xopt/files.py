@@ -1,11 +1,13 @@
 """Reading input, and replacing output so that a failure loses nothing."""
 
+import io
 import os
 import shutil
 import sys
 from collections.abc import Iterable
 from pathlib import Path
 
+from xopt import limits
 from xopt.errors import XoptError
 
 PathLike = str | os.PathLike[str]
@@ -15,14 +17,25 @@ def display_name(path: PathLike) -> str:
     return "<stdin>" if path == "-" else os.fspath(path)
 
 
-def read_text(path: PathLike) -> str:
-    """Return the text of a file, or of standard input for `-`."""
+def read_bytes(path: PathLike) -> bytes:
+    """Return the contents of a file, or of standard input for `-`."""
     source = sys.stdin.fileno() if path == "-" else path
+    data = bytearray()
     try:
-        with open(source, encoding="utf-8-sig", closefd=path != "-") as file:
-            return file.read()
+        with open(source, "rb", closefd=path != "-") as file:
+            while len(data) <= limits.FILE_BYTES and (chunk := file.read(1 << 20)):
+                data += chunk
     except OSError as error:
         raise XoptError(f"cannot read: {error.strerror}", display_name(path)) from None
+    if len(data) > limits.FILE_BYTES:
+        cause = f"a file is limited to {limits.FILE_BYTES} bytes" + limits.raised_by("file_bytes")
+        raise XoptError(cause, display_name(path))
+    return bytes(data)
+
+
+def read_text(path: PathLike) -> str:
+    try:
+        return io.TextIOWrapper(io.BytesIO(read_bytes(path)), encoding="utf-8-sig").read()
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise XoptError("not UTF-8 text", f"{display_name(path)}:{line}") from None

@@ -4,9 +4,10 @@ import gc
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 
-from xopt import progress
-from xopt.cli.output import Exit
+from xopt import limits, progress
+from xopt.cli.output import Exit, protect_inputs
 from xopt.cli.parser import parse_arguments
 from xopt.errors import XoptError
 from xopt.workers import worker_pool
@@ -15,8 +16,11 @@ from xopt.workers import worker_pool
 def main(argv: Sequence[str] | None = None) -> int:
     gc.set_threshold(200_000, 50, 50)  # graphs are large, long-lived and acyclic
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy would start threads that only spin
-    args = parse_arguments(sys.argv[1:] if argv is None else argv)
     try:
+        args = parse_arguments(sys.argv[1:] if argv is None else argv)
+        given = {name: vars(args)[f"max_{name}"] for name in limits.ADJUSTABLE}
+        limits.set_limits(**{name: it for name, it in given.items() if it is not None})
+        protect_inputs(args)
         jobs, scheduler = vars(args).get("jobs", 1), vars(args).get("scheduler")
         with progress.shown_on(sys.stderr), worker_pool(jobs, scheduler=scheduler) as args.workers:
             code: int = args.run(args)
@@ -24,12 +28,17 @@ def main(argv: Sequence[str] | None = None) -> int:
     except XoptError as error:
         print(f"{error.where or 'xopt'}: error: {error.cause}", file=sys.stderr)
         return Exit.BAD_INPUT
+    except MemoryError:
+        print("xopt: error: out of memory", file=sys.stderr)
+        return Exit.BAD_INPUT
     except KeyboardInterrupt:
         return 130
     except OSError as error:
         # Python flushes standard output again on the way out, and would fail the same way.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if isinstance(error, BrokenPipeError):
+            with suppress(OSError):  # standard error may be the same pipe
+                os.write(2, b"xopt: the reader closed the pipe before the output was complete\n")
             return 141
         print(f"{error.filename or 'xopt'}: error: {error.strerror}", file=sys.stderr)
         return Exit.BAD_INPUT

@@ -3,6 +3,8 @@
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, _ActionsContainer
 from pathlib import Path
 
+from xopt import limits
+
 
 def count(text: str) -> int:
     if not text.isdecimal():
@@ -52,3 +54,10 @@ def report(parser: ArgumentParser) -> None:
 def target(parser: ArgumentParser) -> None:
     text = "what the hardware is for (default: asic)"
     parser.add_argument("--target", choices=("asic", "fpga"), default="asic", help=text)
+
+
+def size_limits(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("limits").add_argument
+    for name, what in limits.ADJUSTABLE.items():
+        text = f"{what} (default: {getattr(limits, name.upper())})"
+        add(f"--max-{name.replace('_', '-')}", type=count, metavar="N", help=text)

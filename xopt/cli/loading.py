@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,6 @@ from typing import Any
 import xopt
 from xopt import files
 from xopt.cli import flags
-from xopt.errors import XoptError
 
 
 def define(parser: ArgumentParser) -> None:
@@ -43,9 +41,6 @@ def load(args: Namespace) -> xopt.Package:
 def mlir_arguments(args: Namespace) -> dict[str, Any]:
     """Return the arguments of `import_mlir` and `simplify_mlir`."""
     file = files.display_name(args.file)
-    try:
-        source = sys.stdin.buffer.read() if args.file == "-" else Path(args.file).read_bytes()
-    except OSError as error:
-        raise XoptError(f"cannot read: {error.strerror}", file) from None
+    source = files.read_bytes(args.file)
     given = {key: vars(args)[key] for key in ("top", "fold_element_limit", "fold_floats")}
     return {"source": source, "file": file} | {k: v for k, v in given.items() if v is not None}

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser, Namespace
+from argparse import Action, ArgumentParser, Namespace
 from typing import TYPE_CHECKING, Any
 
 import xopt
 from xopt.cli import flags, parallel
 from xopt.cli.output import say
+from xopt.errors import check_choice
 
 if TYPE_CHECKING:
     from xopt.rulekit.loading import Source
@@ -21,12 +22,23 @@ def define(parser: ArgumentParser) -> None:
     text = "0 for the canonical rules alone, up to 3 for the most effort (default: 2)"
     add("-O", "--opt-level", dest="level", type=int, choices=range(4), default=2, help=text)
     add("--passes", type=_names, metavar="A,B", help="run only these passes")
+    add("--skip-passes", type=_names, default=[], metavar="A,B", help="run all but these")
+    add("--list-passes", action=_ListPasses, nargs=0, help="print the passes' names and exit")
+    flags.switch(parser, "enable-resource-sharing", "skip the pass `share`", default=True)
     flags.switch(parser, "prove", "make the same rewrites, but do not check them", default=True)
     flags.switch(parser, "explain", "say for each select what was proven, or what blocked a lift")
     text = "also apply the rules and passes in this file, or of this installed rule set"
     add("--rules", action="append", default=[], metavar="FILE.py", help=text)
     flags.report(parser)
     parallel.define(parser)
+
+
+class _ListPasses(Action):
+    def __call__(self, parser: ArgumentParser, *_: object) -> None:
+        from xopt.passes.optimizer import PASSES
+
+        print(*PASSES, sep="\n")
+        parser.exit()
 
 
 def _names(text: str) -> list[str]:
@@ -36,6 +48,12 @@ def _names(text: str) -> list[str]:
 def options(args: Namespace) -> dict[str, Any]:
     """Return the keyword arguments of `optimize`."""
     chosen = {key: vars(args)[key] for key in ("objective", "target", "level", "prove", "passes")}
+    if skipped := args.skip_passes + ["share"] * (not args.enable_resource_sharing):
+        from xopt.passes.optimizer import PASSES
+
+        for name in skipped:
+            check_choice("pass", name, PASSES)
+        chosen["passes"] = [it for it in args.passes or PASSES if it not in skipped]
     rules = [it for source in sources(args) for it in source.load()]
     return chosen | {"rules": rules, "workers": args.workers}
 

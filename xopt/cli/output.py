@@ -9,8 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from xopt import files
+from xopt.errors import XoptError
 
 Output = tuple[Path | None, str]
+_INPUTS = (
+    "file", "files", "more", "against", "rules", "input_file", "inputs_for_all_channels",
+    "expected_file", "expected_outputs_for_all_channels",
+)  # fmt: skip
+_OUTPUTS = ("output", "json", "vcd", "testbench", "output_signature_path", "certificate")
 
 
 class Exit(IntEnum):
@@ -26,6 +32,16 @@ def say(text: object) -> None:
 
 def as_json(report: Mapping[str, Any]) -> str:
     return json.dumps(report, indent=2) + "\n"
+
+
+def protect_inputs(args: Namespace) -> None:
+    """Refuse an output that is one of the inputs, under any name."""
+    given = [it for it in map(vars(args).get, _INPUTS) if it]
+    names = [name for it in given for name in (it if isinstance(it, list) else [it])]
+    inputs = [path for path in map(Path, names) if path.is_file()]
+    for output in map(vars(args).get, _OUTPUTS):
+        if isinstance(output, Path) and output.is_file() and any(map(output.samefile, inputs)):
+            raise XoptError("the output would replace this input; write it elsewhere", str(output))
 
 
 def main_output(args: Namespace, text: str) -> Output:

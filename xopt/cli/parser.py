@@ -6,7 +6,8 @@ from importlib import import_module
 from pkgutil import iter_modules
 
 from xopt import __version__
-from xopt.cli import commands
+from xopt.cli import commands, flags
+from xopt.cli.xls import without_xls_flags
 
 _EXIT_CODES = """exit codes: 0 done, and what was checked holds; 1 a counterexample or a mismatch;
 2 bad input or usage; 3 undecided"""
@@ -28,9 +29,10 @@ def parse_arguments(argv: Sequence[str]) -> Namespace:
         name, text = found.name.rstrip("_"), module.__doc__
         command = subparsers.add_parser(name, help=text, description=text, allow_abbrev=False)
         module.define(command)
+        flags.size_limits(command)
         command.set_defaults(run=module.run)
         switches.update(command.get_default("switches") or ())
-    return parser.parse_args(list(_respell(argv, switches)))
+    return parser.parse_args(list(_respell([*without_xls_flags(argv)], switches)))
 
 
 def _respell(argv: Sequence[str], switches: set[str]) -> Iterator[str]:

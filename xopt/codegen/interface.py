@@ -49,4 +49,4 @@ def refuse_long_loops(inlined: Entity) -> None:
     for node in inlined.nodes:
         if node.op in CALLS and node.op != "invoke":
             cause = f"this loop may run more than {limits.DYNAMIC_TRIPS} times, too many to unroll"
-            raise XoptError(f"{cause}; narrow its trip count", inlined.locate(node))
+            raise XoptError(cause + limits.raised_by("dynamic_trips"), inlined.locate(node))

@@ -99,7 +99,10 @@ class _Machine:
             return self._map(node, operands[0], ids)
         if node.op == "dynamic_counted_for":
             if max(operands[1].tolist()) * len(body.nodes) > limits.UNROLLED_NODES:
-                cause = f"this loop would run more than {limits.UNROLLED_NODES} nodes in one call"
+                cause = (
+                    f"this loop would run more than {limits.UNROLLED_NODES} nodes in one call"
+                    + limits.raised_by("unrolled_nodes")
+                )
                 raise XoptError(cause, caller.locate(node))
             return self._dynamic_loop(node, operands, ids)
         carried, *invariants = operands

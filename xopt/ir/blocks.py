@@ -64,7 +64,10 @@ class _Flattener:
     def size(self, block: Block, depth: int = 0) -> int:
         """Count the instances within, so that a vast hierarchy is refused before it is built."""
         if depth > limits.NESTING:
-            raise XoptError(f"blocks nest at most {limits.NESTING} deep", block.locate())
+            raise XoptError(
+                f"blocks nest at most {limits.NESTING} deep" + limits.raised_by("nesting"),
+                block.locate(),
+            )
         if block not in self._sizes:
             names = [it.options["block"] for it in block.declarations if "block" in it.options]
             self._sizes[block] = sum(1 + self.size(self.blocks[it], depth + 1) for it in names)

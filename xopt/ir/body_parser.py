@@ -61,8 +61,19 @@ class BodyParser:
                     scanner.fail(f"`{self.name}` already has a `ret`")
                 scanner.take()
                 self.result = self._read_node()
+            elif word == "next":
+                self.read_other_statement()
             else:
                 self._read_node()
+
+    def read_other_statement(self) -> None:
+        self._read_node()
+
+    def read_other_keyword(self, op: str, given: dict[str, Any]) -> bool:
+        return False
+
+    def undefined(self, name: str, place: Place) -> Node:
+        self.scanner.fail(f"`{name}` is not defined before this use", place)
 
     def _check_scope(self, word: str, scope: str | None) -> None:
         if scope not in (None, self.keyword):
@@ -76,17 +87,7 @@ class BodyParser:
         scanner.expect("=")
         op_place, op = scanner.place, self._read_op()
         operands, given = self._read_arguments(op, type_)
-        attrs = []
-        for keyword in OPS[op].keywords:
-            value = given.get(keyword.name, keyword.default)
-            if value is REQUIRED:
-                scanner.fail(f"{op} needs `{keyword.name}=`", op_place)
-            if keyword.kind in ("operand", "operands", "optional operand"):
-                operands += value or ()
-            if keyword.kind not in ("operand", "operands"):
-                attrs.append(bool(value) if keyword.kind == "optional operand" else value)
-        with scanner.blaming(op_place):
-            node = Node(op, operands, tuple(attrs), type_)
+        node = self.build(op, operands, given, type_, op_place)
         if op == "param":
             return self._restate_param(name, node, place)
         _, dot, suffix = name.rpartition(".")
@@ -94,6 +95,25 @@ class BodyParser:
         number = (int(suffix) if numbered else None) or given.get("id")
         origin = Origin(None if numbered else name, number, given.get("pos", ()), place)
         return self.define(name, node, origin)
+
+    def build(
+        self, op: str, operands: list[Node], given: dict[str, Any], type_: Type, place: Place
+    ) -> Node:
+        scanner, spec = self.scanner, OPS[op]
+        if spec.arity not in (None, len(operands)):
+            cause = f"{op} takes {spec.arity} operands, not {len(operands)}"
+            scanner.fail(cause, place._replace(token=place.token + 1))
+        attrs = []
+        for keyword in spec.keywords:
+            value = given.get(keyword.name, keyword.default)
+            if value is REQUIRED:
+                scanner.fail(f"{op} needs `{keyword.name}=`", place)
+            if keyword.kind in ("operand", "operands", "optional operand"):
+                operands += value or ()
+            if keyword.kind not in ("operand", "operands"):
+                attrs.append(bool(value) if keyword.kind == "optional operand" else value)
+        with scanner.blaming(place):
+            return Node(op, operands, tuple(attrs), type_)
 
     def _restate_param(self, name: str, restated: Node, place: Place) -> Node:
         """XLS writes `ret x: T = param(name=x)` for a function that returns its parameter."""
@@ -115,15 +135,16 @@ class BodyParser:
 
     def _read_arguments(self, op: str, type_: Type) -> tuple[list[Node], dict[str, Any]]:
         scanner, spec = self.scanner, OPS[op]
-        place = scanner.place
         operands: list[Node] = []
         given: dict[str, Any] = {}
         for _ in scanner.items("(", ")"):
             if not given and scanner.peek(1) != "=":
-                operands.append(self._read_operand())
+                operands.append(self.read_operand())
                 continue
             if scanner.peek() in given:
                 scanner.fail(f"`{scanner.peek()}` is given twice")
+            if self.read_other_keyword(op, given):
+                continue
             keywords = {keyword.name: keyword for keyword in spec.keywords}
             key = scanner.choice(*keywords, "id", "pos")
             scanner.expect("=")
@@ -133,16 +154,14 @@ class BodyParser:
                 given[key] = tuple(self._read_position() for _ in scanner.items("[", "]"))
             else:
                 given[key] = self._read_keyword(keywords[key], type_)
-        if spec.arity not in (None, len(operands)):
-            scanner.fail(f"{op} takes {spec.arity} operands, not {len(operands)}", place)
         return operands, given
 
     def _read_keyword(self, keyword: Keyword, type_: Type) -> object:
         scanner = self.scanner
         if keyword.kind == "operands":
-            return [self._read_operand() for _ in scanner.items("[", "]")]
+            return [self.read_operand() for _ in scanner.items("[", "]")]
         if keyword.kind in ("operand", "optional operand"):
-            return [self._read_operand()]
+            return [self.read_operand()]
         if keyword.kind == "value":
             return read_value(scanner, type_).bits
         return (
@@ -156,10 +175,10 @@ class BodyParser:
             self.scanner.fail("a position is (file, line, column)", place)
         return numbers
 
-    def _read_operand(self) -> Node:
+    def read_operand(self) -> Node:
         if self.scanner.peek() not in self.scope:
             place, name = self.scanner.place, self.scanner.name()
-            self.scanner.fail(f"`{name}` is not defined before this use", place)
+            return self.undefined(name, place)
         return self.scope[self.scanner.take()]
 
     def _read_callee(self) -> Function:

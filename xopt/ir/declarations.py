@@ -53,6 +53,7 @@ DECLARATIONS = {
         "ops": _one_of("send_only receive_only send_receive"),
         "initial_values": _values,
         "fifo_depth": _INTEGER,
+        "metadata": _plain(Scanner.raw_string),
         "input_flop_kind": _FLOP,
         "output_flop_kind": _FLOP,
     }),
@@ -61,7 +62,11 @@ DECLARATIONS = {
         "flop_kind": _FLOP,
     }),
     "proc_instantiation": _Syntax("proc", False, ("proc",), {"proc": _NAME}),
-    "reg": _Syntax("block", True, (), {"reset_value": read_value}),
+    "reg": _Syntax("block", True, (), {
+        "reset_value": read_value,
+        "asynchronous": _BOOLEAN,
+        "active_low": _BOOLEAN,
+    }),
     "instantiation": _Syntax("block", False, ("kind",), _FIFO | {
         "kind": _one_of("block fifo extern"),
         "block": _NAME,
@@ -100,6 +105,7 @@ def read_declaration(scanner: Scanner) -> Declaration:
     for key in syntax.required:
         if key not in options:
             scanner.fail(f"{keyword} `{name}` needs `{key}=`", place)
+    options.pop("metadata", None)  # older releases kept notes on the generated ports there
     return Declaration(keyword, name, type_, arguments, options, place)
 
 

@@ -58,7 +58,10 @@ def unrolled_sizes(top: Function) -> dict[Function, int]:
         for node in function.nodes:
             total += (_copies(node) or 1) * sizes[callee(node)] if node.op in CALLS else 1
             if total > limits.UNROLLED_NODES:
-                cause = f"`{function.name}` unrolls to more than {limits.UNROLLED_NODES} nodes"
+                cause = (
+                    f"`{function.name}` unrolls to more than {limits.UNROLLED_NODES} nodes"
+                    + limits.raised_by("unrolled_nodes")
+                )
                 raise XoptError(cause, function.locate(node))
         sizes[function] = total
     return sizes

@@ -114,7 +114,10 @@ class Netlist:
     def grow(self, nodes: int) -> None:
         self._size += nodes
         if self._size > limits.UNROLLED_NODES:
-            cause = f"`{self.design.name}` flattens to more than {limits.UNROLLED_NODES} nodes"
+            cause = (
+                f"`{self.design.name}` flattens to more than {limits.UNROLLED_NODES} nodes"
+                + limits.raised_by("unrolled_nodes")
+            )
             raise XoptError(cause, self.design.locate())
 
     def add_effect(self, effect: Node, when: Node) -> None:

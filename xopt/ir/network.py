@@ -67,7 +67,10 @@ class Network:
             self._add_side_by_side(package)
         else:
             if self._size(top, 0) > limits.UNROLLED_NODES:
-                cause = f"`{top.name}` flattens to more than {limits.UNROLLED_NODES} nodes"
+                cause = (
+                    f"`{top.name}` flattens to more than {limits.UNROLLED_NODES} nodes"
+                    + limits.raised_by("unrolled_nodes")
+                )
                 raise XoptError(cause, top.locate())
             self._add_tree(top, top.name, "", self._boundary(top))
         self._connect()
@@ -118,7 +121,10 @@ class Network:
 
     def _size(self, proc: Proc, depth: int) -> int:
         if depth > limits.NESTING:
-            raise XoptError(f"procs nest at most {limits.NESTING} deep", proc.locate())
+            raise XoptError(
+                f"procs nest at most {limits.NESTING} deep" + limits.raised_by("nesting"),
+                proc.locate(),
+            )
         if proc not in self._sizes:
             below = sum(self._size(child, depth + 1) for _, child in self._children(proc))
             self._sizes[proc] = 1 + len(self._inlined(proc).nodes) + below

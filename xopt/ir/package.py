@@ -127,7 +127,10 @@ class Function(Entity):
         self.callees = list(dict.fromkeys(callee(node) for node in nodes if node.op in CALLS))
         self.call_depth: int = max((other.call_depth + 1 for other in self.callees), default=0)
         if self.call_depth > limits.NESTING:
-            raise XoptError(f"calls nest at most {limits.NESTING} deep", self.locate())
+            raise XoptError(
+                f"calls nest at most {limits.NESTING} deep" + limits.raised_by("nesting"),
+                self.locate(),
+            )
         self.effects: list[Node] = [node for node in nodes if has_effect(node)]
 
     @property

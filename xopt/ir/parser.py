@@ -1,9 +1,12 @@
 """IR text to a verified package. The parser merges and simplifies nothing."""
 
+from typing import Any
+
 from xopt import files
-from xopt.ir.body_parser import BodyParser
+from xopt.ir import mistakes, older
 from xopt.ir.declarations import misplaced_attribute, read_attributes, read_declaration
 from xopt.ir.node import Node
+from xopt.ir.older import LenientBodyParser
 from xopt.ir.package import (
     Attribute,
     Block,
@@ -16,7 +19,7 @@ from xopt.ir.package import (
     StateElement,
 )
 from xopt.ir.scanner import END, Place, Scanner, Source
-from xopt.ir.types import Type
+from xopt.ir.types import TOKEN, Type
 from xopt.ir.value_parser import read_type, read_value
 from xopt.ir.values import Value
 from xopt.ir.verifier import verify
@@ -41,6 +44,9 @@ class _PackageParser:
 
     def read(self) -> Package:
         scanner = self.scanner
+        is_ir = scanner.peek() == "package" and scanner.tokens[2:3] != [";"]
+        if not is_ir and (advice := mistakes.advice(scanner.source.text, scanner.source.file)):
+            scanner.fail(advice)
         scanner.expect("package")
         package = Package(scanner.word(), [], source=scanner.source.file)
         while scanner.peek() != END:
@@ -65,7 +71,8 @@ class _PackageParser:
         if complaint := misplaced_attribute(attributes, keyword):
             scanner.fail(complaint, start)
         place = scanner.place
-        body = BodyParser(scanner, keyword, scanner.name(), self.functions)
+        body = LenientBodyParser(scanner, keyword, scanner.name(), self.functions)
+        body.channels = package.channels
         read = {"fn": self._read_function, "proc": self._read_proc, "block": self._read_block}
         entity: Entity = read[keyword](body, place)
         entity.attributes, entity.declarations = attributes, body.declarations
@@ -78,13 +85,13 @@ class _PackageParser:
         self.scanner.expect(":")
         return name, read_type(self.scanner)
 
-    def _read_optional_id(self, body: BodyParser) -> int | None:
+    def _read_optional_id(self, body: LenientBodyParser) -> int | None:
         if not self.scanner.accept("id"):
             return None
         self.scanner.expect("=")
         return body.read_id()
 
-    def _read_function(self, body: BodyParser, place: Place) -> Function:
+    def _read_function(self, body: LenientBodyParser, place: Place) -> Function:
         scanner = self.scanner
         params = []
         for _ in scanner.items("(", ")"):
@@ -105,17 +112,25 @@ class _PackageParser:
         )
         return function
 
-    def _read_proc(self, body: BodyParser, place: Place) -> Proc:
+    def _read_proc(self, body: LenientBodyParser, place: Place) -> Proc:
         scanner = self.scanner
         interface = None
+        options: dict[str, dict[str, Any]] = {}
         if scanner.peek() == "<":
-            interface = [
-                Port(*self._read_typed_name(), scanner.choice("in", "out"))
-                for _ in scanner.items("<", ">")
-            ]
-        state = self._read_state(body)
+            interface = []
+            for _ in scanner.items("<", ">"):
+                name, type_ = self._read_typed_name()
+                interface.append(
+                    Port(name, type_, older.read_direction(scanner, options.setdefault(name, {})))
+                )
+        body.state = state = self._read_state(body)
         scanner.expect("{")
         body.read_statements()
+        body.finish_state()
+        if interface is not None:
+            body.declarations += older.implied_interfaces(
+                interface, options, body.declarations, place
+            )
         return Proc(
             name=body.name,
             nodes=list(body.origins),
@@ -125,7 +140,7 @@ class _PackageParser:
             interface=interface,
         )
 
-    def _read_state(self, body: BodyParser) -> list[StateElement]:
+    def _read_state(self, body: LenientBodyParser) -> list[StateElement]:
         scanner = self.scanner
         place = scanner.place
         elements: list[tuple[str, Type]] = []
@@ -138,7 +153,15 @@ class _PackageParser:
                 continue
             key = scanner.choice("init", "non_synth")
             scanner.expect("=")
-            for _ in scanner.items("{", "}"):
+            braced = scanner.peek() == "{"
+            if (
+                key == "init"
+                and elements
+                and elements[0][1] is TOKEN
+                and scanner.peek(braced) != "token"
+            ):
+                body.token, _ = elements.pop(0)  # older releases began each activation with one
+            for _ in scanner.items("{", "}") if braced else [None]:
                 if key == "non_synth":
                     simulated_only.append(scanner.choice(*dict(elements)))
                 elif len(initial) < len(elements):
@@ -152,7 +175,7 @@ class _PackageParser:
             for (name, _), value in zip(elements, initial, strict=True)
         ]
 
-    def _read_block(self, body: BodyParser, place: Place) -> Block:
+    def _read_block(self, body: LenientBodyParser, place: Place) -> Block:
         scanner = self.scanner
         ports = []
         for _ in scanner.items("(", ")"):
@@ -171,5 +194,5 @@ class _PackageParser:
             origins=body.origins,
             place=place,
             ports=ports,
-            inner_attributes=inner,
+            inner_attributes=older.implied_reset(body, place) + inner,
         )

@@ -16,9 +16,14 @@ class Type:
 
     def __init__(self, width: int, leaves: int = 1, depth: int = 0, has_token: bool = False):
         if max(width, leaves) > limits.TYPE_BITS:
-            raise XoptError(f"a type is limited to {limits.TYPE_BITS} bits and as many elements")
+            raise XoptError(
+                f"a type is limited to {limits.TYPE_BITS} bits and as many elements"
+                + limits.raised_by("type_bits")
+            )
         if depth > limits.NESTING:
-            raise XoptError(f"types nest at most {limits.NESTING} deep")
+            raise XoptError(
+                f"types nest at most {limits.NESTING} deep" + limits.raised_by("nesting")
+            )
         self.width = width
         self.leaves = leaves
         self.depth = depth

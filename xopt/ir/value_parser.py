@@ -12,7 +12,7 @@ from xopt.ir.values import Call, Value, fit, pack
 
 def _check_depth(scanner: Scanner, depth: int) -> None:
     if depth > limits.NESTING:
-        scanner.fail(f"types nest at most {limits.NESTING} deep")
+        scanner.fail(f"types nest at most {limits.NESTING} deep" + limits.raised_by("nesting"))
 
 
 def _bracketed(scanner: Scanner) -> int:

@@ -68,7 +68,9 @@ def _check_nesting(code: str, file: str) -> None:
     """MLIR's parser recurses, and takes the process with it when the stack runs out."""
     brackets = re.findall(r"[][(){}<>]", re.sub(r'"(?:\\.|[^"\\\n])*+"|->|[<>]=', "", code))
     if max(accumulate(1 if it in "([{<" else -1 for it in brackets), default=0) > limits.NESTING:
-        raise XoptError(f"brackets nest at most {limits.NESTING} deep", file)
+        raise XoptError(
+            f"brackets nest at most {limits.NESTING} deep" + limits.raised_by("nesting"), file
+        )
 
 
 def _locate(location: Any, file: str) -> Location | None:
