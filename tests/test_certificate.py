@@ -90,7 +90,7 @@ BITS = [BIT | {"node": 4, "attrs": ["0x0"]}, BIT | {"node": 5, "attrs": ["0x1"]}
         ([*BITS, STEP | {"equal": [2, 4]}], "cannot equal"),
         ([STEP | {"equal": [2, 9]}], "there is no 9"),
         ([BIT | {"node": 4, "attrs": ["0x2"]}], "is no value of bits[1]"),
-        ([{"node": 4, "op": "add", "type": "bits[8]", "operands": [0, 1, 1], "attrs": []}], "another number of operands"),
+        ([{"node": 4, "op": "add", "type": "bits[8]", "operands": [0, 1, 1], "attrs": []}], "add takes 2 operands, not 3"),
         ([{"node": 4, "op": "bit_slice", "type": "bits[8]", "operands": [0], "attrs": ["0) x", 8]}], "is no int"),
         ([7], ":6: "),
     ],

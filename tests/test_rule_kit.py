@@ -95,6 +95,7 @@ def peek(x):
         ("not(x, y)", lambda x: x, "never fires", "no well-typed node matches"),
         ("not(x)", lambda known, x: x if known.never_zero(x) and known.always(ops.eq(x, 0)) else None, "never fires", "declined"),
         ("not(x)", lambda x: x.inverse, "error", "test_rule_kit.py:"),
+        ("not(x)", lambda x: xopt.Node("add", [x, x, ~x - x]), "error", "takes 2 operands"),
         ("not(x)", lambda x: 3, "error", "returned 3, not a node"),
         ("not(x)", lambda x: x ^ -1 if x.width == 24 else None, "proved", ""),
     ],

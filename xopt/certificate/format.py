@@ -153,12 +153,8 @@ class Reader:
 
     def _node(self, record: Record) -> Node:
         spec, type_ = OPS[record["op"]], self._type(record["type"])
-        kinds = [it.kind for it in spec.keywords]
-        stored = [kind for kind in kinds if kind not in ("operand", "operands")]
+        stored = [it.kind for it in spec.keywords if it.kind not in ("operand", "operands")]
         attrs = [self._attr(*it, type_) for it in zip(stored, record["attrs"], strict=True)]
-        spare = len(record["operands"]) - (spec.arity or 0) - kinds.count("operand")
-        if spare < 0 or (spare and spec.arity is not None and "operands" not in kinds):
-            raise ValueError("the op takes another number of operands")
         if spec.scope not in (None, "fn"):
             raise ValueError("the op cannot stand in a function")
         node = Node(record["op"], self._each(record["operands"]), tuple(attrs), type_)

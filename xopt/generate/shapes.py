@@ -6,7 +6,7 @@ from random import Random
 from typing import Any
 
 from xopt.errors import XoptError
-from xopt.ir.ops import OPS, SELECTS
+from xopt.ir.ops import FIXED_ARITY, OPS, SELECTS
 from xopt.ir.types import BIT, TOKEN, UNIT, ArrayType, Type, array_of, bits, tuple_of
 
 _REDUCTIONS = frozenset({"and_reduce", "or_reduce", "xor_reduce"})
@@ -84,10 +84,7 @@ class Shapes:
     def operands(self, op: str, result: Type, count: int) -> tuple[list[Type], tuple[Any, ...]]:
         """Return operand types and attributes. `Node` refuses them if they give another type."""
         random, width = self.random, result.width
-        arity = OPS[op].arity or 0
-        if count < arity or (
-            count > arity > 0 and all(it.kind != "operands" for it in OPS[op].keywords)
-        ):
+        if count < (OPS[op].arity or 0) or count != FIXED_ARITY.get(op, count):
             raise MisfitError
         if op in _REDUCTIONS or op in _COMPARISONS:
             return [self.type() if op in ("eq", "ne") else self._bits()] * count, ()

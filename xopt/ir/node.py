@@ -7,7 +7,7 @@ from itertools import count
 from typing import Any
 
 from xopt.errors import XoptError
-from xopt.ir.ops import OPS
+from xopt.ir.ops import FIXED_ARITY, OPS
 from xopt.ir.types import Type
 from xopt.ir.values import fit
 
@@ -32,7 +32,9 @@ class Node:
     ) -> None:
         self.op = op
         self.operands = tuple(operands)
-        self.attrs = attrs
+        self.attrs = attrs = tuple(attrs)
+        if (wanted := FIXED_ARITY.get(op)) not in (None, len(self.operands)):
+            raise XoptError(f"{op} takes {wanted} operands, not {len(self.operands)}")
         try:
             self.type = OPS[op].typing([operand.type for operand in self.operands], attrs, type_)
         except XoptError as error:

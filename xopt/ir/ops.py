@@ -140,3 +140,9 @@ EFFECTS = frozenset({"assert", "trace", "cover"})
 SELECTS = frozenset({"sel", "one_hot_sel", "priority_sel"})
 WIRING = frozenset({"concat", "bit_slice", "sign_ext", "reverse"})
 PURE = frozenset(name for name, op in OPS.items() if op.pure)
+FIXED_ARITY = {
+    name: op.arity
+    for name, op in OPS.items()
+    if op.arity is not None and not any("operand" in it.kind for it in op.keywords)
+}
+"""The number of operands, for the ops that always take as many."""
