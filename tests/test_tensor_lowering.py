@@ -79,7 +79,15 @@ def loop(limit):
     do {{ %next = stablehlo.add %i, %one : <i32>\n stablehlo.return %next : <i32> }}"""
 
 
+def doubling(levels):
+    square = main("%x: <i8>", "%r = stablehlo.multiply %x, %x : <i8>", "<i8>")
+    twice = main("%x: <i8>", "%a = call @next(%x) : (<i8>) -> <i8>\n%r = call @next(%a) : (<i8>) -> <i8>", "<i8>")
+    texts = [*[twice] * levels, square]
+    return "".join(it.replace("@main", f"@main{i or ''}").replace("@next", f"@main{i + 1}") for i, it in enumerate(texts))
+
+
 REFUSED = {
+    "doubling calls": (doubling(40), r"`func.call` .* past the limit"),
     "transcendental": (main("%x: <f32>", "%r = stablehlo.tanh %x : <f32>", "<f32>"), r":2:6: `stablehlo.tanh` cannot become hardware"),
     "foreign": (main("%x: <i8>", "\n%r = arith.addi %x, %x : <i8>", "<i8>"), r":3:6: `arith.addi` cannot"),
     "square root": (main("%x: <f32>", "%r = stablehlo.sqrt %x : <f32>", "<f32>"), r":2:6: .* no circuit for `sqrt` on f32"),
@@ -119,9 +127,10 @@ def test_a_missing_library_names_its_extra(monkeypatch, module, case, extra):
         xopt.import_mlir((CORPUS / "tensor" / case / "input.mlir").read_bytes())
 
 
-def test_a_file_as_people_save_it():
+@pytest.mark.parametrize("newline", [b"\r\n", b"\r"])
+def test_a_file_as_people_save_it(newline):
     clean = DENSE.read_bytes()
-    saved = b"\xef\xbb\xbf" + clean.rstrip().replace(b"\n", b" // (tosa.add \r\n").replace(
+    saved = b"\xef\xbb\xbf" + clean.rstrip().replace(b"\n", b" // (tosa.add " + newline).replace(
         b" ", b"\t"
     )
     assert str(xopt.import_mlir(saved)) == str(xopt.import_mlir(clean))

@@ -31,7 +31,8 @@ class _Line:
         while not self.done.wait(wait):
             with self.lock:
                 if self.tasks:
-                    self.write(f"[{time.monotonic() - start:.0f} s] {': '.join(self.tasks)}")
+                    ends = dict.fromkeys([self.tasks[0], self.tasks[-1]])
+                    self.write(f"[{time.monotonic() - start:.0f} s] {': '.join(ends)}")
             wait = _INTERVAL
 
 

@@ -27,14 +27,18 @@ _PURE = {
 }
 
 
-def has_effect(op: Op, functions: Mapping[str, Region]) -> bool:
-    """An op that xopt does not know, and a call of a function without a body, may have one."""
+def has_effect(op: Op, functions: Mapping[str, Region], pure: set[str]) -> bool:
+    """An op that xopt does not know, and a call of a function without a body, may have one.
+
+    `pure` remembers the functions that have none.
+    """
     pending, called = [op], set()
     for it in pending:
         if it.name not in _PURE or (it.callee and it.callee not in functions):
             return True
-        if it.callee and it.callee not in called:
+        if it.callee and it.callee not in called and it.callee not in pure:
             called.add(it.callee)
             pending += functions[it.callee].ops
         pending += [inner for region in it.regions for inner in region.ops]
+    pure |= called
     return False

@@ -19,6 +19,7 @@ from xopt.tensor.graph import Op, Region
 from xopt.tensor.scalars.algebra import UnsupportedError
 from xopt.tensor.scalars.circuits import Circuits
 from xopt.tensor.semantics import MEANINGS, Datum, Machine, Tensor
+from xopt.tensor.semantics.machine import WORK_PER_OP
 from xopt.tensor.types import AnyType, OpaqueType, TensorType, TupleType
 
 
@@ -29,9 +30,7 @@ def lower(functions: Mapping[str, Region], top: str, file: str, name: str | None
     machine = _Tracer(circuits, functions)
     unique = Uniquifier([*RESERVED, "out"])
     try:
-        for op in body.walk():
-            if op.data is None and op.name not in MEANINGS:  # before any time is spent
-                machine.step(op)
+        machine.survey(body, {top: 0})
         names = [unique(identifier(it.name, f"arg{i}")) for i, it in enumerate(body.arguments)]
         params = [
             b.param(name, _port(it.type)) for name, it in zip(names, body.arguments, strict=True)
@@ -74,12 +73,28 @@ def identifier(name: str | None, otherwise: str) -> str:
 
 
 class _Tracer(Machine):
-    """Notes which op was running as each node was made."""
+    """Notes which op was running as each node was made, and what cannot be lowered."""
 
     def __init__(self, circuits: Circuits, functions: Mapping[str, Region]) -> None:
         super().__init__(circuits, functions)
         self._serials = [-1]
         self._places: list[Location | None] = [None]
+
+    def survey(self, body: Region, sizes: dict[str, int]) -> int:
+        """Count the ops that a function runs, and fail on what is sure to, before any work."""
+        count = 0
+        for op in body.walk():
+            self.running.append(op)
+            if op.data is None and op.name not in MEANINGS:
+                self.step(op)
+            if op.callee and op.callee not in sizes and len(self.running) <= limits.NESTING:
+                sizes[op.callee] = 0
+                sizes[op.callee] = self.survey(self.functions.get(op.callee, Region([], [], [])), sizes)
+            count += 1 + sizes.get(op.callee or "", 0)
+            if count * WORK_PER_OP > self.algebra.budget:
+                self.algebra.spend(count * WORK_PER_OP)
+            self.running.pop()
+        return count
 
     def step(self, op: Op) -> list[Any]:
         self._mark(op)

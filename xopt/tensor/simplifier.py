@@ -9,8 +9,8 @@ from xopt.tensor.graph import Op, Region, Value, unplaced
 from xopt.tensor.rules import Context, TensorRule
 from xopt.tensor.types import OpaqueType
 
-_LARGEST_INLINED = 20_000
-"""A function grows by inlining until it has this many ops."""
+_MOST_INLINED = 20_000
+"""Ops that inlining may copy in all, since calls can double at every level."""
 
 
 def propose(rule: TensorRule, context: Context, op: Op) -> list[Value | None] | None:
@@ -53,7 +53,7 @@ class Simplifier:
         """The size of each function that is done; None while it is under way."""
         self._replaced: dict[Value, Value] = {}
         self._placed: set[Op] = set()
-        self._room = 0
+        self._room = _MOST_INLINED
 
     def run(self, name: str, depth: int = 0) -> None:
         """Simplify a function, after those that it calls."""
@@ -65,7 +65,7 @@ class Simplifier:
                 self.run(op.callee, depth + 1)
         while True:
             before, ops = self.applied.total(), list(body.walk())
-            self._replaced, self._placed, self._room = {}, set(ops), _LARGEST_INLINED - len(ops)
+            self._replaced, self._placed = {}, set(ops)
             uses = self.context.uses = Counter(body.uses())
             self.context.unused = {it for op in ops for it in op.results if it not in uses}
             self._rebuild(body)

@@ -120,6 +120,8 @@ class GraphCanvas {
       }
     }
     this.drawEdges(pen, plain, plain.length > 500 ? "#8b94a144" : "#8b94a1", 1);
+    const standsOut = ([vertex]) => vertex.critical || vertex === this.selected || this.matches.has(vertex);
+    seen.sort((x, y) => standsOut(x) - standsOut(y)); // from afar, later ones cover earlier ones
     for (const [vertex, box] of seen) this.drawVertex(pen, vertex, box);
     pen.globalCompositeOperation = seen[0]?.[1].height > 12 ? "destination-over" : "source-over";
     this.drawEdges(pen, chosen, "#2f7bf0", 2);
@@ -133,7 +135,7 @@ class GraphCanvas {
       const [from, to] = edges[i], bend = from.width / 4;
       const x = from.x + from.width, y = from.y + from.height / 2, end = to.y + to.height / 2;
       // An edge that skips a column arches, so as not to seem to join the vertices that it passes.
-      const arch = to.x - x > from.width && Math.abs(end - y) < 2 * from.height ? from.height : 0;
+      const arch = to.x - x > from.width && Math.abs(end - y) < 2 * from.height ? (y <= end ? 1 : -1) * from.height : 0;
       pen.beginPath();
       pen.moveTo(x, y);
       pen.bezierCurveTo(x + bend, y - arch, to.x - bend, end - arch, to.x, end);

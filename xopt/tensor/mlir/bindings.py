@@ -1,5 +1,6 @@
 """The two libraries that read MLIR: jaxlib for StableHLO and VHLO, and IREE's for TOSA."""
 
+import io
 import re
 from importlib import import_module
 from itertools import accumulate
@@ -46,7 +47,7 @@ def parse(source: str | bytes, file: str) -> Parsed:
     except ir.MLIRError as error:
         first = error.error_diagnostics[0]
         advice = "; TOSA's short form differs between releases, but its generic form does not"
-        cause = first.message + advice * (is_tosa and "expected" in first.message)
+        cause = first.message + advice * (is_tosa and first.message.startswith(("expected", "custom op")))
         raise XoptError(cause, _locate(first.location, file) or file) from None
     if is_portable:
         stablehlo = import_module("jaxlib.mlir.dialects.stablehlo")
@@ -59,8 +60,9 @@ def parse(source: str | bytes, file: str) -> Parsed:
 
 def _decode(source: str | bytes, file: str) -> str:
     try:
-        return source if isinstance(source, str) else source.decode("utf-8-sig")
-    except UnicodeDecodeError:
+        data = source.encode() if isinstance(source, str) else source
+        return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").read()
+    except UnicodeError:
         raise XoptError("neither UTF-8 text nor MLIR bytecode", file) from None
 
 

@@ -22,9 +22,10 @@ class Context:
     """How often each value is used. It only says what pays, and may be out of date."""
     unused: set[Value] = field(default_factory=set)
     """Results that are sure to have no use."""
+    _pure: set[str] = field(default_factory=set)
 
     def has_effect(self, op: Op) -> bool:
-        return has_effect(op, self.functions)
+        return has_effect(op, self.functions, self._pure)
 
 
 Rewrite = Callable[[Context, Op], Replacement]

@@ -19,7 +19,7 @@ MEANINGS: dict[str, Callable[..., Any]] = {}
 ELEMENTWISE: set[str] = set()
 """The ops whose meanings take operands of any shape, and work on each position alone."""
 
-_WORK_PER_OP = 25
+WORK_PER_OP = 25
 
 
 def meaning(
@@ -55,10 +55,10 @@ class Machine:
 
     def step(self, op: Op) -> list[Any]:
         self.running.append(op)
-        self.algebra.spend(_WORK_PER_OP)
+        self.algebra.spend(WORK_PER_OP)
         if op.data is not None:
             results = [self._constant(op)]
-        elif op.name in MEANINGS:
+        elif op.name in MEANINGS and not op.foreign:
             results = MEANINGS[op.name](self, op, *map(self.get, op.operands))
             results = results if isinstance(results, list) else [results]
         else:

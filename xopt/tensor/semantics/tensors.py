@@ -201,7 +201,10 @@ class Tensor:
         tensors = (self, *others)
         shape = max((it.shape for it in tensors), key=len)
         if any(it.shape not in (shape, ()) for it in tensors):
-            shape = np.broadcast_shapes(*(it.shape for it in tensors))
+            try:
+                shape = np.broadcast_shapes(*(it.shape for it in tensors))
+            except ValueError:
+                raise UnsupportedError("its operands turn out to differ in shape") from None
         if all(it.splat is not None for it in tensors):
             self.algebra.spend(price)
             return Tensor.full(
