@@ -81,9 +81,16 @@ def loop(limit):
 
 def doubling(levels):
     square = main("%x: <i8>", "%r = stablehlo.multiply %x, %x : <i8>", "<i8>")
-    twice = main("%x: <i8>", "%a = call @next(%x) : (<i8>) -> <i8>\n%r = call @next(%a) : (<i8>) -> <i8>", "<i8>")
+    twice = main(
+        "%x: <i8>",
+        "%a = call @next(%x) : (<i8>) -> <i8>\n%r = call @next(%a) : (<i8>) -> <i8>",
+        "<i8>",
+    )
     texts = [*[twice] * levels, square]
-    return "".join(it.replace("@main", f"@main{i or ''}").replace("@next", f"@main{i + 1}") for i, it in enumerate(texts))
+    return "".join(
+        it.replace("@main", f"@main{i or ''}").replace("@next", f"@main{i + 1}")
+        for i, it in enumerate(texts)
+    )
 
 
 REFUSED = {
@@ -155,6 +162,8 @@ def test_commands(tmp_path, capsys):
         command(["build", str(CORPUS / "tensor/alu_switch/input.mlir"), "-o", str(tmp_path)]) == 0
     )
     assert "module" in (tmp_path / "input.v").read_text()
+    assert command(["eval", str(DENSE), "--top", "main", "--random-inputs", "2"]) == 0
+    assert capsys.readouterr().out.count("bits[8]") == 8
     assert command(["import", str(small), "--top", "other"]) == 2
     assert "choose one of main" in capsys.readouterr().err
 

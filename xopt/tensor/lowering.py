@@ -89,7 +89,9 @@ class _Tracer(Machine):
                 self.step(op)
             if op.callee and op.callee not in sizes and len(self.running) <= limits.NESTING:
                 sizes[op.callee] = 0
-                sizes[op.callee] = self.survey(self.functions.get(op.callee, Region([], [], [])), sizes)
+                sizes[op.callee] = self.survey(
+                    self.functions.get(op.callee, Region([], [], [])), sizes
+                )
             count += 1 + sizes.get(op.callee or "", 0)
             if count * WORK_PER_OP > self.algebra.budget:
                 self.algebra.spend(count * WORK_PER_OP)

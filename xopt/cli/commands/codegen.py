@@ -3,12 +3,12 @@
 from argparse import ArgumentParser, Namespace
 
 import xopt
-from xopt.cli import flags, hardware
+from xopt.cli import flags, hardware, loading
 from xopt.cli.output import Exit, as_json, main_output, write
 
 
 def define(parser: ArgumentParser) -> None:
-    flags.design(parser)
+    loading.define(parser)
     flags.output(parser, "--output-verilog-path")
     hardware.define_signature(parser)
     flags.report(parser)
@@ -17,7 +17,7 @@ def define(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Exit:
-    package = xopt.load(args.file).with_top(args.top)
+    package = loading.load(args).with_top(args.top)
     made = xopt.Hardware(package, **hardware.options(args))
     write(
         main_output(args, made.verilog),

@@ -3,12 +3,12 @@
 from argparse import ArgumentParser, Namespace
 
 import xopt
-from xopt.cli import flags, running
+from xopt.cli import flags, loading, running
 from xopt.cli.output import Exit
 
 
 def define(parser: ArgumentParser) -> None:
-    flags.design(parser)
+    loading.define(parser)
     flags.output(parser)
     running.define_stimulus(parser)
     running.define_results(parser)
@@ -16,7 +16,7 @@ def define(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Exit:
-    package = xopt.load(args.file).with_top(args.top)
+    package = loading.load(args).with_top(args.top)
     running_on = xopt.optimize(package).package if args.optimize_ir else package
     if isinstance(top := package.entity(), xopt.Function):
         outcomes = xopt.evaluate(running_on.function(), running.required_calls(args, top))

@@ -30,9 +30,10 @@ def run(args: Namespace) -> Exit:
     if args.more:
         return _run_on_several(args, [args.file, *args.more])
     if loading.is_mlir(args):
-        if args.certificate or args.dump_smt or args.rules:
+        if args.certificate or args.dump_smt or args.rules or args.passes or args.explain:
             raise XoptError(
-                "--certificate, --dump-smt and --rules take IR; run `xopt import` first"
+                "--certificate, --dump-smt, --explain, --passes and --rules take IR; "
+                "run `xopt import` first"
             )
         simplified = xopt.simplify_mlir(**loading.mlir_arguments(args))
         write(main_output(args, simplified.text), (args.json, as_json(simplified.to_json())))

@@ -4,12 +4,12 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 import xopt
-from xopt.cli import flags, hardware, running
+from xopt.cli import flags, hardware, loading, running
 from xopt.cli.output import Exit, write
 
 
 def define(parser: ArgumentParser) -> None:
-    flags.design(parser)
+    loading.define(parser)
     flags.output(parser)
     running.define_stimulus(parser)
     running.define_results(parser)
@@ -22,7 +22,7 @@ def define(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Exit:
-    package = xopt.load(args.file).with_top(args.top)
+    package = loading.load(args).with_top(args.top)
     options = {"simulator": args.simulator, **hardware.options(args)}
     if args.against:
         return _compare(args, package, options)

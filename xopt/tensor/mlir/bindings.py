@@ -47,7 +47,9 @@ def parse(source: str | bytes, file: str) -> Parsed:
     except ir.MLIRError as error:
         first = error.error_diagnostics[0]
         advice = "; TOSA's short form differs between releases, but its generic form does not"
-        cause = first.message + advice * (is_tosa and first.message.startswith(("expected", "custom op")))
+        cause = first.message + advice * (
+            is_tosa and first.message.startswith(("expected", "custom op"))
+        )
         raise XoptError(cause, _locate(first.location, file) or file) from None
     if is_portable:
         stablehlo = import_module("jaxlib.mlir.dialects.stablehlo")
