@@ -75,7 +75,7 @@ def _reduction(kind: str) -> Counter:
 
 def _adder(node: Node, result: Fact, x: Fact, y: Fact) -> list[Cells]:
     first, second = node.operands
-    inverters = Cells("not", _live(y) * (node.op == "sub"))
+    inverters = Cells("not", 3 * _live(y) * (node.op == "sub"))
     if node.op == "add":  # no carry starts below the lowest column with two inputs
         both = x.maybe & y.maybe
         columns = (x.maybe | y.maybe) & -(both & -both)

@@ -8,7 +8,7 @@ from math import exp, log
 from xopt.analysis.cost import CostModel, Timing
 from xopt.ir.node import Node, postorder
 
-OBJECTIVES = {"balanced": 0.25, "area": 0.002, "delay": 4.0}
+OBJECTIVES = {"balanced": 0.2, "area": 0.002, "delay": 4.0}
 """What is minimized is area times delay to this power."""
 _RISK = 0.04
 """New logic is marked up by this share: synthesis often finds a small gain without help."""

@@ -11,6 +11,7 @@ from xopt.ir import builder as b
 from xopt.ir.node import Node
 from xopt.passes.forms import resize, shifted, zero_like
 from xopt.passes.search import Option, Search
+from xopt.passes.sums.adders import butterflies
 from xopt.proof.kernel import Step
 
 _SUMS = ("add", "sub")
@@ -25,8 +26,9 @@ def choose_carries(search: Search) -> None:
     if search.target != "asic" or ledger.objective == "balanced":
         return
     is_fast = ledger.objective == "delay"
+    small_already = butterflies(ledger.nodes)
     for node in ledger.walk():
-        if is_fast and ledger.criticality(node) < _CRITICAL:
+        if ledger.criticality(node) < _CRITICAL if is_fast else node in small_already:
             continue
         if node.op in _SUMS and _NARROWEST <= node.width <= _WIDEST and not _is_row(ledger, node):
             search.take_best([_rebuilt(ledger, node, _select_adder if is_fast else _ripple_adder)])

@@ -83,7 +83,7 @@ PHASES = (
     Phase("lookup parity eliminate bypass", NARROWING + SUM_NARROWING, most_rounds=1),
     Phase("extrema", NARROWING + SUM_NARROWING, least_rounds=8),
     Phase(
-        "narrow sweep decode trade comparisons hoist borrow carry share blend lift masks "
+        "narrow sweep hoist decode trade comparisons borrow carry share blend lift masks "
         "reuse specialize round",
         [],
     ),

@@ -14,7 +14,7 @@ from xopt.proof.observability import turn_of
 
 Leg = tuple[Node, Node]
 """A condition, and the value that is ORed in while it holds."""
-_MOST_ARMS = 48
+_MOST_ARMS, _MOST_HOISTED = 48, 6
 _NOT_WORTH_HOISTING = SELECTS | WIRING | {"not", "gate"}
 
 
@@ -110,7 +110,7 @@ def _seams(known: Query, node: Node) -> Iterator[int]:
 
 
 def hoist_operators(search: Search) -> None:
-    """The opposite of lifting: apply an op to both arms of a select, and then select.
+    """The opposite of lifting: apply an op to each arm of a select, and then select.
 
     It saves logic where an arm is a literal, and time where the selector is late.
     """
@@ -118,17 +118,21 @@ def hoist_operators(search: Search) -> None:
     for node in ledger.walk():
         if node.op in _NOT_WORTH_HOISTING or node.op not in PURE or not is_bits(node):
             continue
-        for select in (it for it in node.operands if it.op == "sel" and len(it.operands) == 3):
+        for select in (it for it in node.operands if it.op in ("sel", "priority_sel")):
             selector, *arms = select.operands
-            late = ledger.arrival(selector) > 2 + max(map(ledger.arrival, arms))
-            if (late and ledger.objective == "delay") or any(arm.op == "literal" for arm in arms):
+            literals = sum(arm.op == "literal" for arm in arms)
+            is_late = ledger.arrival(selector) > 2 + max(map(ledger.arrival, arms))
+            hurries = is_late and ledger.objective == "delay" and len(arms) == 2
+            if hurries or len(arms) - 1 <= literals <= _MOST_HOISTED:
                 alike = [
                     it
                     for it in node.operands
-                    if it.op == "sel" and len(it.operands) == 3 and it.operands[0] is selector
+                    if (it.op, it.attrs, len(it.operands))
+                    == (select.op, select.attrs, len(arms) + 1)
+                    and it.operands[0] is selector
                 ]
                 copies = [
                     node.copy(tuple(it.operands[i] if it in alike else it for it in node.operands))
-                    for i in (1, 2)
+                    for i in range(1, len(arms) + 1)
                 ]
                 search.take_best([[Step("hoist", node, with_arms(select, copies), alike)]])

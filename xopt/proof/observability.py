@@ -3,7 +3,7 @@
 The answer errs toward "always": a node counts as observed whenever any of its cubes holds.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from xopt.ir import builder as b
@@ -13,6 +13,7 @@ from xopt.proof.obligation import TRUE
 
 _MOST_CUBES = 8
 _MOST_TURNS = 5
+_MUCH_DEEPER = 3
 
 
 class Turn(NamedTuple):
@@ -47,19 +48,36 @@ def condition(cubes: Iterable[Cube]) -> Node:
 
 def observability(roots: Sequence[Node]) -> dict[Node, list[Cube]]:
     """Return each node's cubes."""
-    cubes = dict.fromkeys(roots, ALWAYS)
-    for node in reversed(postorder(roots)):
+    cubes, nodes = dict.fromkeys(roots, ALWAYS), postorder(roots)
+    depths: dict[Node, int] = {}
+    for node in nodes:
+        depths[node] = 1 + max([depths[it] for it in node.operands], default=0)
+    for node in reversed(nodes):
         own = cubes[node]
         for position, operand in enumerate(node.operands):
             if cubes.get(operand) is ALWAYS or not operand.operands:
                 cubes[operand] = ALWAYS
                 continue
             paths = own
-            if position and node.op in SELECTS:
-                turn = turn_of(node, position - 1)
+            if turn := _turn_into(node, position, depths):
                 paths = [cube if turn in cube else (*cube, turn)[-_MOST_TURNS:] for cube in own]
             cubes[operand] = _either(cubes[operand], paths) if operand in cubes else paths
     return cubes
+
+
+def _turn_into(node: Node, position: int, depths: Mapping[Node, int]) -> Turn | None:
+    """A one-bit AND or OR is a select too, and its much shallower operand is the selector."""
+    if node.op in SELECTS:
+        return turn_of(node, position - 1) if position else None
+    if _is_gate(node):
+        operand, other = node.operands[position], node.operands[1 - position]
+        if depths[operand] > depths[other] + _MUCH_DEEPER:
+            return Turn(other, "sel", int(node.op == "and"), node.op == "and")
+    return None
+
+
+def _is_gate(node: Node) -> bool:
+    return node.op in ("and", "or") and node.width == 1 and len(node.operands) == 2
 
 
 def _either(first: list[Cube], second: list[Cube]) -> list[Cube]:
@@ -113,7 +131,8 @@ class Context:
         found: set[Node] = set()
         for old, guard in guards:
             observed = set.intersection(*({it.selector for it in cube} for cube in self.cubes[old]))
-            observed.update(old.operands[:1] if old.op in SELECTS else old.operands)
+            if not _is_gate(old):
+                observed.update(old.operands[:1] if old.op in SELECTS else old.operands)
             built = postorder([guard], self.cubes)
             reads = {guard, *(it for node in built for it in node.operands)}.difference(built)
             found |= reads - observed

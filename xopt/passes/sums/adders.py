@@ -1,7 +1,7 @@
 """Builds the adder of a linear form."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import reduce
 from itertools import combinations
 from operator import add
@@ -14,6 +14,7 @@ from xopt.passes.forms import resize, shifted, zeros
 from xopt.passes.sums.linear import Atom, Linear
 
 Arrival = Callable[[Node], float]
+_MOST_PAIRED = 96
 
 
 class Row(NamedTuple):
@@ -47,6 +48,15 @@ def needed_width(low: int, high: int) -> tuple[int, bool]:
     if low >= 0:
         return max(high.bit_length(), 1), False
     return max((~low).bit_length(), max(high, 0).bit_length()) + 1, True
+
+
+def butterflies(nodes: Iterable[Node]) -> set[Node]:
+    """Return each x + y and x - y that has the other beside it: synthesis shares their XORs."""
+    alike: dict[frozenset[Node], list[Node]] = {}
+    for node in nodes:
+        if node.op in ("add", "sub"):
+            alike.setdefault(frozenset(node.operands), []).append(node)
+    return {node for group in alike.values() if len(group) > 1 for node in group}
 
 
 def _form_of(rows: list[Row], constant: int) -> Linear:
@@ -89,30 +99,29 @@ class AdderBuilder:
         node = self.build(rows, 0, min(needed, width - shift))
         return Row(Atom(node, is_signed, low, high), shift, sign)
 
-    def share_pairs(self, rows: list[Row], width: int, levels: int) -> list[Row]:
-        """Add up once each pair of rows that recurs at several shifts."""
-        level = dict.fromkeys((row.atom for row in rows), 0)
-        while len(rows) <= 96:
-            rows = sorted(rows, key=lambda row: (row.atom.node.serial, row.shift))
-            groups: dict[tuple[Atom, Atom, int, int], list[tuple[Row, Row]]] = {}
-            for x, y in combinations([row for row in rows if level[row.atom] < levels], 2):
-                group = groups.setdefault((x.atom, y.atom, y.shift - x.shift, x.sign * y.sign), [])
-                if not any(x in pair or y in pair for pair in group):
-                    group.append((x, y))
+    def share_pairs(self, sums: list[list[Row]], width: int, levels: int) -> list[list[Row]]:
+        """Add up once each pair of rows that recurs, at several shifts or in several sums."""
+        level = dict.fromkeys((row.atom for rows in sums for row in rows), 0)
+        while sum(map(len, sums)) <= _MOST_PAIRED:
+            sums = [sorted(rows, key=lambda it: (it.atom.node.serial, it.shift)) for rows in sums]
+            groups: dict[tuple[Atom, Atom, int, int], list[tuple[int, Row, Row]]] = {}
+            for i, rows in enumerate(sums):
+                for x, y in combinations([row for row in rows if level[row.atom] < levels], 2):
+                    key = x.atom, y.atom, y.shift - x.shift, x.sign * y.sign
+                    group = groups.setdefault(key, [])
+                    if not any(it[0] == i and (x in it or y in it) for it in group):
+                        group.append((i, x, y))
             best = max(groups.items(), key=lambda it: (len(it[1]), -abs(it[0][2])), default=None)
             if best is None or len(best[1]) < 2:
                 break
-            first, second = min(best[1], key=lambda pair: pair[0].shift)
+            _, first, second = min(best[1], key=lambda it: it[1].shift)
             shared = self.pair(first, second, width)
             level[shared.atom] = 1 + max(level[first.atom], level[second.atom])
-            for x, y in best[1]:
-                rows = [row for row in rows if row not in (x, y)]
-                shift, sign = (
-                    shared.shift + x.shift - first.shift,
-                    shared.sign * x.sign * first.sign,
-                )
-                rows.append(Row(shared.atom, shift, sign))
-        return rows
+            for i, x, y in best[1]:
+                shift, sign = x.shift - first.shift, x.sign * first.sign
+                sums[i] = [row for row in sums[i] if row not in (x, y)]
+                sums[i].append(Row(shared.atom, shared.shift + shift, shared.sign * sign))
+        return sums
 
     def count_bits(self, rows: list[Row]) -> list[Row]:
         """Replace the one-bit rows of each column by their count."""

@@ -14,6 +14,7 @@ from xopt.passes.query import Query
 
 _MOST_NODES = 400
 _DEEPEST = 100
+_OPEN = frozenset({"add", "sub", "neg", "umul", "smul"})
 _FEWEST_RECODED, _MOST_ROWS = 6, 32
 
 
@@ -118,6 +119,8 @@ class Reader:
             return self.loose(operands[0]).times(-1).offset(-1)
         if op == "concat":
             return self._concat(node)
+        if op == "bit_slice" and not node.attrs[0] and operands[0].op not in _OPEN:
+            return self.atom(operands[0])
         if not self.may_enter(node):
             return None
         if op in ("add", "sub"):

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 
 from xopt.ir import builder as b
 from xopt.ir.node import Node
-from xopt.passes.forms import resize
+from xopt.passes.forms import parts_of, resize
 from xopt.passes.search import Option, Search
-from xopt.passes.sums.adders import AdderBuilder, Row, rows_of
+from xopt.passes.sums.adders import AdderBuilder, Row, butterflies, rows_of
 from xopt.passes.sums.linear import Atom, Linear, Reader, is_sum
 
 _PASSES_THROUGH = ("sign_ext", "concat", "not", "bit_slice")
@@ -18,12 +18,20 @@ def rebuild_sums(search: Search) -> None:
     """Rebuild each sum from its own operands."""
     sums = _Sums(search)
     absorbed: set[Node] = set()
-    roots = []
+    roots, forms = [], {}
     for node in reversed(search.ledger.nodes):
         if (is_sum(node) or node.op in ("umul", "smul")) and node not in absorbed:
             roots.append(node)
-            absorbed.update(sums.read(node, sums.is_private)[1])
-    for node in reversed(roots):
+            forms[node], entered = sums.read(node, sums.is_private)
+            absorbed.update(entered)
+    related: dict[Node, list[Node]] = {}  # by their oldest operand
+    for node in filter(is_sum, reversed(roots)):
+        if operands := [atom.node for atom in forms[node].terms]:
+            related.setdefault(min(operands, key=lambda it: it.serial), []).append(node)
+    for nodes in related.values():
+        if 1 < len(nodes) <= _NEIGHBOURS:
+            search.take_best(sums.joint_options(nodes))
+    for node in filter(search.ledger.is_live, reversed(roots)):
         search.take_best(sums.options(node))
 
 
@@ -65,10 +73,11 @@ class _Sums:
         self.known = search.known
         self.ledger = search.ledger
         self.builder = AdderBuilder(self.ledger.arrival, merged=search.target == "asic")
+        self.butterflies = butterflies(self.ledger.nodes) if self.builder.merged else set()
 
     def is_private(self, node: Node) -> bool:
         """Whether the node, and the wiring above it, has one user."""
-        while not self.ledger.is_shared(node):
+        while not self.ledger.is_shared(node) and node not in self.butterflies:
             users = self.ledger.users.get(node, ())
             if not users or users[0].op not in _PASSES_THROUGH:
                 return True
@@ -113,9 +122,30 @@ class _Sums:
             self._assume_bounds(form)
             yield self._option(node, form, rows_of(form, node.width))
 
+    def joint_options(self, nodes: list[Node]) -> Iterator[Option]:
+        """Build several sums of the same operands, with the partial sums that they can share."""
+        forms, steps = [], []
+        for node in nodes:
+            self.known.reset()
+            forms.append(self.read(node, self.is_private)[0])
+            self._assume_bounds(forms[-1])
+            steps.append(self.known.step("sum", node, node))
+        apart = [rows_of(form, node.width) for form, node in zip(forms, nodes, strict=True)]
+        for levels in (1, 3):
+            together = self.builder.share_pairs(apart, max(it.width for it in nodes), levels)
+            if sum(map(len, together)) < sum(map(len, apart)):
+                option = [
+                    step._replace(new=self.builder.build(rows, form.constant, step.old.width))
+                    for step, form, rows in zip(steps, forms, together, strict=True)
+                ]
+                alone = (min(map(self.search.price, self.options(it)), default=0) for it in nodes)
+                if self.search.price(option) < sum(alone):
+                    yield option
+
     def _builds(self, node: Node, form: Linear) -> Iterator[Option]:
         for each in (
             form,
+            *self._with_fields_apart(form),
             *self._with_merged_products(form),
             *self._with_common_factors(form, node),
         ):
@@ -124,13 +154,15 @@ class _Sums:
             if (counted := self.builder.count_bits(rows)) != rows:
                 yield self._option(node, each, counted)
             for levels in (1, 3) if len(rows) > 3 else ():
-                if (fewer := self.builder.share_pairs(rows, node.width, levels)) != rows:
+                (fewer,) = self.builder.share_pairs([rows], node.width, levels)
+                if len(fewer) < len(rows):
                     yield self._option(node, each, fewer)
 
     def reusing(
         self, node: Node, other: Node, sign: int, forms: dict[Node, Linear]
     ) -> Iterator[Option]:
-        if not self.ledger.uses[other] or self.ledger.depends(other, [node]):
+        is_cheap = node in self.butterflies
+        if is_cheap or not self.ledger.uses[other] or self.ledger.depends(other, [node]):
             return
         self.known.reset()
         for each in (node, other):
@@ -138,6 +170,24 @@ class _Sums:
         rest = forms[node].plus(forms[other], -sign).modulo(node.width)
         whole = Atom(other[: node.width], False, 0, (1 << node.width) - 1)
         yield self._option(node, rest, [Row(whole, 0, sign), *rows_of(rest, node.width)])
+
+    def _with_fields_apart(self, form: Linear) -> Iterator[Linear]:
+        """Where a word and a field of it are both terms, the field may cancel or combine."""
+        words = {atom.node: atom for atom in form.terms if not atom.signed}
+        reader = Reader(self.known, lambda _: False)
+        for word, atom in words.items():
+            for at, part in parts_of(word) if word.op == "concat" else [(0, word)]:
+                if part.op == "bit_slice" and (whole := words.get(part.operands[0])):
+                    apart = form
+                    for each, start in ((atom, at), (whole, part.attrs[0])):
+                        x, k, end = each.node, form.terms[each], start + part.width
+                        apart = apart.plus(Linear({each: -k}))
+                        for field, shift in ((x[:start], 0), (part, start), (x[end:], end)):
+                            if field.width:
+                                apart = apart.plus(reader.atom(field), k << shift)
+                    self.known.unfold(word)
+                    self.known.unfold(part)
+                    yield apart
 
     def _products(self, form: Linear) -> Iterator[tuple[Atom, Atom]]:
         """Yield the pairs of products that have one coefficient and no other user."""
