@@ -1,7 +1,5 @@
 """Decides whether two nodes of one graph are equal, from as little of the graph as will do."""
 
-import math
-import time
 from collections.abc import Collection, Iterator
 
 from xopt.equivalence.exhaustion import exhaust
@@ -51,10 +49,12 @@ def _ask(
     prover: Prover, claim: Claim, opaque: Collection[Node], budget: int, patience: int
 ) -> Verdict:
     """Try every value if that is quicker than any query; or within `patience`, if a query fails."""
+    if prover.is_out_of_time:
+        return Verdict("unknown")
     verdict = exhaust(*claim[:3], _AT_ONCE)
     if verdict is None:
         verdict = prover.prove(claim, opaque=opaque, budget=budget)
-    if verdict.status == "unknown" and time.monotonic() < (prover.deadline or math.inf):
+    if verdict.status == "unknown" and not prover.is_out_of_time:
         tried = exhaust(*claim[:3], _VALUES_PER_UNIT * min(patience, THOROUGH))
         return verdict if tried is None else tried
     return verdict

@@ -1,7 +1,7 @@
 """Whether two functions are equal: simulate to refute, then sweep them together until they meet."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -18,7 +18,7 @@ from xopt.ir import builder as b
 from xopt.ir.inline import inline
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import CALLS
-from xopt.ir.package import UNKNOWN, Function, Origin, check_same_signature
+from xopt.ir.package import UNKNOWN, Function, Origin, Package, check_same_signature
 from xopt.ir.values import Call, Value, format_call
 from xopt.passes.optimizer import PASSES, Optimizer
 from xopt.passes.rules import RULES
@@ -27,7 +27,7 @@ from xopt.proof.solver import BRISK, THOROUGH
 
 _SAMPLES = 2048
 _MOST_NAMED = 8
-_MOST_MISSES = 4
+_MOST_MISSES = 3
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ def check_equivalence(first: Function, second: Function, *, timeout: float = 60)
         return Equivalence("unknown", detail=f"a {node.op} may run too long to unroll")
     if (refutation := _refute(first, second, calls)) is not None:
         return refutation
-    miter = _Miter(sides, calls, deadline)
+    miter = _Miter((first, second), sides, calls, deadline)
     for witnesses in miter.attempts():
         if (refutation := _refute(first, second, witnesses)) is not None:
             return refutation
@@ -83,7 +83,16 @@ def check_equivalence(first: Function, second: Function, *, timeout: float = 60)
 class _Miter:
     """The two functions as one graph, and the outputs that are not yet proved equal."""
 
-    def __init__(self, sides: Sequence[Function], calls: Sequence[Call], deadline: float) -> None:
+    def __init__(
+        self,
+        written: Sequence[Function],
+        sides: Sequence[Function],
+        calls: Sequence[Call],
+        deadline: float,
+    ) -> None:
+        self.written = written
+        self.sides = sides
+        """The same functions, inlined, on one set of parameters."""
         self.params = sides[0].params
         self.deadline = deadline
         self.rows = [[value.bits for value in call] for call in calls]
@@ -94,25 +103,27 @@ class _Miter:
 
     def attempts(self) -> Iterator[list[Call]]:
         """Try ever harder. After each try, yield inputs on which the solver saw a difference."""
-        written = self.pairs
-        self._optimize(level=0)
+        self._canonicalize()
         yield self._ask_outright()
-        yield self._sweep(BRISK, BRISK)
+        yield self._sweep(BRISK, BRISK, _MOST_MISSES)
         # One side is often the other, optimized; and the optimizer's own steps are easy to prove.
-        swept = self.pairs
+        forms = [self.pairs]
         for side in (0, 1):
-            self.pairs = self._with_optimized(written, side)
-            self._optimize(level=0)
+            self._resume(self._with_optimized(side))
+            self._canonicalize()
+            yield self._sweep(BRISK, BRISK, 1)
+            forms.append(self.pairs)
+        for form in forms:
+            self._resume(form)
             yield self._sweep(BRISK, BRISK)
-            left = {pair.name for pair in self.pairs}
-            swept = [pair for pair in swept if pair.name in left]
-        self.pairs = swept
+            form[:] = self.pairs
+        self._resume(forms[0])
         yield self._sweep(THOROUGH, THOROUGH)
         yield self._sweep(8 * THOROUGH, 0)
 
     def undecided(self, cause: str) -> Equivalence:
         outputs = tuple(pair.name for pair in self.pairs)
-        inner = tuple((self._name(x), self._name(y)) for x, y in self.inner)
+        inner = tuple(dict.fromkeys((self._name(x), self._name(y)) for x, y in self.inner))
         lines = [cause, f"  outputs left: {_some(outputs)}"]
         if inner:
             lines.append(f"  inner nodes left: {_some([' = '.join(it) for it in inner])}")
@@ -123,25 +134,29 @@ class _Miter:
         label = name or (f"{node.op}.{number}" if number else node.op)
         return f"{label} ({place.location()})" if place else label
 
-    def _improve(self, roots: Sequence[Node], level: int) -> list[Node]:
+    def _resume(self, form: Iterable[Pair]) -> None:
+        """Go on with another form of the outputs that remain."""
+        left = {pair.name for pair in self.pairs}
+        self.pairs = [pair for pair in form if pair.name in left]
+
+    def _optimizer(self, level: int) -> Optimizer:
         optimizer = Optimizer(RULES, level=level)
         optimizer.prover.deadline = self.deadline
-        optimizer.kernel.origins = self.origins
-        return optimizer.improve(roots, PASSES)
+        return optimizer
 
-    def _optimize(self, level: int) -> None:
-        roots = self._improve([node for pair in self.pairs for node in pair.sides], level)
+    def _canonicalize(self) -> None:
+        optimizer = self._optimizer(level=0)
+        optimizer.kernel.origins = self.origins
+        roots = optimizer.improve([node for pair in self.pairs for node in pair.sides], PASSES)
         pairs = (Pair(it.name, (roots[2 * i], roots[2 * i + 1])) for i, it in enumerate(self.pairs))
         self.pairs = [pair for pair in pairs if pair.sides[0] is not pair.sides[1]]
 
-    def _with_optimized(self, pairs: list[Pair], side: int) -> list[Pair]:
-        roots = self._improve([pair.sides[side] for pair in pairs], 2)
-        wanted = {pair.name for pair in self.pairs}
-        return [
-            Pair(it.name, (root, it.sides[1 - side]))
-            for it, root in zip(pairs, roots, strict=True)
-            if it.name in wanted
-        ]
+    def _with_optimized(self, side: int) -> Iterable[Pair]:
+        """Return the outputs, with one side as `optimize` leaves it."""
+        optimized = self._optimizer(level=2).run(Package.of(self.written[side])).package
+        changed = _inlined_on(self.params, optimized.function())
+        self.origins |= changed.origins
+        return pair_outputs(changed, self.sides[1 - side])
 
     def _ask_outright(self) -> list[Call]:
         """Settle the outputs that are easy, or that read few bits, with no look at inner nodes."""
@@ -161,8 +176,9 @@ class _Miter:
                 misses += 1
         return []
 
-    def _sweep(self, inner_budget: int, outer_budget: int) -> list[Call]:
+    def _sweep(self, inner_budget: int, outer_budget: int, misses: int | None = None) -> list[Call]:
         sweeper = Sweeper(self.params, self.rows, inner_budget, self.deadline)
+        sweeper.patience = misses
         pairs = [pair for pair in self.pairs if pair.sides[0] is not pair.sides[1]]
         # A narrow op is found among the bits of a wide one, so the larger side goes first.
         sides = sorted(([it.sides[i] for it in pairs] for i in (0, 1)), key=_size, reverse=True)
@@ -178,7 +194,8 @@ class _Miter:
                 if verdict.status == "refuted":
                     outer_budget = BRISK  # the others hardly matter now
         live = set(postorder(node for pair in self.pairs for node in pair.sides))
-        self.inner = [it for it in sweeper.undecided if live.issuperset(it)]
+        if not self.inner or time.monotonic() < self.deadline:  # else it asked nothing at the end
+            self.inner = [it for it in sweeper.undecided if live.issuperset(it)]
         self.rows += sweeper.witnesses
         types = [param.type for param in self.params]
         return [tuple(map(Value, types, row)) for row in sweeper.witnesses]

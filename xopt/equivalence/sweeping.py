@@ -39,6 +39,8 @@ class Sweeper:
         self.store = Store()
         self.prover = Prover(self.store.members, Analysis())
         self.prover.deadline = deadline
+        self.patience: int | None = None
+        """If set, it tries no merge twice, and none at all after this many are undecided."""
         self.witnesses: list[list[int]] = []
         """Inputs that the solver found to tell two nodes apart."""
         self.undecided: list[tuple[Node, Node]] = []
@@ -47,6 +49,7 @@ class Sweeper:
         """What each node that is not wiring became, before any merge."""
         self._wires: dict[Node, list[Wire]] = {}
         self._retries = 3  # one missed merge makes all later proofs harder
+        self._misses = 0
         self._random = Random(0)
         self._first = Simulation(inputs, rows)
         self._later: Simulation | None = None
@@ -101,18 +104,20 @@ class Sweeper:
 
     def _merge(self, node: Node) -> list[Wire]:
         wires = [Wire(node, i) for i in range(node.width)]
-        for _ in range(_ATTEMPTS if node.op in PURE else 0):
+        gave_up = self.patience is not None and self._misses >= self.patience
+        for _ in range(_ATTEMPTS if node.op in PURE and not gave_up else 0):
             if not (twins := self._twins(node)):
                 break
             own, other = self._join([wires[i] for i in twins]), self._join(list(twins.values()))
             verdict = self.compare(own, other, self.budget)
-            if verdict.status == "unknown" and self._retries:
+            if verdict.status == "unknown" and self._retries and self.patience is None:
                 self._retries -= 1
                 verdict = self.compare(own, other, 8 * self.budget)
                 self._retries += verdict.status != "unknown"
             if verdict:
                 wires = [twins.get(i, wire) for i, wire in enumerate(wires)]
             elif verdict.status == "unknown":
+                self._misses += 1
                 sources = (wire.source for wire in twins.values())
                 if twin := next((it for it in sources if it and it is not node), None):
                     self.undecided.append((twin, node))

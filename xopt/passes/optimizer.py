@@ -147,6 +147,8 @@ class Optimizer:
         """Run the passes in turn, until each has seen the design and left it as it is."""
         settled: dict[str, Ledger] = {}
         for name in list(names) * rounds:
+            if self.prover.is_out_of_time:
+                break
             if settled.get(name) is not ledger:
                 settled[name] = ledger
                 with progress.task(f"{name}, on {len(ledger.nodes)} nodes"):

@@ -1,5 +1,6 @@
 """Proves equations and predicates about the nodes of one design."""
 
+import time
 from collections import deque
 from collections.abc import Callable, Collection, Container, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -60,6 +61,10 @@ class Prover:
         """If it is a list, all that the kernel's steps rest on is added to it."""
         self._established: set[Node] = set()
         self._justified: dict[Node, bool] = {}
+
+    @property
+    def is_out_of_time(self) -> bool:
+        return self.deadline is not None and time.monotonic() > self.deadline
 
     def grant(self, input_: Node, invariant: Fact) -> None:
         """Rely on a fact of an input, such as a state's invariant, that the caller has proved."""
