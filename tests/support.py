@@ -82,3 +82,6 @@ def optimized(function, **options):
     assert result.proved == result.applied
     assert_same_behaviour(function, xopt.parse(str(result.package)).function())
     return result
+
+
+ADD = str(xopt.Package.of(function("x=8, y=8", "x + y")))

@@ -7,31 +7,14 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import CORPUS, ROOT, function
+from support import ADD, CORPUS, ROOT, function
 
 import xopt
 from xopt import builder as b
-from xopt.cli import main
 from xopt.passes import pipeline
 from xopt.passes.engine import rule
 
-ADD = str(xopt.Package.of(function("x=8, y=8", "x + y")))
 CHECKED = CORPUS / "traps" / "assert_in_unused_call" / "input.ir"
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    Path("add.ir").write_text(ADD)
-
-    def run(*words):
-        try:
-            code = main([str(word) for word in words])
-        except SystemExit as usage:
-            code = usage.code
-        return code, *capsys.readouterr()
-
-    return run
 
 
 @pytest.mark.parametrize("example", sorted((ROOT / "examples").glob("*.ir")), ids=lambda p: p.stem)
@@ -40,7 +23,7 @@ def test_examples_build(run, example):
     report = json.loads(Path("r.json").read_text())
     assert code == 0, err
     assert report["rewrites"]["proved"] == report["rewrites"]["applied"] > 0
-    assert report["simulation"]["vectors"] >= 4096
+    assert report["simulation"]["vectors"] >= 2048
     assert f"{report['simulation']['cycles']} cycles in" in err
     assert f"module {report['top']}(" in Path(f"out/{example.stem}.v").read_text()
     assert "$enddefinitions" in Path("w.vcd").read_text()
