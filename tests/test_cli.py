@@ -37,7 +37,7 @@ def test_build_of_a_miscompile_fails_and_writes_no_design(run, monkeypatch):
     code, _, err = run("build", "add.ir", "-o", "out", "--no-prove", "--vcd", "w.vcd")
     assert code == 1
     assert "MISMATCH on cycle" in err
-    assert not list(Path("out").iterdir())
+    assert [path.name for path in Path("out").iterdir()] == ["report.html"]
     assert Path("w.vcd").exists()
 
 

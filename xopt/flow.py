@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from xopt.codegen.component import refuse_wide_values
 from xopt.codegen.hardware import Hardware
 from xopt.codegen.options import DEFAULTS, CodegenOptions
 from xopt.codegen.scheduling.schedule import Schedule
@@ -79,7 +80,10 @@ def build(
     `synth` also runs `synthesize` on the hardware before and after.
     """
     package = package.with_top(top)
-    pick_simulator(simulator, [], cycles)  # a missing one is reported before the long part
+    # What is sure to fail is reported before the long part.
+    pick_simulator(simulator, [], cycles)
+    ports = (it for it in package.entity().nodes if it.op in ("param", "input_port", "receive"))
+    refuse_wide_values(package.entity(), ports)
     if synth:
         find_yosys()
     optimized = optimize(package, target=target, history=True, **optimizing)

@@ -1,7 +1,7 @@
 # amaranth: UnusedElaboratable=no
 """A circuit as an Amaranth component."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from amaranth.hdl import Cat, ClockDomain, ClockSignal, Instance, Module, Mux, Signal, Value
@@ -16,7 +16,7 @@ from xopt.ir.circuit import Circuit
 from xopt.ir.naming import Uniquifier, node_names
 from xopt.ir.node import Node
 from xopt.ir.ops import EFFECTS
-from xopt.ir.package import Function, callee, condition_of
+from xopt.ir.package import Entity, Function, callee, condition_of
 from xopt.ir.types import TupleType, Type
 
 
@@ -29,7 +29,7 @@ class CircuitComponent(wiring.Component):  # type: ignore[misc]
     def __init__(
         self, circuit: Circuit, name: str, target: str, *, split: bool, standalone: bool
     ) -> None:
-        _refuse_wide_values(circuit)
+        refuse_wide_values(circuit, circuit.nodes)
         self.ir_circuit, self.ir_target = circuit, target
         unique = Uniquifier()
         self.ir_domain: Any = None
@@ -143,13 +143,13 @@ def _member_name(port: str) -> str:
     return name if name[:1].isalpha() else f"arg{name}"
 
 
-def _refuse_wide_values(circuit: Circuit) -> None:
-    for node in circuit.nodes:
+def refuse_wide_values(entity: Entity, nodes: Iterable[Node]) -> None:
+    for node in nodes:
         # Amaranth computes these at up to three times their width before they are cut.
         most = limits.HARDWARE_BITS // (3 if node.op in _WIDENING else 1)
         if max(node.width, signal_width(node)) > most:
             cause = f"as hardware, a value of {node.op} is limited to {most} bits"
-            raise XoptError(cause, circuit.locate(node))
+            raise XoptError(cause, entity.locate(node))
 
 
 _WIDENING = frozenset({
