@@ -7,6 +7,7 @@ which starts as X in some simulators. A value of no bits is a one-bit 0.
 
 import operator
 from collections.abc import Callable, Sequence
+from itertools import groupby
 
 from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value
 
@@ -83,6 +84,8 @@ class Lowering:
 
     def less(self, x: Value, y: Value, *, signed: bool) -> Value:
         """Yosys makes a larger comparator of `<` than of a tree, or of a carry chain's borrow."""
+        if isinstance(y, Const) and not signed and y.value > 0 and len(x) <= 32:
+            return self.below(x, y.value)
         if isinstance(x, Const) or isinstance(y, Const):
             return x.as_signed() < y.as_signed() if signed else x < y
         if signed:
@@ -97,6 +100,14 @@ class Lowering:
             below = self.wire(Cat(below[high] | passes & below[low], below[odd]))
             not_above = self.wire(Cat(passes & not_above[low], not_above[odd]))
         return below
+
+    def below(self, x: Value, limit: int) -> Value:
+        """Compare with a literal by its runs of equal bits, from the lowest up."""
+        less: Value = Const(0)
+        for bit, run in groupby(range(len(x)), lambda i: limit >> i & 1):
+            field = x[(positions := list(run))[0] : positions[-1] + 1]
+            less = ~field.all() | less if bit else ~field.any() & less
+        return less
 
     def first_set(self, x: Value) -> Value:
         """Return the lowest set bit of `x`, and above it a bit that is set if there is none."""

@@ -18,6 +18,8 @@ def balance_gates(search: Search) -> None:
 
     for root in ledger.walk():
         users = ledger.users[root]
+        if root.width == 1 and root.op != "xor" and ledger.objective != "delay":
+            continue  # synthesis sees to these
         if root.op not in _GATES or (users and is_link(root, users[0].op)):
             continue
         links = [root]
