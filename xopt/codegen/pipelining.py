@@ -1,7 +1,7 @@
 """Schedules a function or proc, and splits its slowest ops if the request calls for that."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from xopt.codegen.options import CodegenOptions
 from xopt.codegen.scheduling import bounds
@@ -32,9 +32,16 @@ def pipeline(inlined: Entity, options: CodegenOptions, model: str) -> tuple[Prob
         else asked._replace(stages=asked.stages or bounds.fewest_stages(whole, asked))
     )
     periods: dict[Problem, int] = {}
-    for problem in (
-        _ever_finer(whole, request) if options.split_ops and model in TECHNOLOGIES else [whole]
-    ):
+
+    def forms(request: Request) -> Iterable[Problem]:
+        return (
+            _ever_finer(whole, request) if options.split_ops and model in TECHNOLOGIES else [whole]
+        )
+
+    def fits(request: Request) -> bool:
+        return any(bounds.earliest(it, request) is not None for it in forms(request))
+
+    for problem in forms(request):
         if period and bounds.earliest(problem, request) is not None:
             stages = request.stages or bounds.fewest_stages(problem, request)
             return problem, schedule(problem, request._replace(stages=stages))
@@ -42,7 +49,7 @@ def pipeline(inlined: Entity, options: CodegenOptions, model: str) -> tuple[Prob
             periods[problem] = shortest
     best = min(periods, key=periods.__getitem__, default=whole)
     if period or not periods:
-        raise refusal(best, asked, options.clock_margin_percent)
+        raise refusal(whole, best, asked, options.clock_margin_percent, fits)
     problem = next(it for it in periods if periods[it] <= _WORTH * periods[best])
     relaxed = periods[problem] * (100 + options.period_relaxation_percent) // 100
     return problem, schedule(problem, request._replace(period=relaxed))

@@ -5,106 +5,66 @@ then does it take its inputs, write state and pass its values on. Whatever happe
 remembered, so that nothing is sent twice and no offer changes while it waits.
 """
 
-from collections.abc import Callable, Mapping, Sequence
-from itertools import combinations
-from typing import NamedTuple, cast
-
-from xopt.analysis.transfer import Analysis
+from xopt.codegen.channels import Channels
 from xopt.codegen.datapath import Datapath
-from xopt.codegen.options import CodegenOptions
-from xopt.codegen.pipelining import pipeline
-from xopt.codegen.scheduling.schedule import Schedule
+from xopt.codegen.plan import Plan
 from xopt.ir import builder as b
 from xopt.ir.fifo import Stream
-from xopt.ir.netlist import OFF, ON, Netlist, all_of, any_of, choose, unless, zero
-from xopt.ir.network import IO, Channel, Instance
+from xopt.ir.netlist import OFF, ON, all_of, any_of, choose, unless, zero
+from xopt.ir.network import Channel, Instance
 from xopt.ir.node import Node
 from xopt.ir.ops import EFFECTS
-from xopt.ir.package import Proc, predicate_of
+from xopt.ir.package import predicate_of
 from xopt.ir.types import TOKEN
-from xopt.proof.prover import Claim, Prover
-from xopt.proof.solver import QUICK
-
-
-class Plan(NamedTuple):
-    """What all instances of a proc share."""
-
-    proc: Proc
-    """With its slow ops split."""
-    schedule: Schedule
-    loops: Sequence[tuple[Node, Node]]
-    queued: set[Node]
-    """The sends and receives that a later one on the same channel may have to wait for."""
-    after: Mapping[Node, set[Node]]
-    """For each node, the sends of its own stage that its tokens order before it."""
-
-
-def plan(proc: Proc, options: CodegenOptions, model: str) -> Plan:
-    problem, result = pipeline(proc, options, model)
-    proc, stage = cast(Proc, problem.entity), result.stage
-    after: dict[Node, set[Node]] = {}
-    for node in problem.nodes:
-        tokens = [
-            it for it in problem.operands[node] if stage[it] == stage[node] and it.type.has_token
-        ]
-        after[node] = {send for it in tokens for send in (*after[it], it) if send.op == "send"}
-    ends: dict[tuple[str, str, int], list[Node]] = {}
-    for op in (node for node in proc.nodes if node.op in IO):
-        ends.setdefault((op.op, op.attrs[1], stage[op]), []).append(op)
-    prover, queued = Prover((), Analysis()), set[Node]()
-    for one, other in (pair for ops in ends.values() for pair in combinations(ops, 2)):
-        both = (predicate_of(one) or ON) & (predicate_of(other) or ON)
-        if one not in queued and not prover.prove(Claim(both, OFF), budget=QUICK):
-            queued.add(one)
-    return Plan(proc, result, problem.loops, queued, after)
 
 
 class ProcPipeline:
-    """`ends` has the streams on which the proc sends and receives. `prompt` says of a channel
-    whether its ready is known before the receiver has seen any other offer."""
-
-    def __init__(
-        self,
-        net: Netlist,
-        instance: Instance,
-        plan: Plan,
-        ends: Callable[[Channel, str], Stream],
-        prompt: Callable[[Channel], bool],
-        options: CodegenOptions,
-        prefix: str,
-    ) -> None:
-        self.net, self.instance, self.plan, self.ends, self.prompt = (
-            net,
-            instance,
-            plan,
-            ends,
-            prompt,
-        )
-        self.prefix = prefix
-        self.stage = stage = plan.schedule.stage
+    def __init__(self, instance: Instance, plan: Plan, channels: Channels, prefix: str) -> None:
+        self.instance, self.plan, self.channels, self.prefix = instance, plan, channels, prefix
+        self.net = net = channels.net
         count = plan.schedule.stages
         self.fires = [net.wire(f"{prefix}p{at}_fires") for at in range(count)]
         self.holds = [ON, *(net.wire(f"{prefix}p{at}_valid") for at in range(count - 1))]
-        self.datapath = Datapath(net, instance.proc, stage, self.fires, options, prefix)
+        """Whether each stage has an activation in it."""
+        self.datapath = Datapath(
+            net, plan.proc, plan.schedule.stage, self.fires, channels.options, prefix
+        )
         self.results: dict[Node, Node] = {}
         """The wire for what each receive gives."""
-        self.offers: dict[tuple[Channel, str], list[tuple[Node, Node]]] = {}
-        """For each end of a channel, when each op asserts valid or ready, and with what data."""
-        self._add_logic()
-        ops: list[list[Node]] = [[] for _ in range(count)]
-        for op in (node for node in instance.proc.nodes if node.op in IO):
-            ops[stage[op]].append(op)
-        for at in range(count):
-            self._add_control(at, ops[at])
-        for (channel, side), offers in self.offers.items():
-            self._drive(ends(channel, side), side, offers)
+        self.offers: dict[Channel, list[tuple[Node, Node]]] = {}
+        """When each send on a channel is valid, and its data."""
+        self.takes: dict[Channel, list[Node]] = {}
+        """When each receive on a channel is ready."""
 
-    def _predicate(self, op: Node) -> Node:
+    def build(self) -> None:
+        net, holds, fires = self.net, self.holds, self.fires
+        self._add_logic()
+        for at, until in enumerate(self.plan.busy_until):
+            may_start = all_of(holds[at], unless(any_of(*holds[at + 1 : until + 1])))
+            room = any_of(unless(holds[at + 1]), fires[at + 1]) if fires[at + 1 :] else ON
+            net.drive(fires[at], all_of(_Stage(self, at, may_start).through(), room))
+            if at:
+                net.load(holds[at], any_of(fires[at - 1], all_of(holds[at], ~fires[at])))
+        for channel, takes in self.takes.items():
+            net.drive(self.channels.end(channel, "receive").ready, any_of(*takes))
+        for channel, offers in self.offers.items():
+            end, data = self.channels.end(channel, "send"), offers[0][1]
+            for offer, value in offers[1:]:
+                data = choose(offer, value, data)
+            net.drive(end.valid, any_of(*(offer for offer, _ in offers)))
+            net.drive(end.data, data)
+
+    def predicate(self, op: Node) -> Node:
         predicate = predicate_of(op)
         return self.datapath.read(predicate, op) if predicate else ON
 
     def _add_logic(self) -> None:
-        net, datapath, proc = self.net, self.datapath, self.instance.proc
+        net, datapath, proc, stage = (
+            self.net,
+            self.datapath,
+            self.plan.proc,
+            self.plan.schedule.stage,
+        )
         state = {it.name: net.wire(self.prefix + it.name, it.initial.type) for it in proc.state}
         writes: dict[str, list[Node]] = {name: [] for name in state}
         for node in proc.nodes:
@@ -117,113 +77,135 @@ class ProcPipeline:
             elif node.op == "next_value":
                 writes[node.attrs[0]].append(node)
             elif node.op in EFFECTS:
-                net.add_effect(datapath.copy(node), self.fires[self.stage[node]])
+                net.add_effect(datapath.copy(node), self.fires[stage[node]])
             elif node.width:
                 value = datapath.copy(node)
             datapath.define(node, value)
         for element in proc.state:
             data, enable = state[element.name], OFF
             for write in writes[element.name]:
-                value, predicate = datapath.read(write.operands[0], write), self._predicate(write)
+                value, predicate = datapath.read(write.operands[0], write), self.predicate(write)
                 data = value if enable is OFF else choose(predicate, value, data)
-                enable = any_of(enable, all_of(predicate, self.fires[self.stage[write]]))
+                enable = any_of(enable, all_of(predicate, self.fires[stage[write]]))
             net.load(state[element.name], data, enable, element.initial.bits)
 
-    def _add_control(self, at: int, ops: Sequence[Node]) -> None:
-        net, fires, is_last = self.net, self.fires[at], at + 1 == len(self.fires)
-        # An activation waits here until the one before it has handed back what both need.
-        until = max(
-            (self.stage[end] for it, end in self.plan.loops if self.stage[it] == at), default=at
-        )
-        reached = all_of(self.holds[at], unless(any_of(*self.holds[at + 1 : until + 1])))
-        accepted: dict[Node, Node] = {}
-        clear: dict[tuple[str, str], Node] = {}
-        commits: list[Node] = []
-        sampled: list[tuple[Node, int]] = []
-        for op in ops:
-            channel, predicate = self.instance.channel(op), self._predicate(op)
-            end, name = self.ends(channel, op.op), f"{self.prefix}{op.attrs[1]}"
-            offers = self.offers.setdefault((channel, op.op), [])
-            free = clear.get((op.op, op.attrs[1]), ON)
-            earlier = (it for it in accepted if it in self.plan.after[op])
-            waits = [accepted[it] for it in earlier if self.prompt(self.instance.channel(it))]
-            queued = op in self.plan.queued and not (channel.single_value and op.op == "receive")
-            if op.op == "send" or queued:
-                alone = is_last and op is ops[-1] and not commits
-                done = OFF if alone else net.wire(f"{name}_done")
-                offer = all_of(reached, free, *waits, predicate, unless(done))
-                polls = op.op == "receive" and not op.attrs[2]
-                moves = all_of(offer, end.ready if op.op == "send" else ON if polls else end.valid)
-                if not alone:
-                    net.load(done, all_of(any_of(done, moves), unless(fires)))
-                through = any_of(unless(predicate), done, moves)
-                if queued:
-                    clear[op.op, op.attrs[1]] = all_of(free, any_of(unless(predicate), done))
-                commits.append(offer)
+
+class _Stage:
+    """The handshakes of one stage. A receive only looks at its channel until the stage fires."""
+
+    def __init__(self, pipeline: ProcPipeline, at: int, may_start: Node) -> None:
+        self.pipeline, self.net, self.instance = pipeline, pipeline.net, pipeline.instance
+        self.ops, self.fires = pipeline.plan.ops[at], pipeline.fires[at]
+        self.is_last = at + 1 == len(pipeline.fires)
+        self.reached = may_start
+        """Whether all receives so far have their data."""
+        self.sent: dict[Node, Node] = {}
+        """Whether each send so far is through."""
+        self.free: dict[tuple[str, str], Node] = {}
+        """Whether the ops so far on an end of a channel were through before this cycle."""
+        self.commits: list[Node] = []
+        """Whether each op so far that cannot be taken back is under way."""
+
+    def through(self) -> Node:
+        """Add each op in turn, and return whether all of them are through."""
+        sampling = []
+        for op in self.ops:
             if op.op == "send":
-                accepted[op] = through
-                offers.append((offer, self.datapath.read(op.operands[1], op)))
-            elif queued:
-                self._give(op, self._held(f"{name}_held", self._arrival(op, end), done))
-                offers.append((offer, OFF))
-                reached = all_of(reached, through)
+                self._add_send(op)
+            elif op in self.pipeline.plan.queued and not self.instance.channel(op).single_value:
+                self._add_early_receive(op)
             else:
+                present = all_of(self._free(op), self._end(op).valid if op.attrs[2] else ON)
+                self.reached = all_of(
+                    self.reached, any_of(unless(self.pipeline.predicate(op)), present)
+                )
                 if self.instance.is_sampling(op):
-                    sampled.append((op, len(commits)))
+                    sampling.append((op, len(self.commits)))
                 else:
-                    self._give(op, self._arrival(op, end))
-                    offers.append((all_of(fires, predicate), OFF))
-                present = all_of(free, end.valid if op.attrs[2] else ON)
-                reached = all_of(reached, any_of(unless(predicate), present))
-        for op, later in sampled:
-            self._sample(op, any_of(*commits[later:]))
-        room = ON if is_last else any_of(unless(self.holds[at + 1]), self.fires[at + 1])
-        net.drive(fires, all_of(reached, *accepted.values(), room))
-        if at:
-            net.load(self.holds[at], any_of(self.fires[at - 1], all_of(self.holds[at], ~fires)))
+                    self._give(op, self._arrival(op, self._end(op).valid), self.fires)
+        for op, later in sampling:
+            self._add_sample(op, any_of(*self.commits[later:]))
+        return all_of(self.reached, *self.sent.values())
 
-    def _arrival(self, op: Node, end: Stream) -> Node:
-        """Return what a receive would give in this cycle. Data that is not received is zero."""
-        got = all_of(self._predicate(op), ON if op.attrs[2] else end.valid)
-        parts = [zero(TOKEN), choose(got, end.data, zero(end.data.type))]
-        return b.tuple_(*parts, *[got] * (not op.attrs[2]))
+    def _end(self, op: Node) -> Stream:
+        return self.pipeline.channels.end(self.instance.channel(op), op.op)
 
-    def _held(self, name: str, live: Node, frozen: Node) -> Node:
-        held = self.net.load(self.net.wire(name, live.type), live, unless(frozen), reset=False)
+    def _free(self, op: Node) -> Node:
+        return self.free.get((op.op, op.attrs[1]), ON)
+
+    def _wire(self, op: Node, role: str, like: Node = ON) -> Node:
+        return self.net.wire(f"{self.pipeline.prefix}{op.attrs[1]}_{role}", like.type)
+
+    def _attempt(self, op: Node, answer: Node) -> tuple[Node, Node, Node]:
+        """Return when an op asks for its handshake, when it is through, and when it was already."""
+        pipeline, predicate = self.pipeline, self.pipeline.predicate(op)
+        earlier = (it for it in self.sent if it in pipeline.plan.after[op])
+        waits = [
+            self.sent[it]
+            for it in earlier
+            if pipeline.channels.is_prompt(self.instance.channel(it))
+        ]
+        fires_at_once = self.is_last and op is self.ops[-1] and not self.commits
+        done = OFF if fires_at_once else self._wire(op, "done")
+        asks = all_of(self.reached, self._free(op), *waits, predicate, unless(done))
+        over = any_of(done, all_of(asks, answer))
+        if not fires_at_once:
+            self.net.load(done, all_of(over, ~self.fires))
+        if op in pipeline.plan.queued:
+            self.free[op.op, op.attrs[1]] = all_of(self._free(op), any_of(unless(predicate), done))
+        self.commits.append(asks)
+        return asks, any_of(unless(predicate), over), done
+
+    def _add_send(self, op: Node) -> None:
+        asks, self.sent[op], _ = self._attempt(op, self._end(op).ready)
+        data = self.pipeline.datapath.read(op.operands[1], op)
+        self.pipeline.offers.setdefault(self.instance.channel(op), []).append((asks, data))
+
+    def _add_early_receive(self, op: Node) -> None:
+        """Take the value and keep it, so that the next receive can see the one behind it."""
+        valid = self._end(op).valid
+        asks, through, done = self._attempt(op, valid if op.attrs[2] else ON)
+        self._give(op, self._held(op, self._arrival(op, valid), done), asks)
+        self.reached = all_of(self.reached, through)
+
+    def _add_sample(self, op: Node, used: Node) -> None:
+        """Add a receive whose result depends on the cycle. Once `used`, it must not change."""
+        frozen, valid = OFF, self._end(op).valid
+        if used.value != 0:
+            frozen = self._wire(op, "frozen")
+            self.net.load(frozen, all_of(any_of(frozen, used), ~self.fires))
+        if self.instance.channel(op).single_value:
+            self._give(op, self._held(op, self._arrival(op, valid), frozen), OFF)
+        else:  # a value that was there stays until it is taken, so one bit is all there is to hold
+            seen = self._held(op, valid, frozen)
+            self._give(op, self._arrival(op, seen), all_of(self.fires, seen))
+
+    def _arrival(self, op: Node, valid: Node) -> Node:
+        """Return what a receive gives in this cycle. Data that is not received is zero."""
+        got, data = (
+            all_of(self.pipeline.predicate(op), ON if op.attrs[2] else valid),
+            self._end(op).data,
+        )
+        return b.tuple_(zero(TOKEN), choose(got, data, zero(data.type)), *[got] * (not op.attrs[2]))
+
+    def _held(self, op: Node, live: Node, frozen: Node) -> Node:
+        held = self.net.load(self._wire(op, "held", live), live, unless(frozen), reset=False)
         return choose(frozen, held, live)
 
-    def _sample(self, op: Node, used: Node) -> None:
-        """Add a receive whose result depends on the cycle. Once `used`, it must not change."""
-        net, channel, fires = self.net, self.instance.channel(op), self.fires[self.stage[op]]
-        end, name = self.ends(channel, "receive"), f"{self.prefix}{op.attrs[1]}"
-        frozen = OFF
-        if used.value != 0:
-            frozen = net.wire(f"{name}_frozen")
-            net.load(frozen, all_of(any_of(frozen, used), ~fires))
-        if channel.single_value:
-            self._give(op, self._held(f"{name}_held", self._arrival(op, end), frozen))
-            return
-        # A value that was there stays there until it is taken, so one bit is all there is to hold.
-        seen = self._held(f"{name}_seen", end.valid, frozen)
-        self._give(op, self._arrival(op, end._replace(valid=seen)))
-        self.offers[channel, "receive"].append((all_of(fires, self._predicate(op), seen), OFF))
-
-    def _give(self, op: Node, result: Node) -> None:
-        self.net.drive(self.results[op], result)
-        if self.instance.is_sampling(op):
-            order = f"{self.instance.proc.nodes.index(op):09}"
-            taken = all_of(self.fires[self.stage[op]], self._predicate(op))
-            key = ("sample", self.instance.name, self.instance.channel(op).name, order)
-            self.net.probes[key] = b.tuple_(result, taken)
-
-    def _drive(self, end: Stream, side: str, offers: Sequence[tuple[Node, Node]]) -> None:
-        if not offers:
-            return
-        self.net.drive(
-            end.valid if side == "send" else end.ready, any_of(*(it for it, _ in offers))
+    def _give(self, op: Node, result: Node, takes: Node) -> None:
+        pipeline, channel, predicate = (
+            self.pipeline,
+            self.instance.channel(op),
+            self.pipeline.predicate(op),
         )
-        if side == "send":
-            data = offers[0][1]
-            for offer, value in offers[1:]:
-                data = choose(offer, value, data)
-            self.net.drive(end.data, data)
+        self.net.drive(pipeline.results[op], result)
+        if not channel.single_value:
+            pipeline.takes.setdefault(channel, []).append(all_of(takes, predicate))
+        if self.instance.is_sampling(op):
+            key = (
+                "sample",
+                self.instance.name,
+                channel.name,
+                f"{[*pipeline.results].index(op):09}",
+            )
+            self.net.probes[key] = b.tuple_(result, all_of(self.fires, predicate))

@@ -42,9 +42,14 @@ def connect(
     push: Stream,
     pop: Stream,
     initial: Sequence[int] = (),
+    *,
     reset: Node | None = None,
+    clears: bool = False,
 ) -> None:
-    """Drive `push.ready`, `pop.valid` and `pop.data`. `reset` replaces the circuit's own."""
+    """Drive `push.ready`, `pop.valid` and `pop.data`.
+
+    `reset` replaces the circuit's own. With `clears`, reset also clears the stored data.
+    """
     depth = max(fifo.depth, len(initial))
     if not depth:
         for wire, value in (pop.data, push.data), (pop.valid, push.valid), (push.ready, pop.ready):
@@ -79,7 +84,7 @@ def connect(
         if i < len(initial):
             load(slot, push.data, writes, initial[i])
         else:
-            net.load(slot, push.data, writes, reset=False)
+            net.load(slot, push.data, writes, reset=clears)
     front = slots[0]
     if depth > 1:
         front = b.sel(head, slots) if depth.bit_count() == 1 else b.sel(head, slots[:-1], slots[-1])

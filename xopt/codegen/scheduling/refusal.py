@@ -1,6 +1,7 @@
 """Why a request cannot be met: the path in the way, and the nearest requests that work."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import islice
 
 from xopt.codegen.scheduling import bounds
 from xopt.codegen.scheduling.bounds import Request
@@ -12,18 +13,32 @@ from xopt.ir.node import Node
 _SHOWN = 12
 
 
-def refusal(problem: Problem, request: Request, margin_percent: int) -> XoptError:
-    what, path = _obstacle(problem, request)
-    names = node_names(problem.entity)
-    steps = [it for it in path if it in names and (problem.delay[it] or it.op == "min_delay")]
-    shown = [f"{names[it]} ({problem.delay[it]} ps)" for it in steps]
+def refusal(
+    whole: Problem,
+    problem: Problem,
+    request: Request,
+    margin_percent: int,
+    fits: Callable[[Request], bool],
+) -> XoptError:
+    """The path is in terms of the `whole` ops. `problem` is the best that splitting them gave."""
+    what, path = _obstacle(whole, problem, request)
+    what += " before its ops are split" * (problem is not whole and what.endswith("ps"))
+    names = node_names(whole.entity)
+    steps = [it for it in path if it in names and (whole.delay[it] or it.op == "min_delay")]
+    shown = [f"{names[it]} ({whole.delay[it]} ps)" for it in steps]
     if len(shown) > _SHOWN:
         shown[_SHOWN // 2 : -_SHOWN // 2] = [f"{len(shown) - _SHOWN} more"]
     advice = []
     if request.period and (period := bounds.shortest_period(problem, request)):
         advice.append(f"--clock-period-ps {-(-period * 100 // (100 - margin_percent))}")
     if request.stages and (stages := bounds.fewest_stages(problem, request)):
-        advice.append(f"--pipeline-stages {stages}")
+        # How finely ops are split depends on the number of stages.
+        working = (
+            it
+            for it in range(max(stages - 2, request.stages + 1), stages + 8)
+            if fits(request._replace(stages=it))
+        )
+        advice += [f"--pipeline-stages {it}" for it in islice(working, 1)]
     if throughput := bounds.best_throughput(problem, request):
         advice.append(f"--worst-case-throughput {throughput}")
     free = request._replace(stages=None, throughput=0)
@@ -35,22 +50,23 @@ def refusal(problem: Problem, request: Request, margin_percent: int) -> XoptErro
     cause = f"`{problem.entity.name}` does not fit {' at '.join(asked) or 'a pipeline'}: {what}"
     lines = [cause, *[f"path: {' -> '.join(shown)}"] * bool(shown)]
     lines += [f"this works: {' or '.join(advice)}"] * bool(advice)
-    return XoptError("\n  ".join(lines), problem.entity.locate(steps[0] if steps else None))
+    return XoptError("\n  ".join(lines), whole.entity.locate(steps[0] if steps else None))
 
 
-def _obstacle(problem: Problem, request: Request) -> tuple[str, list[Node]]:
-    slowest = max(problem.nodes, key=problem.delay.__getitem__)
-    if request.period and problem.delay[slowest] > request.period:
-        return f"one {slowest.op} takes {problem.delay[slowest]} ps", [slowest]
-    if bounds.earliest(problem, request._replace(period=None)) is None:
-        waits = [node for node in problem.nodes if node.op == "min_delay"]
-        return "its `min_delay` ops need more cycles", waits
-    if bounds.fewest_stages(problem, request) is None and problem.loops:
-        path = _longest(problem, *zip(*problem.loops, strict=True))
-        what = f"at a worst-case throughput of {request.throughput}, the next activation"
-        return f"{what} waits for a loop of {sum(map(problem.delay.__getitem__, path))} ps", path
-    path = _longest(problem, problem.nodes, problem.nodes)
-    return f"its longest path takes {sum(map(problem.delay.__getitem__, path))} ps", path
+def _obstacle(whole: Problem, split: Problem, request: Request) -> tuple[str, list[Node]]:
+    if request.period and max(split.delay.values()) > request.period:
+        slowest = max(whole.nodes, key=whole.delay.__getitem__)
+        what, path = f"one {slowest.op} takes", [slowest]
+    elif bounds.earliest(whole, request._replace(period=None)) is None:
+        return "its `min_delay` ops need more cycles", [
+            it for it in whole.nodes if it.op == "min_delay"
+        ]
+    elif bounds.fewest_stages(split, request) is None and whole.loops:
+        what = f"with a worst-case throughput of {request.throughput}, it waits for a loop of"
+        path = _longest(whole, *zip(*whole.loops, strict=True))
+    else:
+        what, path = "its longest path takes", _longest(whole, whole.nodes, whole.nodes)
+    return f"{what} {sum(map(whole.delay.__getitem__, path))} ps", path
 
 
 def _longest(problem: Problem, starts: Sequence[Node], ends: Sequence[Node]) -> list[Node]:

@@ -1,0 +1,126 @@
+"""Channels as hardware: FIFOs between procs, and ports with their flops at the boundary."""
+
+from xopt.codegen.interface import ChannelPorts
+from xopt.codegen.options import CodegenOptions
+from xopt.ir import builder as b
+from xopt.ir import fifo
+from xopt.ir.fifo import Fifo, Stream
+from xopt.ir.netlist import OFF, ON, Netlist, choose, zero
+from xopt.ir.network import Channel
+from xopt.ir.types import BIT, TOKEN
+
+_BUFFERS = {
+    "none": Fifo(0, bypass=True, register_push_outputs=False),
+    "flop": Fifo(1, bypass=False, register_push_outputs=False),
+    "skid": Fifo(2, bypass=False, register_push_outputs=True),
+    "zero_latency": Fifo(1, bypass=True, register_push_outputs=True),
+}
+
+
+class Channels:
+    """Each channel has a stream into which its sender pushes, and one from which it is popped."""
+
+    def __init__(self, net: Netlist, options: CodegenOptions) -> None:
+        self.net, self.options = net, options
+        self._ends: dict[tuple[Channel, str], Stream] = {}
+        self._prompt: dict[Channel, bool] = {}
+
+    def end(self, channel: Channel, side: str) -> Stream:
+        return self._ends[channel, side]
+
+    def is_prompt(self, channel: Channel) -> bool:
+        """Whether its ready is known before its receiver has seen the sender's other offers."""
+        return self._prompt.get(channel, True)
+
+    def _open(self, channel: Channel, side: str) -> Stream:
+        """Return a stream for a proc to use. It stays idle if none does."""
+        end = fifo.stream(self.net, f"{channel.name}_{side}", channel.type)
+        if not channel.users[side]:
+            idle = (end.data, end.valid) if side == "send" else (end.ready,)
+            for wire in idle:
+                self.net.drive(wire, zero(wire.type))
+        self._ends[channel, side] = end
+        return end
+
+    def add_internal(self, channel: Channel) -> None:
+        push, pop = self._open(channel, "send"), self._open(channel, "receive")
+        if channel.single_value:
+            self._hold(channel, push, pop, registered=True)
+            return
+        config = _BUFFERS["skid"].with_options(channel.options)
+        self._prompt[channel] = config.register_push_outputs and config.depth > 0
+        fifo.connect(self.net, channel.name, config, push, pop, channel.initial)
+
+    def _hold(self, channel: Channel, push: Stream, pop: Stream, *, registered: bool) -> None:
+        """A single-value channel shows the last value that was sent."""
+        net, initial = self.net, channel.initial
+        last = net.wire(f"{channel.name}_last", channel.type)
+        net.load(last, push.data, push.valid, initial[-1] if initial else 0)
+        written = ON if initial else net.load(net.wire(f"{channel.name}_written"), ON, push.valid)
+        net.drive(push.ready, ON)
+        net.drive(pop.valid, written)
+        net.drive(pop.data, last if registered else choose(push.valid, push.data, last))
+
+    def _flop_kind(self, channel: Channel) -> str:
+        options, inward = self.options, channel.direction == "in"
+        key = "input_flop_kind" if inward else "output_flop_kind"
+        # XLS writes `flop_kind=none` on every interface that asks for nothing.
+        if own := channel.options.get(
+            key, channel.options.get("flop_kind", "").replace("none", "")
+        ):
+            return str(own)
+        wanted = options.flop_inputs if inward else options.flop_outputs
+        if channel.single_value:
+            wanted &= options.flop_single_value_channels
+        if not wanted or options.generator == "combinational":
+            return "none"
+        kind = options.flop_inputs_kind if inward else options.flop_outputs_kind
+        return kind.replace("zerolatency", "zero_latency")
+
+    def add_boundary(self, channel: Channel) -> ChannelPorts:
+        net, options, kind = self.net, self.options, self._flop_kind(channel)
+        if channel.single_value:
+            return self._add_single_value(channel, kind)
+        data = net.port_name(channel.name + options.streaming_channel_data_suffix)
+        valid = net.port_name(channel.name + options.streaming_channel_valid_suffix)
+        ready = None
+        if channel.options.get("flow_control") != "valid_data":
+            ready = net.port_name(channel.name + options.streaming_channel_ready_suffix)
+        if channel.direction == "in":
+            taken = net.wire(f"{channel.name}_taken")
+            push = Stream(net.input(data, channel.type), net.input(valid, BIT), taken)
+            pop = self._open(channel, "receive")
+            if ready:
+                net.outputs[ready] = taken
+            else:
+                net.probes["ready", channel.name] = taken
+                message = f"a value on `{channel.name}` came when the proc could not take it"
+                net.add_effect(b.assert_(zero(TOKEN), taken, message), push.valid)
+        else:
+            push, pop = self._open(channel, "send"), fifo.stream(net, channel.name, channel.type)
+            pop = pop._replace(ready=net.input(ready, BIT) if ready else ON)
+            net.outputs |= {data: pop.data, valid: pop.valid}
+        fifo.connect(
+            net,
+            channel.name,
+            _BUFFERS[kind],
+            push,
+            pop,
+            channel.initial,
+            clears=options.reset_data_path,
+        )
+        return ChannelPorts(channel, data, valid, ready, kind)
+
+    def _add_single_value(self, channel: Channel, kind: str) -> ChannelPorts:
+        net = self.net
+        port = net.port_name(channel.name)
+        if channel.direction == "in":
+            value = net.input(port, channel.type)
+            if kind != "none":  # it has no reset, so that it is loaded by the time reset ends
+                value = net.load(net.wire(f"{channel.name}_flop", channel.type), value, reset=False)
+            self._ends[channel, "receive"] = Stream(value, ON, OFF)
+        else:
+            pop = fifo.stream(net, channel.name, channel.type)
+            self._hold(channel, self._open(channel, "send"), pop, registered=kind != "none")
+            net.outputs[port] = pop.data
+        return ChannelPorts(channel, port, None, None, kind)
