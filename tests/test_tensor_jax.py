@@ -139,3 +139,44 @@ def test_the_example(tmp_path, monkeypatch, capsys):
     runpy.run_path(str(ROOT / "examples" / "jax_classifier.py"))
     assert "agree with JAX" in capsys.readouterr().out
     assert "posedge" in (tmp_path / "out.v").read_text()
+
+
+def rearranged(x, seed):
+    """Apply a random chain of ops that only move data."""
+    rng = np.random.default_rng(seed)
+    for _ in range(6):
+        axis, factor = (
+            int(rng.integers(x.ndim)),
+            rng.choice([n for n in range(1, 7) if x.size % n == 0]),
+        )
+        size, cut = x.shape[axis], int(rng.integers(x.shape[axis]))
+        x = [
+            lambda x: x.transpose(rng.permutation(x.ndim)),
+            lambda x, factor=factor: x.reshape(factor, -1),
+            lambda x, axis=axis: jnp.flip(x, axis),
+            lambda x, axis=axis, cut=cut, size=size: lax.slice_in_dim(
+                x, cut // 2, size, 1 + cut % 2, axis
+            ),
+            lambda x: jnp.broadcast_to(x, (2, *x.shape)),
+            lambda x, axis=axis: jnp.concatenate([x, jnp.flip(x)], axis),
+        ][rng.integers(6)](x)
+    return x
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_random_layouts_and_lookups(seed):
+    def kernel(x, at):
+        moved = [rearranged(it, seed) for it in (x, jnp.arange(24, dtype="i1").reshape(x.shape))]
+        corner, sizes = (
+            [at[i % 2] for i in range(moved[0].ndim)],
+            [min(n, 2) for n in moved[0].shape],
+        )
+        return [moved[0], *(lax.dynamic_slice(it, corner, sizes) for it in moved)]
+
+    rng, jitted = np.random.default_rng(seed), jax.jit(kernel, keep_unused=True)
+    calls = [list(arrays("i1:2x3x4 ~i4:2", rng)) for _ in range(16)]
+    text, wanted = jitted.lower(*calls[0]).as_text(), [jitted(*it) for it in calls]
+    check(xopt.import_mlir(text), calls, wanted)
+    check(
+        xopt.import_mlir(xopt.simplify_mlir(text, fold_element_limit=seed * 4).text), calls, wanted
+    )
