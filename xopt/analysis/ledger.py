@@ -1,6 +1,6 @@
 """A design's area and delay, and what replacing some of its nodes would do to them."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from math import exp, log
@@ -8,10 +8,10 @@ from math import exp, log
 from xopt.analysis.cost import CostModel, Timing
 from xopt.ir.node import Node, postorder
 
-OBJECTIVES = {"balanced": 0.2, "area": 0.002, "delay": 4.0}
+OBJECTIVES = {"balanced": 0.15, "area": 0.002, "delay": 4.0}
 """What is minimized is area times delay to this power."""
 _RISK = 0.04
-"""New logic is marked up by this share: synthesis often finds a small gain without help."""
+"""Growth in a kind of op is marked up by this share: synthesis often finds small gains itself."""
 _SOFTNESS = 0.06
 """Paths within about this share of the longest count as critical too."""
 
@@ -140,9 +140,11 @@ class Ledger:
                 died += [old, *self._count(old.operands, -1)]
             self._wires[old] = new
         self._areas.update((node, self.model.area(node, self.is_shared)) for node in born)
-        return (1 + _RISK) * sum(self._areas[it] for it in born) - sum(
-            self._areas[it] for it in died
-        )
+        changes: dict[tuple[str, int], float] = defaultdict(float)
+        for sign, nodes in ((1, born), (-1, died)):
+            for node in nodes:
+                changes[node.op, node.width] += sign * self._areas[node]
+        return sum(it * (1 + _RISK * (it > 0)) for it in changes.values())
 
     def _count(self, nodes: Sequence[Node], step: int) -> list[Node]:
         """Add or remove a use of each node. Return the nodes that came alive, or died."""

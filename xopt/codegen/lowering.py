@@ -93,13 +93,18 @@ class Lowering:
         if self.target == "fpga":
             return (x - y)[len(x)]
         below, not_above = self.wire(~x & y), self.wire(~x | y)
-        while len(below) > 1:
-            pairs = len(below) // 2
-            low, high = slice(0, 2 * pairs, 2), slice(1, None, 2)
-            passes, odd = self.wire(not_above[high]), slice(2 * pairs, None)
-            below = self.wire(Cat(below[high] | passes & below[low], below[odd]))
-            not_above = self.wire(Cat(passes & not_above[low], not_above[odd]))
-        return below
+        if len(x) == 1:
+            return below
+        # Ling's trick: with each column's `not_above` moved up by one, pairs join with one gate.
+        passes, odd = self.wire(Cat(1, not_above[:-1])), len(x) % 2
+        below = self.wire(Cat(below[:odd], below[odd::2] | below[odd + 1 :: 2]))
+        passes = self.wire(Cat(passes[:odd], passes[odd::2] & passes[odd + 1 :: 2]))
+        while pairs := len(below) // 2:
+            low, high, rest = slice(0, 2 * pairs, 2), slice(1, None, 2), slice(2 * pairs, None)
+            through = self.wire(passes[high])
+            below = self.wire(Cat(below[high] | through & below[low], below[rest]))
+            passes = self.wire(Cat(through & passes[low], passes[rest]))
+        return not_above[-1] & below
 
     def below(self, x: Value, limit: int) -> Value:
         """Compare with a literal by its runs of equal bits, from the lowest up."""

@@ -13,7 +13,7 @@ from xopt.passes.extrema import eliminate, pair_extrema
 from xopt.passes.lift.search import Decision, lift_selects
 from xopt.passes.lookups import precompute
 from xopt.passes.masks import sink_masks
-from xopt.passes.parity.search import rebuild_parities
+from xopt.passes.parity.search import rebuild_parities, select_differences
 from xopt.passes.rules import NARROWING, SUM_NARROWING
 from xopt.passes.search import Search
 from xopt.passes.selects import decode_priorities, hoist_operators, merge_selects, split_selects
@@ -46,6 +46,7 @@ COSTED: dict[str, Callable[[Search], list[Decision] | None]] = {
     "eliminate": eliminate,
     "bypass": bypass_selects,
     "comparisons": reuse_comparisons,
+    "differences": select_differences,
     "hoist": hoist_operators,
     "borrow": merge_borrows,
     "lift": lift_selects,
@@ -63,6 +64,7 @@ ENABLING = ("extrema", "narrow", "decode")
 """Passes whose gain shows only after later ones."""
 FOLLOWERS = {
     "bypass": ("merge", "parity"),
+    "differences": ("parity",),
     "carry": ("share",),
     "stages": ("specialize", "specialize", "narrow"),
 }
@@ -80,7 +82,7 @@ class Phase(NamedTuple):
 
 PHASES = (
     # Before narrowing, the trips of a loop still look alike.
-    Phase("lookup parity eliminate bypass", NARROWING + SUM_NARROWING, most_rounds=1),
+    Phase("lookup parity differences eliminate bypass", NARROWING + SUM_NARROWING, most_rounds=1),
     Phase("extrema", NARROWING + SUM_NARROWING, least_rounds=8),
     Phase(
         "narrow sweep hoist decode trade comparisons borrow carry share blend lift masks "
