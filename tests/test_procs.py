@@ -73,6 +73,13 @@ def test_a_transaction_passes_in_every_cycle(count, kind):
     assert episode.cycles["y"] == list(range(latency, latency + 20))
 
 
+@pytest.mark.parametrize("config", ["", "fifo_depth=0", "fifo_depth=1", "fifo_depth=3"])
+def test_a_network_passes_a_transaction_in_every_cycle(config):
+    procs = RELAY.replace("=y", "=c") + "\n" + RELAY.replace(" m(", " n(").replace("=a", "=c")
+    cycles = play(network(f"a in; y out; c both {config}", procs), {"a": range(20)}, 40).cycles["y"]
+    assert cycles == list(range(cycles[0], cycles[0] + 20))
+
+
 def test_a_slow_state_loop_takes_the_cycles_that_it_is_allowed():
     package = network("a in; y out", """proc m(s: bits[8], init={3}) {
       x = receive(t, channel=a)

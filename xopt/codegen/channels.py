@@ -42,12 +42,14 @@ class Channels:
         self._ends[channel, side] = end
         return end
 
-    def add_internal(self, channel: Channel) -> None:
+    def add_internal(self, channel: Channel, *, in_ring: bool) -> None:
         push, pop = self._open(channel, "send"), self._open(channel, "receive")
         if channel.single_value:
             self._hold(channel, push, pop, registered=True)
             return
-        config = _BUFFERS["skid"].with_options(channel.options)
+        # One entry passes a value in every cycle only with a bypass, which could close a ring.
+        bypasses = channel.options.get("fifo_depth") == 1 and not in_ring
+        config = _BUFFERS["zero_latency" if bypasses else "skid"].with_options(channel.options)
         self._prompt[channel] = config.register_push_outputs and config.depth > 0
         fifo.connect(self.net, channel.name, config, push, pop, channel.initial)
 

@@ -20,7 +20,7 @@ def elaborate_procs(network: Network, options: CodegenOptions, model: str) -> El
     channels = Channels(net, options)
     ports = [channels.add_boundary(it) for it in network.channels if it.direction]
     for channel in (it for it in network.channels if not it.direction):
-        channels.add_internal(channel)
+        channels.add_internal(channel, in_ring=network.has_ring)
     plans: dict[Proc, Plan] = {}
     timing = []
     for instance in network.instances:

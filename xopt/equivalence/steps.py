@@ -12,7 +12,7 @@ from xopt.ir.network import IO, Instance
 from xopt.ir.node import Node, postorder, substitute
 from xopt.ir.ops import EFFECTS
 from xopt.ir.package import Function, predicate_of
-from xopt.ir.storage import cells_of, divides, element, next_value
+from xopt.ir.storage import cells_of, divides, element, memories, next_value
 from xopt.ir.types import TOKEN, ArrayType, Type
 from xopt.ir.values import Value
 from xopt.proof.obligation import Equation
@@ -46,8 +46,11 @@ class Product:
     def join(self, first: Side, second: Side) -> "Product":
         """Split the state as the optimizer does, so that the words of the two can correspond."""
         words: dict[Node, Node] = {}
+        one, other = (memories(postorder(it.next for it in side.state)) for side in (first, second))
         for it in (*first.state, *second.state):
-            words[it.current] = self._words(Value(it.current.type, it.initial), it.next)
+            words[it.current] = self._words(
+                Value(it.current.type, it.initial), it.next, one & other
+            )
         shown = {**first.outputs, **second.outputs}
         results = [
             b.tuple_(*[side.outputs.get(key) or zero(node.type) for key, node in shown.items()])
@@ -65,14 +68,14 @@ class Product:
         self.pairs = [pair.sides for pair in pair_outputs(*functions)]
         return self
 
-    def _words(self, initial: Value, after: Node) -> Node:
+    def _words(self, initial: Value, after: Node, whole: set[Type]) -> Node:
         type_ = initial.type
         if not type_.width:
             return zero(type_)
-        if not divides(type_):
+        if not divides(type_, whole):
             self.state.append(State(self.variable(type_), after, initial.bits))
             return self.state[-1].current
-        parts = [self._words(it, element(after, i)) for i, it in enumerate(initial.elements)]
+        parts = [self._words(it, element(after, i), whole) for i, it in enumerate(initial.elements)]
         return Node("array" if isinstance(type_, ArrayType) else "tuple", parts, (), type_)
 
     def block(self, circuit: Circuit) -> Side:

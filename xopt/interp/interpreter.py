@@ -9,11 +9,11 @@ from xopt import limits
 from xopt.errors import XoptError
 from xopt.interp import lanes
 from xopt.interp.lanes import Lanes, to_lanes
-from xopt.interp.outcome import Event, Outcome, condition_of, event_of
+from xopt.interp.outcome import Event, Outcome, event_of
 from xopt.ir.inline import unrolled_sizes
 from xopt.ir.node import Node
 from xopt.ir.ops import CALLS, EFFECTS, PURE
-from xopt.ir.package import Function, callee
+from xopt.ir.package import Function, callee, condition_of
 from xopt.ir.values import Call, Nested, Value, mask, pack, signed, unpack
 
 _BATCH = 4096

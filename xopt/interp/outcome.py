@@ -6,7 +6,6 @@ from typing import Literal, NamedTuple
 
 from xopt.ir import formats
 from xopt.ir.node import Node
-from xopt.ir.package import condition_of as condition_of
 from xopt.ir.values import Value
 
 

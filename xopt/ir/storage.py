@@ -1,7 +1,7 @@
 """The state elements of a proc and the registers of a block, seen alike."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple, cast
@@ -20,7 +20,7 @@ from xopt.ir.values import Value
 
 READS, WRITES = ("state_read", "register_read"), ("next_value", "register_write")
 _MOST_ELEMENTS = 64
-"""A larger array is a memory, and stays whole."""
+"""A larger array stays whole."""
 
 
 @dataclass(eq=False)
@@ -152,9 +152,10 @@ def _declared(entity: Body, changed: Mapping[str, Sequence[Part]]) -> Body:
 
 
 def split(entity: Body, cells: Sequence[Cell]) -> Body:
-    """Give each element of these cells' tuples and small arrays a cell of its own."""
+    """Give each element of these cells' tuples and small arrays a cell, unless it is a memory."""
     taken = [node.attrs[0] for node in entity.nodes if node.op.endswith("put_port")]
     unique = Uniquifier([*taken, *(cell.name for cell in cells_of(entity))])
+    whole = memories(entity.nodes)
     fields: dict[tuple[Node, int], Node] = {}
     for node in (it for it in entity.nodes if it.op == "tuple_index"):
         if entity.origins.get(node, UNKNOWN).name:
@@ -166,7 +167,7 @@ def split(entity: Body, cells: Sequence[Cell]) -> Body:
         type_ = value.type
         if not (type_.width or type_.has_token):
             return Recoding([], lambda _: b.flat_literal(0, type_))
-        if not divides(type_):
+        if not divides(type_, whole):
             return Recoding([Part(name, value, encode)], lambda reads: reads[name])
         inner = []
         for i, element in enumerate(value.elements):
@@ -190,9 +191,15 @@ def split(entity: Body, cells: Sequence[Cell]) -> Body:
     )
 
 
-def divides(type_: Type) -> bool:
+def memories(nodes: Iterable[Node]) -> set[Type]:
+    """Return the types of the arrays that are written at an index that is not constant."""
+    updates = (node for node in nodes if node.op == "array_update")
+    return {node.type for node in updates if any(it.value is None for it in node.operands[2:])}
+
+
+def divides(type_: Type, whole: Container[Type]) -> bool:
     if isinstance(type_, ArrayType):
-        return type_.leaves <= _MOST_ELEMENTS and not type_.has_token
+        return type_.leaves <= _MOST_ELEMENTS and not type_.has_token and type_ not in whole
     return isinstance(type_, TupleType)
 
 
