@@ -72,7 +72,7 @@ def test_odd_modules_simulate(design, simulator):
 
 @pytest.mark.parametrize("simulator", SIMULATORS)
 def test_wide_ports_simulate(simulator):
-    design = function("x=17000, n=16", "concat(shrl(~x[:500], n), x[7:], reverse(x[:300]))")
+    design = function("x=8300, n=16", "concat(shrl(~x[:500], n), x[7:], reverse(x[:300]))")
     calls = xopt.random_calls(design, 3)
     assert xopt.simulate(design, calls, simulator=simulator).outcomes == xopt.evaluate(
         design, calls

@@ -92,7 +92,7 @@ def test_a_file_without_end_is_refused():
     [
         (identity("bits[20000000]"), "check", "--max-type-bits", 20000000),
         (identity("(" * 1500 + ")" * 1500), "fmt", "--max-nesting", 1500),
-        (loop(100), "opt", "--max-unrolled-nodes", 301),
+        (loop(100), "codegen", "--max-unrolled-nodes", 301),
         (ADD, "check", "--max-file-bytes", len(ADD)),
     ],
     ids=["type", "nesting", "unrolled", "file"],
