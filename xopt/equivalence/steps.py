@@ -1,5 +1,6 @@
 """Two procs or two blocks side by side, as one machine whose outputs come in pairs."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, count
 from typing import NamedTuple
@@ -8,12 +9,12 @@ from xopt.equivalence.outputs import pair_outputs
 from xopt.ir import builder as b
 from xopt.ir.circuit import Circuit, State
 from xopt.ir.netlist import ON, choose, zero
-from xopt.ir.network import IO, Instance
+from xopt.ir.network import IO, Channel, Instance
 from xopt.ir.node import Node, postorder, substitute
 from xopt.ir.ops import EFFECTS
 from xopt.ir.package import Function, predicate_of
 from xopt.ir.storage import cells_of, divides, element, memories, next_value
-from xopt.ir.types import TOKEN, ArrayType, Type
+from xopt.ir.types import BIT, TOKEN, ArrayType, Type
 from xopt.ir.values import Value
 from xopt.proof.obligation import Equation
 
@@ -90,59 +91,19 @@ class Product:
         )
 
     def proc(self, instance: Instance, most_ops: int, ends: Sequence[tuple[str, str]]) -> Side:
-        """One activation. On each channel, the k-th receive that happens gets the k-th input.
-
-        Its outputs are how many ops happen on each channel, and the k-th value sent. For the ends
-        of channels in `ends`, they include the order of the ops.
-        """
+        """One activation. For the ends of channels in `ends`, the order of the ops counts too."""
         cells = cells_of(instance.proc)
         current = {cell.name: self.variable(cell.initial.type) for cell in cells}
-        outputs: dict[object, Node] = {}
-        seen: dict[object, int] = {}
-        none, tag = b.literal(0, most_ops.bit_length()), len(ends).bit_length()
+        ledger = _Transfers(self, most_ops, ends)
 
         def change(node: Node) -> Node:
-            if node.op == "state_read":
-                return current[node.attrs[0]]
-            if node.op not in IO:
-                return node
-            channel, happens = instance.channel(node), predicate_of(node) or ON
-            key = (node.op, channel.name)
-            position, seen[key] = outputs.get(key, none), seen.get(key, 0) + 1
-            if key in ends:
-                log = outputs.get("order", b.literal(0, tag * most_ops))
-                outputs["order"] = choose(
-                    happens, b.concat(log, b.literal(ends.index(key) + 1, tag))[: log.width], log
-                )
-            if node.op == "send":
-                for k in range(seen[key]):
-                    earlier = outputs.get((key, k), zero(channel.type))
-                    outputs[key, k] = choose(happens & b.eq(position, k), node.operands[1], earlier)
-                outputs[key] = choose(happens, position + 1, position)
-                return zero(TOKEN)
-            data = [self.input((channel.name, k), channel.type) for k in range(seen[key])]
-            if channel.single_value:
-                return b.tuple_(
-                    zero(TOKEN),
-                    choose(happens, data[0], zero(channel.type)),
-                    *[happens] * (not node.attrs[2]),
-                )
-            if not node.attrs[2]:
-                there = [self.input((channel.name, k, "valid"), ON.type) for k in range(seen[key])]
-                happens &= b.sel(position, there[:-1], there[-1]) if there[1:] else there[0]
-            outputs[key] = choose(happens, position + 1, position)
-            value = b.sel(position, data[:-1], data[-1]) if data[1:] else data[0]
-            return b.tuple_(
-                zero(TOKEN),
-                choose(happens, value, zero(channel.type)),
-                *[happens] * (not node.attrs[2]),
-            )
+            if node.op in IO:
+                return ledger.add(node, instance.channel(node))
+            return current[node.attrs[0]] if node.op == "state_read" else node
 
-        copies = substitute(instance.proc.nodes, change)
-        for channel in instance.channels.values():
-            self.taken.setdefault(channel.name, []).append(
-                outputs.get(("receive", channel.name), none)
-            )
+        copies, outputs = substitute(instance.proc.nodes, change), ledger.outputs
+        for name in (channel.name for channel in instance.channels.values()):
+            self.taken.setdefault(name, []).append(ledger.count(("receive", name)))
         state = [
             State(
                 current[it.name],
@@ -162,3 +123,47 @@ class Product:
             copies = substitute(roots, lambda node: known.get(node, node))  # noqa: B023
             yield copies
             state = {it.current: copies[it.next] for it in self.state}
+
+
+class _Transfers:
+    """The sends and receives of one activation.
+
+    On each channel, the k-th receive that happens gets the k-th input. The outputs are how many
+    ops happen on each channel, and the k-th value sent.
+    """
+
+    def __init__(self, product: Product, most_ops: int, ends: Sequence[tuple[str, str]]) -> None:
+        self.product, self.most_ops, self.ends = product, most_ops, ends
+        self.outputs: dict[object, Node] = {}
+        self._ops: Counter[tuple[str, str]] = Counter()
+
+    def count(self, end: tuple[str, str]) -> Node:
+        return self.outputs.get(end) or b.literal(0, self.most_ops.bit_length())
+
+    def add(self, op: Node, channel: Channel) -> Node:
+        """Return the op's result."""
+        end, happens, outputs = (op.op, channel.name), predicate_of(op) or ON, self.outputs
+        position, nothing = self.count(end), zero(channel.type)
+        self._ops[end] += 1
+        if end in self.ends:
+            tag = b.literal(self.ends.index(end) + 1, len(self.ends).bit_length())
+            log = outputs.get("order") or b.literal(0, tag.width * self.most_ops)
+            outputs["order"] = choose(happens, b.concat(log, tag)[: log.width], log)
+        if op.op == "send":
+            for k in range(self._ops[end]):
+                is_kth = happens & b.eq(position, k)
+                outputs[end, k] = choose(is_kth, op.operands[1], outputs.get((end, k), nothing))
+            outputs[end] = choose(happens, position + 1, position)
+            return zero(TOKEN)
+
+        def offered(type_: Type, *role: str) -> Node:
+            *inputs, last = (
+                self.product.input((channel.name, k, *role), type_) for k in range(self._ops[end])
+            )
+            return b.sel(position, inputs, last) if inputs else last
+
+        if not channel.single_value:
+            happens = happens if op.attrs[2] else happens & offered(BIT, "valid")
+            outputs[end] = choose(happens, position + 1, position)
+        data = choose(happens, offered(channel.type), nothing)
+        return b.tuple_(zero(TOKEN), data, *[happens] * (not op.attrs[2]))

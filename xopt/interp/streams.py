@@ -50,6 +50,7 @@ class Reference:
         ticks: int,
         samples: Samples | None = None,
     ) -> None:
+        self.inputs = inputs
         self.runtime = Runtime(network, samples)
         self.runtime.feed(inputs)
         self.runtime.run(ticks)
@@ -96,25 +97,27 @@ def stream_difference(
 
 def reference_difference(first: Reference, second: Reference) -> Difference | None:
     """Whatever one design does, the other must do too, if need be a little later."""
-    network = first.runtime.network
-    for step, (ahead, behind) in (1, (first, second)), (-1, (second, first)):
-        outputs, events = behind.catch_up(ahead.outputs, ahead.events)
-        last = {
-            name: behind.outputs[name] for name, it in network.outputs.items() if it.single_value
-        }
-        if not (found := stream_difference(network, ahead.outputs, {**outputs, **last})):
-            # A channel on which values keep coming is merely slow.
-            stuck = {
-                name: ()
-                if len(it) > len(behind.outputs[name]) and not behind.runtime.at_rest
-                else ahead.outputs[name]
-                for name, it in outputs.items()
-            }
-            found = stream_difference(network, stuck, {**outputs, **last}, whole=True)
-            for kind, text in sorted(ahead.events - events):
-                found = found or Difference(0, kind, (repr(text), "nothing"))
-            found = found and found._replace(certain=behind.runtime.at_rest)
-        if found:
-            x, y = found.values[::step]
-            return found._replace(values=(x, y))
-    return None
+    if found := _shortfall(first, second):
+        return found
+    found = _shortfall(second, first)
+    return found and found._replace(values=found.values[::-1])
+
+
+def _shortfall(ahead: Reference, behind: Reference) -> Difference | None:
+    network = ahead.runtime.network
+    later, events = behind.catch_up(ahead.outputs, ahead.events)
+    # Spare input would change the last value of a single-value channel.
+    outputs = {
+        name: behind.outputs[name] if channel.single_value else later[name]
+        for name, channel in network.outputs.items()
+    }
+    if found := stream_difference(network, ahead.outputs, outputs):
+        return found
+    at_rest = behind.runtime.at_rest
+    slow = [
+        name for name, it in outputs.items() if len(it) > len(behind.outputs[name]) and not at_rest
+    ]
+    found = stream_difference(network, ahead.outputs | dict.fromkeys(slow, ()), outputs, whole=True)
+    for kind, text in sorted(ahead.events - events):
+        found = found or Difference(0, kind, (repr(text), "nothing"))
+    return found and found._replace(certain=at_rest)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from xopt import limits
 from xopt.codegen.hardware import Hardware
 from xopt.codegen.options import DEFAULTS, CodegenOptions
 from xopt.errors import XoptError
@@ -81,9 +80,9 @@ def simulate_procs(
 
 
 def _enough_cycles(hardware: Hardware, ticks: int, stalls: float) -> int:
+    """A generous bound on the cycles that so many ticks take. Most runs end long before it."""
     stages = sum(it.stages for it in hardware.schedules.values())
-    ops = len(hardware.elaborated.circuit.registers)
-    return int(min(100 + ticks * (stages + ops) / (1 - stalls), limits.TICKS + 20 * ticks * stages))
+    return int((100 + ticks * (stages + len(hardware.module.circuit.registers))) / (1 - stalls))
 
 
 def _replay(
@@ -97,7 +96,9 @@ def _replay(
 def _jam(network: Network, episode: Episode, wanted: Mapping[str, int]) -> str | None:
     """Describe hardware that stopped for good where the interpreter's unbounded queues go on."""
     short = [name for name, values in episode.sent.items() if len(values) < wanted[name]]
-    starved = not episode.waiting and any(not it.single_value for it in network.inputs.values())
+    starved = not episode.has_input_left and any(
+        not it.single_value for it in network.inputs.values()
+    )
     if not episode.at_rest or not short or starved or network.timing_dependent:
         return None
     sent = len(episode.sent[short[0]])
@@ -138,20 +139,10 @@ def compare_procs(
     ticks = max([ticks, *map(len, flat.values())])
     references = [Reference(it, flat, spare, ticks) for it in networks.values()]
 
-    sides = {}
-    for (side, hardware), reference in zip(designs.items(), references, strict=True):
-        traffic, episodes = Traffic(hardware, STALLS, seed), []
-        interrupted = (cycles or MOST_CYCLES) // 5 if hardware.module.circuit.reset else 0
-        if interrupted:
-            episodes.append(traffic.play(spare, interrupted))
-        if cycles is None:
-            wanted = {name: len(values) for name, values in reference.outputs.items()}
-            episodes.append(traffic.play(flat, _enough_cycles(hardware, ticks, STALLS), wanted))
-        elif cycles:
-            resets = bool(hardware.module.circuit.reset)
-            episodes.append(traffic.play(flat, cycles - len(traffic.trace.rows) - resets))
-        sides[side] = _Side(networks[side], episodes, traffic.trace)
-
+    sides = {
+        side: _Side(networks[side], *_exercise(hardware, reference, spare, cycles, seed))
+        for (side, hardware), reference in zip(designs.items(), references, strict=True)
+    }
     simulator = pick_simulator(simulator, [before, after], len(sides["after"].model.rows))
     found: list[Mismatch | None] = []
     waves = {}
@@ -182,6 +173,23 @@ def compare_procs(
         waves=waves,
         _hardware=after,
     )
+
+
+def _exercise(
+    hardware: Hardware, reference: Reference, spare: Flat, cycles: int | None, seed: int
+) -> tuple[list[Episode], Trace]:
+    """Play the reference's inputs, after a run on spare ones that a reset cuts short."""
+    traffic, episodes = Traffic(hardware, STALLS, seed), []
+    resets = bool(hardware.module.circuit.reset)
+    if resets and (interrupted := (MOST_CYCLES if cycles is None else cycles) // 5):
+        episodes.append(traffic.play(spare, interrupted))
+    if cycles is None:
+        wanted = {name: len(values) for name, values in reference.outputs.items()}
+        enough = _enough_cycles(hardware, reference.ticks, STALLS)
+        episodes.append(traffic.play(reference.inputs, enough, wanted))
+    elif cycles:
+        episodes.append(traffic.play(reference.inputs, cycles - len(traffic.trace.rows) - resets))
+    return episodes, traffic.trace
 
 
 def _stream_mismatches(

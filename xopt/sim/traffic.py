@@ -5,8 +5,7 @@ that result are then replayed in a simulator, which must agree with it in every 
 """
 
 from collections import deque
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Container, Mapping, Sequence
 from random import Random
 
 from xopt.codegen.hardware import Hardware
@@ -21,19 +20,64 @@ _MOOD_CYCLES = 24
 """How long a channel keeps its readiness to stall. Both long stalls and full speed find faults."""
 
 
-@dataclass
 class Episode:
-    """The time from one reset to the next."""
+    """What passes on the channels from one reset to the next."""
 
-    inputs: Flat
-    sent: dict[str, list[int]]
-    cycles: dict[str, list[int]]
-    """The cycle in which each value was sent."""
-    samples: dict[tuple[str, str], list[int]] = field(default_factory=dict)
-    at_rest: bool = False
-    """Whether nothing more would ever have happened."""
-    waiting: list[str] = field(default_factory=list)
-    """The input channels that still had a value to offer."""
+    def __init__(self, channels: Sequence[ChannelPorts], inputs: Flat) -> None:
+        self.inputs = inputs
+        self._sinks = {it.channel.name: it for it in channels if it.channel.direction == "out"}
+        sources = [it for it in channels if it.channel.direction == "in"]
+        self._queues = {it: deque(inputs[it.channel.name]) for it in sources if it.valid}
+        self._offering: set[ChannelPorts] = set()
+        self.constants = {
+            it.data: [0, *it.channel.initial, *inputs[it.channel.name]][-1]
+            for it in sources
+            if not it.valid
+        }
+        self.sent: dict[str, list[int]] = {name: [] for name in self._sinks}
+        self.cycles: dict[str, list[int]] = {name: [] for name in self._sinks}
+        """The cycle in which each value was sent."""
+        self.samples: dict[tuple[str, str], list[int]] = {}
+        self.at_rest = False
+        """Whether nothing more would ever have happened."""
+
+    @property
+    def has_input_left(self) -> bool:
+        return any(self._queues.values())
+
+    def has_sent(self, wanted: Mapping[str, int]) -> bool:
+        return all(
+            len(self.sent[name]) >= wanted[name] for name, it in self._sinks.items() if it.valid
+        )
+
+    def drive(self, paused: Container[ChannelPorts], random: Random) -> dict[str, int]:
+        """Return the inputs of a cycle. An offer stands until it is taken; other data is noise."""
+        ports = self.constants | {
+            it.ready: int(it not in paused) for it in self._sinks.values() if it.ready
+        }
+        for it, queue in self._queues.items():
+            noise = random.getrandbits(it.channel.type.width)
+            if queue and it not in paused:
+                self._offering.add(it)
+            ports[it.data] = queue[0] if it in self._offering else noise
+            ports[it.valid or ""] = int(it in self._offering)
+        return ports
+
+    def observe(self, shown: Mapping[object, int], cycle: int) -> bool:
+        """Take note of a cycle's handshakes, and return whether there was any."""
+        taken = [it for it in self._offering if _is_ready(it, shown)]
+        for it in taken:
+            self._offering.remove(it)
+            self._queues[it].popleft()
+        moved = bool(taken)
+        for name, it in self._sinks.items():
+            if not it.valid:
+                self.sent[name] = [shown[it.data]]
+            elif shown[it.valid] and _is_ready(it, shown):
+                self.sent[name].append(shown[it.data])
+                self.cycles[name].append(cycle)
+                moved = True
+        return moved
 
 
 class Traffic:
@@ -46,7 +90,7 @@ class Traffic:
         self._random, self._stalls = Random(seed), stalls
         self._rows: list[list[int]] = []
         self._events: list[tuple[Event, ...]] = []
-        self._moods: list[float] = []
+        self._moods: dict[ChannelPorts, float] = {}
         self._samples = sorted(key for key in circuit.probes if key[0] == "sample")
 
     @property
@@ -65,70 +109,34 @@ class Traffic:
             zip((*circuit.inputs, *circuit.outputs, *circuit.probes), row + shown, strict=True)
         )
 
-    def _pauses(self) -> list[bool]:
+    def _paused(self) -> set[ChannelPorts]:
         random, stalls = self._random, self._stalls
         if not self._moods or len(self._rows) % _MOOD_CYCLES == 0:
             spread = min(stalls, 1 - stalls) * 0.9
-            self._moods = [
-                random.choice((stalls - spread, stalls, stalls + spread)) for _ in self._channels
-            ]
-        return [random.random() < mood for mood in self._moods]
+            moods = (stalls - spread, stalls, stalls + spread)
+            self._moods = {it: random.choice(moods) for it in self._channels}
+        return {it for it, mood in self._moods.items() if random.random() < mood}
 
     def play(self, inputs: Flat, cycles: int, wanted: Mapping[str, int] | None = None) -> Episode:
         """Reset, then run for `cycles`. With `wanted`, stop at rest or soon after those values."""
-        streams = [it for it in self._channels if it.valid]
-        queues = {
-            it.data: deque(inputs[it.channel.name])
-            for it in streams
-            if it.channel.direction == "in"
-        }
-        outputs = [it for it in self._channels if it.channel.direction == "out"]
-        names = [it.channel.name for it in outputs]
-        episode = Episode(inputs, {name: [] for name in names}, {name: [] for name in names})
-        constants = {
-            it.data: [0, *it.channel.initial, *inputs[it.channel.name]][-1]
-            for it in self._channels
-            if it.channel.direction == "in" and not it.valid
-        }
+        episode = Episode(self._channels, inputs)
         if self._circuit.reset:
-            self._step(constants, resetting=True)
-        offered: set[str] = set()
-        idle = grace = 0
+            self._step(episode.constants, resetting=True)
+        quiet = grace = 0
         for _ in range(cycles):
-            ports, state = dict(constants), self._clockwork.state
-            pauses = [it and idle < _MOOD_CYCLES for it in self._pauses()]
-            for it, pause in zip(self._channels, pauses, strict=True):
-                if it.data in queues:
-                    noise = self._random.getrandbits(it.channel.type.width)
-                    offered |= {it.data} if queues[it.data] and not pause else set()
-                    ports[it.data] = queues[it.data][0] if it.data in offered else noise
-                    ports[it.valid or ""] = int(it.data in offered)
-                elif it.ready:
-                    ports[it.ready] = int(not pause)
-            shown = self._step(ports)
-            moved = [it for it in streams if shown[it.valid] and _is_ready(it, shown)]
-            for it in moved:
-                if it.data in queues:
-                    offered.remove(it.data)
-                    queues[it.data].popleft()
-                else:
-                    episode.sent[it.channel.name].append(shown[it.data])
-                    episode.cycles[it.channel.name].append(len(self._rows) - 1)
+            state, paused = self._clockwork.state, self._paused()
+            if quiet % _MOOD_CYCLES == _MOOD_CYCLES - 1:  # only a cycle with no pause shows rest
+                paused.clear()
+            shown = self._step(episode.drive(paused, self._random))
             for key in (key for key in self._samples if shown[key] & 1):
                 episode.samples.setdefault((key[1], key[2]), []).append(shown[key] >> 1)
-            idle = 0 if moved or self._clockwork.state != state else idle + 1
-            episode.at_rest = idle > 0 and not any(pauses)
+            quiet = 0 if episode.observe(shown, len(self._rows) - 1) else quiet + 1
+            is_still = quiet > 0 and self._clockwork.state == state
+            episode.at_rest = is_still and (episode.at_rest or not paused)
             if wanted is not None:
-                enough = all(
-                    len(episode.sent[it.channel.name]) >= wanted[it.channel.name]
-                    for it in outputs
-                    if it.valid
-                )
-                if episode.at_rest or (grace := grace + enough) > 4 * _MOOD_CYCLES:
+                grace += episode.has_sent(wanted)
+                if episode.at_rest or grace > 4 * _MOOD_CYCLES:
                     break
-        for it in (it for it in outputs if not it.valid and self._rows):
-            episode.sent[it.channel.name] = self.trace.column(it.data)[-1:]
-        episode.waiting = [it.channel.name for it in streams if queues.get(it.data)]
         return episode
 
 
