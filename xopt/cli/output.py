@@ -14,7 +14,7 @@ from xopt.errors import XoptError
 Output = tuple[Path | None, str]
 _INPUTS = (
     "file", "files", "more", "against", "rules", "input_file", "inputs_for_all_channels",
-    "expected_file", "expected_outputs_for_all_channels",
+    "expected_file", "expected_outputs_for_all_channels", "before", "after", "sources", "steps",
 )  # fmt: skip
 _OUTPUTS = ("output", "json", "vcd", "testbench", "output_signature_path", "certificate")
 

@@ -22,12 +22,14 @@ from xopt.ir.package import UNKNOWN, Function, Origin, Package, check_same_signa
 from xopt.ir.values import Call, Value, format_call
 from xopt.passes.optimizer import PASSES, Optimizer
 from xopt.passes.rules import RULES
+from xopt.proof.obligation import cut
 from xopt.proof.prover import Prover
-from xopt.proof.solver import BRISK, THOROUGH
+from xopt.proof.solver import BRISK, THOROUGH, blast
 
 _SAMPLES = 2048
 _MOST_NAMED = 8
 _MOST_MISSES = 3
+_MOST_BITS_AT_ONCE = 500_000
 
 
 @dataclass(frozen=True)
@@ -103,6 +105,7 @@ class _Miter:
 
     def attempts(self) -> Iterator[list[Call]]:
         """Try ever harder. After each try, yield inputs on which the solver saw a difference."""
+        yield self._ask_at_once()
         self._canonicalize()
         yield self._ask_outright()
         yield self._sweep(BRISK, BRISK, _MOST_MISSES)
@@ -157,6 +160,21 @@ class _Miter:
         changed = _inlined_on(self.params, optimized.function())
         self.origins |= changed.origins
         return pair_outputs(changed, self.sides[1 - side])
+
+    def _ask_at_once(self) -> list[Call]:
+        """Many designs are easy as a whole, and cost less to prove than to tidy."""
+        sides = [[it.sides[i] for it in self.pairs] for i in (0, 1)]
+        size = sum(node.width for node in postorder([*sides[0], *sides[1]]))
+        if size > _MOST_BITS_AT_ONCE or time.monotonic() > self.deadline:
+            return []
+        left, right = (b.concat(*side) for side in sides)
+        obligation, variables = cut((left, right), [], bool)
+        status, model = blast(obligation, 4 * BRISK, self.deadline)
+        if status == "proved":
+            self.pairs = []
+        found = {node: (model or {}).get(i, 0) for i, node in variables.items()}
+        shown = (Value(it.type, 0 if it.type.has_token else found.get(it, 0)) for it in self.params)
+        return [] if model is None else [tuple(shown)]
 
     def _ask_outright(self) -> list[Call]:
         """Settle the outputs that are easy, or that read few bits, with no look at inner nodes."""

@@ -41,6 +41,13 @@ def solve(obligation: Obligation, budget: int, deadline: float | None = None) ->
     return _climb(obligation, budget, deadline, _SPLITS)
 
 
+def blast(obligation: Obligation, budget: int, deadline: float | None = None) -> Answer:
+    """Ask Z3 one plain question, with none of the other ways before it."""
+    if obligation.widest_nonlinear() > _WIDEST_BLASTED:
+        return UNKNOWN
+    return _Session(budget, deadline).check(obligation.smtlib(), "eager")
+
+
 def _climb(obligation: Obligation, budget: int, deadline: float | None, splits: int) -> Answer:
     if deadline is not None and time.monotonic() > deadline:
         return UNKNOWN

@@ -1,6 +1,7 @@
 """Instances of a rule: small designs on which it fires, each with the step that it proposes."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import cycle, islice
 from random import Random
 from typing import Any, Literal, NamedTuple
@@ -94,7 +95,6 @@ class Sampler:
         self.rule = rule
         self.hints = hints
         self.answers = answers
-        self.draws = 0
         self.matches = 0
         self._seen: set[Obligation] = set()
 
@@ -120,16 +120,13 @@ class Sampler:
         self, pattern: Pattern, op: str | None, width: int, arities: Sequence[int], random: Random
     ) -> Iterator[tuple[Node | None, int, Grants]]:
         for draw, arity in enumerate(cycle(arities)):
-            self.draws += 1
             is_plain = draw < len(arities)
             odd = 0 if is_plain else random.choice((0, 0.15, 0.4))
             shapes = Shapes(random, width, arity, odd, self.hints.numbers)
             style = Style() if is_plain else Style.draw(random)
             root: Node | None = None
-            try:
+            with suppress(XoptError):
                 root = Expressions(shapes, style, *self.hints).match(pattern, op)
-            except XoptError:
-                root = None
             yield root, arity, "plausible" if is_plain or random.random() < 0.7 else "none"
 
     def _instances(

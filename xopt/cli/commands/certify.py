@@ -11,7 +11,7 @@ from xopt.cli.output import Exit, as_json, say, write
 def define(parser: ArgumentParser) -> None:
     parser.add_argument("before", metavar="IN", help="the input of `xopt opt`")
     parser.add_argument("after", metavar="OUT", help="its output")
-    parser.add_argument("certificate", metavar="FILE", help="what its --certificate wrote")
+    parser.add_argument("steps", metavar="FILE", help="what its --certificate wrote")
     flags.report(parser)
     parallel.define(parser)
 
@@ -20,8 +20,8 @@ def run(args: Namespace) -> Exit:
     result = xopt.certify(
         xopt.load(args.before),
         xopt.load(args.after),
-        files.read_text(args.certificate),
-        file=files.display_name(args.certificate),
+        files.read_text(args.steps),
+        file=files.display_name(args.steps),
         workers=args.workers,
     )
     write((args.json, as_json(result.to_json())))
