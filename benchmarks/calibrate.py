@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 from statistics import geometric_mean
 
 import numpy as np
-from synthesis import synthesize
 
 import xopt
 from xopt import builder as b
@@ -40,7 +39,7 @@ def fit(target: str) -> dict[str, list[float]]:
             functions += [xopt.Function("f", params, result) for result in make(*params)]
         texts = [xopt.to_verilog(function, target=target) for function in functions]
         with ThreadPoolExecutor() as pool:
-            sizes = list(pool.map(lambda text: synthesize(text, target), texts))
+            sizes = list(pool.map(lambda text: xopt.synthesize(text, target)[:2], texts))
         estimates = []
         for function, size in zip(functions, sizes, strict=True):
             own, rest = np.zeros(2), np.array(size)

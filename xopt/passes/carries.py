@@ -59,15 +59,19 @@ def _rebuilt(ledger: Ledger, node: Node, adder: Callable[[Node, Node, Node], Nod
             rows.append(~each if negative else each)
             ones += negative
     rows += [b.flat_literal(ones, node.type)] * (ones > 0)
-    bits = [it for it in rows if ledger.model.facts(it).high == 1]
+    bits = [it for it in rows if it.value == 1 or _is_extended_bit(it)]
     carry = rows.pop(rows.index(bits[-1])) if bits and len(rows) > 2 else zero_like(node)
     x, y = _compress(ledger, rows)
     total = x + y + resize(carry[0], node.width)
-    premises = [b.ult(carry, 2)] if carry.op != "literal" else []
     return [
-        Step("carry_save", node, total, links, premises),
+        Step("carry_save", node, total, [*links, carry]),
         Step("adder", total, adder(x, y, carry[0]), opaque={x, y}),
     ]
+
+
+def _is_extended_bit(node: Node) -> bool:
+    parts = node.operands if node.op == "concat" else ()
+    return len(parts) == 2 and parts[0].value == 0 and parts[1].width == 1
 
 
 def _compress(ledger: Ledger, rows: Sequence[Node]) -> tuple[Node, Node]:

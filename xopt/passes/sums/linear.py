@@ -15,7 +15,8 @@ from xopt.passes.query import Query
 _MOST_NODES = 400
 _DEEPEST = 100
 _OPEN = frozenset({"add", "sub", "neg", "umul", "smul"})
-_FEWEST_RECODED, _MOST_ROWS = 6, 32
+_MOST_ROWS = 32
+_FEWEST_RECODED = {"smul": 6, "umul": 10}
 
 
 class Atom(NamedTuple):
@@ -62,6 +63,14 @@ def is_sum(node: Node) -> bool:
     if node.op in ("umul", "smul"):
         return node.operands[1].op == "literal"
     return node.op in ("add", "sub", "neg")
+
+
+def can_recode(node: Node) -> bool:
+    """Whether it is a product with enough rows, and enough of them kept, for recoding to pay."""
+    if node.op not in _FEWEST_RECODED or is_sum(node):
+        return False
+    rows, columns = sorted(it.width for it in node.operands)
+    return _FEWEST_RECODED[node.op] <= rows <= _MOST_ROWS and node.width > columns + rows // 2
 
 
 class Reader:
@@ -135,7 +144,7 @@ class Reader:
             )
         if op in ("umul", "smul") and self.radix:
             x, y = sorted(operands, key=lambda it: -it.width)
-            if self.radix == 4 and _FEWEST_RECODED <= y.width <= _MOST_ROWS:
+            if self.radix == 4 and can_recode(node):
                 return self._recoded_products(x, y, is_signed=op == "smul")
             if op == "smul" and y.width <= _MOST_ROWS:
                 return self._partial_products(x, y)

@@ -8,7 +8,7 @@ from xopt.ir.node import Node
 from xopt.passes.forms import parts_of, resize
 from xopt.passes.search import Option, Search
 from xopt.passes.sums.adders import AdderBuilder, Row, butterflies, rows_of
-from xopt.passes.sums.linear import Atom, Linear, Reader, is_sum
+from xopt.passes.sums.linear import Atom, Linear, Reader, can_recode, is_sum
 
 _PASSES_THROUGH = ("sign_ext", "concat", "not", "bit_slice")
 _NEIGHBOURS = 12
@@ -20,7 +20,7 @@ def rebuild_sums(search: Search) -> None:
     absorbed: set[Node] = set()
     roots, forms = [], {}
     for node in reversed(search.ledger.nodes):
-        if (is_sum(node) or node.op in ("umul", "smul")) and node not in absorbed:
+        if (is_sum(node) or node.op == "smul" or can_recode(node)) and node not in absorbed:
             roots.append(node)
             forms[node], entered = sums.read(node, sums.is_private)
             absorbed.update(entered)
@@ -113,9 +113,9 @@ class _Sums:
         form, _ = self.read(node, self.is_private)
         self._assume_bounds(form)
         yield from self._builds(node, form) if is_sum(node) else ()
-        products = {atom.node.op for atom in form.terms} & {"umul", "smul"}
-        radixes = (2, 4) if "smul" in products else (4,)
-        for radix in radixes if products and self.builder.merged else ():
+        terms = [atom.node for atom in form.terms] if self.builder.merged else []
+        radixes = {2: any(it.op == "smul" for it in terms), 4: any(map(can_recode, terms))}
+        for radix in (it for it, applies in radixes.items() if applies):
             self.known.reset()
             reader = Reader(self.known, lambda it: it is node or self.is_private(it), radix=radix)
             form = reader.loose(node).modulo(node.width)
