@@ -6,6 +6,14 @@ from support import cases, count, function, optimized, recorded, results
 
 import xopt
 from xopt import builder as b
+from xopt.analysis.cost import CostModel
+from xopt.analysis.ledger import Ledger
+from xopt.analysis.transfer import Analysis
+from xopt.ir.inline import inline
+
+
+def score(design):
+    return Ledger([*design.effects, design.result], CostModel(Analysis(), "asic"), "balanced").score
 
 
 @cases("ops", "designs", "lifting", "missed", "traps")
@@ -13,6 +21,7 @@ def test_optimized_ir_gives_recorded_results(case):
     before, calls, expected = recorded(case)
     after = xopt.parse(str(optimized(before).package)).function()
     assert results(xopt.evaluate(after, calls)) == expected
+    assert score(after) <= score(inline(before)) + 1e-9
 
 
 @cases("traps", having="fires.txt")

@@ -1,7 +1,7 @@
 """Each costed pass makes its form where that pays, is proved, and stays away where it must."""
 
 import pytest
-from support import count, function, optimized
+from support import CORPUS, count, function, optimized
 
 import xopt
 from xopt.analysis.cost import CostModel
@@ -47,7 +47,6 @@ CASES = [
     ("sums", f"{FOLD}(lambda v, t: v + zero_ext(x[t], 5), range(16), literal(0, 5))", "sum", {}),
     ("reuse", "concat(x + y * 8, x + y * 7, x + y * 6)", "sum", {"sub": 2}),
     ("parity", f"{CRC}(i, j)", "parity", {"sel": 0}),
-    ("differences", f"sel(c, [{CRC}(i, j), {CRC}(i, j) ^ sign_ext(d, 8)])", "difference", {"sel": 0}),
     ("bypass", f"{FOLD}(lambda v, t: sel(ugt(s, t), [v, v * y]), range(3), x)", "bypass", {"umul": 3}),
     ("extrema", f"{FOLD}({LARGER}, [array_index(m, t) for t in range(8)])", "pair_extrema", {"ult": 7}),
     ("eliminate", f"{FOLD}({LARGER}, [array_index(k, t) for t in range(8)])", "eliminate", {"ult": 0}),
@@ -77,7 +76,7 @@ CASES = [
     ("expand", "shrl(w[:56], i)", "saturated_amount", {}),
 ]  # fmt: skip
 FOR_SPEED = {"divide_by_reciprocal", "remainder_from_quotient"}
-BESIDE = {"differences": ["parity"], "trade": ["narrow"]}
+BESIDE = {"trade": ["narrow"]}
 
 
 def run(name, expression, **options):
@@ -92,7 +91,7 @@ def estimate(result):
 
 def test_every_pass_and_trade_is_scheduled_and_has_a_case():
     assert {name for phase in PHASES for name in phase.order.split()} == COSTED.keys()
-    assert {case[0] for case in CASES} | {"carries"} == COSTED.keys()
+    assert {case[0] for case in CASES} | {"carries", "differences"} == COSTED.keys()
     assert {case[2] for case in CASES} >= {rule.name for rule in TRADES + EXPANSIONS}
 
 
@@ -147,3 +146,15 @@ def test_level_0_runs_the_canonical_rules_alone():
     assert left == [2, 1, 1, 1]
     with pytest.raises(xopt.XoptError, match="level"):
         optimized(design, level=4)
+
+
+def test_two_linear_maps_are_selected_by_their_difference():
+    design = xopt.load(CORPUS / "designs" / "aes_mix_sbox" / "input.ir")
+    passes = ["inline", "fold", "simplify", "lookup", "parity", "differences"]
+    with_it, without = (xopt.optimize(design, prove=False, passes=it) for it in (passes, passes[:-1]))
+    assert estimate(with_it)[0] < 0.95 * estimate(without)[0]
+
+
+def test_a_skipped_pass_does_not_follow_another():
+    (design,) = (case[1] for case in CASES if case[0] == "carry")
+    assert "share" not in optimized(function(GIVEN, design), passes=["simplify", "carry"]).rules

@@ -1,6 +1,6 @@
 """Runs the rules and the costed passes on a function, and reports what they did."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 from xopt import progress
 from xopt.analysis.cost import TARGETS, CostModel
@@ -132,7 +132,8 @@ class Optimizer:
                 ledger = Ledger(roots, self.model, self.objective)
                 rounds = _ROUNDS[self.level] - (2 * len(ledger.nodes) // _LARGE).bit_length()
                 rounds = min(max(rounds, phase.least_rounds), phase.most_rounds)
-                roots = self._repeat(names, ledger, rounds).roots
+                undo = self._checkpoint(ledger)
+                roots = undo(self._repeat(names, ledger, rounds)).roots
         return list(roots)
 
     def _use_rules(self, rules: Sequence[Rule]) -> None:
@@ -158,23 +159,34 @@ class Optimizer:
         return ledger
 
     def _run_pass(self, name: str, ledger: Ledger) -> Ledger:
-        """Run a pass, and keep what it did unless the design as a whole got worse."""
-        tally = self.kernel.tally
-        before = tally.applied.copy(), tally.proved
+        undo = self._checkpoint(ledger)
         search = Search(self.kernel, ledger, Query(self.prover), lambda: self._sample(ledger))
         decisions = COSTED[name](search) or []
+        self.decisions += [it for it in decisions if it.applied or not self.decisions]
         roots = self.kernel.apply(ledger.roots)
-        result = self._ledger(roots) if search.changed else ledger
-        for follower in FOLLOWERS.get(name, ()) if search.changed else ():
+        if not search.changed:
+            return ledger
+        result = self._ledger(roots)
+        for follower in (it for it in FOLLOWERS.get(name, ()) if it in self.passes):
             result = self._run_pass(follower, result)
-        if result.score > ledger.score + 1e-9 and name not in ENABLING:
-            tally.applied, tally.proved = before
+        return result if name in ENABLING else undo(result)
+
+    def _checkpoint(self, before: Ledger) -> Callable[[Ledger], Ledger]:
+        """Return a function that undoes all since now, if the design as a whole got worse."""
+        tally, decided = self.kernel.tally, len(self.decisions)
+        counts = tally.applied.copy(), tally.proved
+
+        def undo_if_worse(after: Ledger) -> Ledger:
+            if after.score <= before.score + 1e-9:
+                return after
+            tally.applied, tally.proved = counts
             if tally.history:
                 del tally.history[tally.applied.total() :]
-            result = self._ledger(ledger.roots)
-            decisions = [it._replace(pays=False, applied=False) for it in decisions]
-        self.decisions += [it for it in decisions if it.applied or not self.decisions]
-        return result
+            undone = self.decisions[decided:]
+            self.decisions[decided:] = [it._replace(pays=False, applied=False) for it in undone]
+            return self._ledger(before.roots)
+
+        return undo_if_worse
 
     def _sample(self, ledger: Ledger) -> Samples:
         self._samples = self._samples or Samples(ledger.nodes, _PATIENCE[self.level])

@@ -47,7 +47,10 @@ def remainder_from_quotient(known: Query, x: Node, k: int) -> Node | None:
     """x - k * (x / k), in only as many bits as k has."""
     width = (k - 1).bit_length()
     quotient = _quotient(known, x, k, round_up=True)
-    return quotient and resize(x[:width] - quotient[:width] * (k & mask(width)), x.width)
+    if quotient is None:
+        return None
+    known.assume(b.eq(quotient, b.udiv(x, k)))  # in one piece, Z3 finds the proof too hard
+    return resize(x[:width] - quotient[:width] * (k & mask(width)), x.width)
 
 
 @rule("sdiv|smod(x, literal(k))")
