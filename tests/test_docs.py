@@ -30,7 +30,13 @@ def test_the_commands_run(page, tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     (tmp_path / "corpus").symlink_to(ROOT / "corpus")
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    done = subprocess.run(["sh", "-ex", "-c", script], cwd=tmp_path, env=os.environ | {"PATH": path}, capture_output=True, text=True)
+    done = subprocess.run(
+        ["sh", "-ex", "-c", script],
+        cwd=tmp_path,
+        env=os.environ | {"PATH": path},
+        capture_output=True,
+        text=True,
+    )
     assert done.returncode == 0, done.stderr
 
 
@@ -39,7 +45,9 @@ def test_the_links_lead_somewhere(page):
     for file, anchor in re.findall(r"\]\((?!http)([\w./-]*)(?:#([\w-]+))?\)", page.read_text()):
         text = (page.parent / file if file else page).read_text()
         headings = re.findall(r"^#+ (.*)", text.lower(), re.MULTILINE)
-        assert not anchor or anchor in [re.sub(r"[^\w -]", "", it).replace(" ", "-") for it in headings]
+        assert not anchor or anchor in [
+            re.sub(r"[^\w -]", "", it).replace(" ", "-") for it in headings
+        ]
 
 
 def test_the_python_example_runs():
@@ -67,7 +75,9 @@ def against_the_flow(order, part, source):
 
 
 def test_imports_flow_as_the_architecture_page_says():
-    order = re.findall(r"^\| `(\w+)` \|", (ROOT / "docs" / "architecture.md").read_text(), re.MULTILINE)
+    order = re.findall(
+        r"^\| `(\w+)` \|", (ROOT / "docs" / "architecture.md").read_text(), re.MULTILINE
+    )
     files = {path: Path(path.relative_to(ROOT).parts[1]).stem for path in ROOT.glob("xopt/**/*.py")}
     assert set(files.values()) - {"__init__", "__main__"} == set(order)
     for path, part in files.items():

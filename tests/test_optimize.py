@@ -69,7 +69,7 @@ def test_an_unbounded_loop_stays_and_is_refused_as_hardware():
     loop = b.dynamic_counted_for(counter(32), b.literal(0, 8), n, b.literal(1, 2))
     after = xopt.optimize(xopt.Package.of(xopt.Function("f", [n], loop))).package
     assert xopt.evaluate(xopt.parse(str(after)).function(), [[5]])[0].value.bits == 10
-    with pytest.raises(xopt.XoptError, match="narrow its trip count"):
+    with pytest.raises(xopt.XoptError, match="too many to unroll"):
         xopt.to_verilog(after.function())
 
 

@@ -40,6 +40,8 @@ CASES = [
     ("split", "sel(s, [concat(x, i), concat(x, j), concat(x, n, n), concat(y, i)])", "split_select", {}),
     ("balance", f"{FOLD}(lambda v, t: v ^ array_index(m, t), range(8), i)", "balance", {"xor": 8}),
     ("sums", "x * 3 + y * 5 + x * 4 - y", "sum", {"umul": 0}),
+    ("sums", "x * 7", "sum", {"umul": 0, "sub": 1}),
+    ("sums", "smul(x, literal(-3, 3), 19)", "sum", {"smul": 0}),
     ("sums", "umul(x, i, 24) + umul(y, ~i, 24)", "sum", {"umul": 0, "sel": 8}),
     ("sums", "smul(x, y, 32)", "sum", {"smul": 0, "one_hot_sel": 8}),
     ("sums", "concat(x + z + y + w[:16], y + w[48:] + x + w[16:32])", "sum", {"add": 5}),
@@ -95,7 +97,9 @@ def test_every_pass_and_trade_is_scheduled_and_has_a_case():
     assert {case[2] for case in CASES} >= {rule.name for rule in TRADES + EXPANSIONS}
 
 
-@pytest.mark.parametrize(("name", "design", "rule", "left"), CASES, ids=[f"{it[0]}-{it[2]}" for it in CASES])
+@pytest.mark.parametrize(
+    ("name", "design", "rule", "left"), CASES, ids=[f"{it[0]}-{it[2]}" for it in CASES]
+)
 def test_pass(name, design, rule, left):
     result = run(name, design, objective="delay" if rule in FOR_SPEED else "balanced")
     assert rule in result.rules
@@ -120,10 +124,14 @@ def test_a_pass_stays_away(name, design):
     assert run(name, design).rules == run("fold", design).rules
 
 
-@pytest.mark.parametrize("design", ["w + concat(x, y, z, x)", "x - y + z - w[:16] + zero_ext(c, 16)"])
+@pytest.mark.parametrize(
+    "design", ["w + concat(x, y, z, x)", "x - y + z - w[:16] + zero_ext(c, 16)"]
+)
 def test_objectives_pull_apart(design):
     given = function(GIVEN, design)
-    small, middle, fast = (estimate(optimized(given, objective=it)) for it in ("area", "balanced", "delay"))
+    small, middle, fast = (
+        estimate(optimized(given, objective=it)) for it in ("area", "balanced", "delay")
+    )
     assert small[0] < middle[0] < fast[0]
     assert small[1] > middle[1] > fast[1]
 
@@ -151,7 +159,9 @@ def test_level_0_runs_the_canonical_rules_alone():
 def test_two_linear_maps_are_selected_by_their_difference():
     design = xopt.load(CORPUS / "designs" / "aes_mix_sbox" / "input.ir")
     passes = ["inline", "fold", "simplify", "lookup", "parity", "differences"]
-    with_it, without = (xopt.optimize(design, prove=False, passes=it) for it in (passes, passes[:-1]))
+    with_it, without = (
+        xopt.optimize(design, prove=False, passes=it) for it in (passes, passes[:-1])
+    )
     assert estimate(with_it)[0] < 0.95 * estimate(without)[0]
 
 

@@ -95,9 +95,10 @@ def _adder(node: Node, result: Fact, x: Fact, y: Fact) -> list[Cells]:
 def _comparator(kind: str) -> Counter:
     def count(node: Node, result: Fact, x: Fact, y: Fact) -> list[Cells]:
         both, either = (x.unknown & y.unknown).bit_count(), (x.unknown | y.unknown).bit_count()
+        inverter = Cells("not", node.op not in ("eq", "ult", "slt"))
         if not both:
-            return [Cells("gate", max(either - 1, 0), _log(either))]
-        return [Cells(kind, both, _log(2 * either)), Cells("gate", either - both)]
+            return [Cells("gate", max(either - 1, 0), _log(either)), inverter]
+        return [Cells(kind, both, _log(2 * either)), Cells("gate", either - both), inverter]
 
     return count
 
@@ -113,7 +114,13 @@ def _multiplier(node: Node, result: Fact, x: Fact, y: Fact) -> list[Cells]:
         factor = (k ^ 3 * k) >> 1
     reach = x.width + 2 if signed and y.value is None else _live(x)
     rows = [min(reach, width - i) for i in range(width) if factor >> i & 1]
+    if y.value and len(rows) == 1 and y.value.bit_count() + (signed and y.value >> y.width - 1) > 1:
+        return [Cells("incrementer", rows[0], _log(2 * rows[0]))]  # its one digit is negative
+    # A token price for the rows that recoding saves, so that recoding pays.
+    ones = (to_signed(y.ones, y.width) if signed else y.ones) & mask(width)
+    unrecoded = max(ones.bit_count() - len(rows), 0) if y.value is not None else 0
     return [
+        Cells("compressor", min(unrecoded, 2) * min(reach, width) / 3),
         Cells("gate", sum(rows) if y.value is None else 0, y.value is None),
         Cells("compressor", sum(rows[2:]), _log(len(rows) / 2)),
         Cells("adder", sum(rows[1:2]), _log(2 * width) if len(rows) > 1 else 0),
