@@ -25,9 +25,8 @@ class Row(NamedTuple):
 
 def signed_digits(number: int) -> Iterator[tuple[int, int]]:
     """Yield the position and sign of each digit of the form with the fewest."""
-    if abs(number).bit_count() <= 2:  # as few, and with no subtraction
-        sign = 1 if number > 0 else -1
-        yield from ((i, sign) for i in range(abs(number).bit_length()) if abs(number) >> i & 1)
+    if number > 0 and number.bit_count() <= 2:  # as few, and with no subtraction
+        yield from ((i, 1) for i in range(number.bit_length()) if number >> i & 1)
         return
     position = 0
     while number:
