@@ -80,8 +80,15 @@ def test_wide_ports_simulate(simulator):
 
 
 @needs("verilator")
-def test_verilog_passes_lint(tmp_path):
-    design = xopt.load(CORPUS / "designs" / "onehot_alu" / "input.ir").function()
+@pytest.mark.parametrize(
+    "design",
+    [
+        xopt.load(CORPUS / "designs" / "onehot_alu" / "input.ir").function(),
+        function("set=2", "~set"),
+    ],
+    ids=["alu", "a C++ word"],
+)
+def test_verilog_passes_lint(tmp_path, design):
     (tmp_path / "alu.v").write_text(xopt.to_verilog(design))
     command = ["verilator", "--lint-only", "-Wno-WIDTH", "alu.v"]
     assert subprocess.run(command, cwd=tmp_path, check=False).returncode == 0
