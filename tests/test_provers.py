@@ -13,7 +13,7 @@ from xopt.ir.node import postorder
 from xopt.ir.types import BitsType
 from xopt.proof import solver
 from xopt.proof.algebra import is_identity
-from xopt.proof.cases import split
+from xopt.proof.cases import split, split_shift
 from xopt.proof.integers import is_encodable, to_integers
 from xopt.proof.obligation import cut
 
@@ -34,6 +34,11 @@ def by_cases(obligation):
     return cases is not None and all(
         solver.solve(it, solver.QUICK) == solver.PROVED for it in cases
     )
+
+
+def by_amounts(obligation):
+    cases = split_shift(obligation)
+    return cases is not None and all(solver.blast(it, solver.QUICK) == solver.PROVED for it in cases)
 
 
 def by_exhaustion(obligation):
@@ -87,6 +92,8 @@ def test_only_what_is_true_is_proved(prove):
         (by_algebra, "smul(x[:8], y[:8], 24)", "sign_ext(smul(x[:8], y[:8], 16), 24)", "sign_ext(smul(x[:8], y[:8], 15), 24)"),
         (by_integers, "udiv(x, 10)", "zero_ext(umul(x, literal(0xCCCCCD, 24), 48)[27:], 24)", "zero_ext(umul(x, literal(0xCCCCCC, 24), 48)[27:], 24)"),
         (by_integers, "smod(x, 7)", "x - sdiv(x, 7) * 7", "x - udiv(x, 7) * 7"),
+        (by_amounts, "-shll(x, y)", "shll(-x, y)", "sel(ult(y, 24), [x, shll(-x, y)])"),
+        (by_amounts, "-shll(x, y[:2])", "shll(-x, y[:2])", "sel(eq(y[:2], 3), [shll(-x, y[:2]), x])"),
         (by_cases, "sel(s, [x * y, x * x])", "x * sel(s, [y, x])", "x * sel(s, [x, y])"),
     ],
 )  # fmt: skip

@@ -99,7 +99,7 @@ class _Miter:
         self.deadline = deadline
         self.rows = [[value.bits for value in call] for call in calls]
         self.origins: dict[Node, Origin] = {**sides[0].origins, **sides[1].origins}
-        self.pairs = list(pair_outputs(*sides))
+        self.pairs = [it for it in pair_outputs(*sides) if it.sides[0] is not it.sides[1]]
         self.inner: list[tuple[Node, Node]] = []
         self.differs = False
 

@@ -18,7 +18,7 @@ from xopt.ir.ops import CALLS, EFFECTS
 from xopt.ir.package import Package
 from xopt.passes.custom import Custom
 from xopt.passes.engine import Rule
-from xopt.passes.rules import RULES
+from xopt.rulekit.catalogue import built_in
 from xopt.rulekit.loading import Source
 from xopt.workers import spread
 
@@ -69,7 +69,7 @@ def random_package(seed: int, size: int = SIZE, rules: Sequence[Custom] = ()) ->
     random = Random(f"design {seed}")
     ops = random.choice((_ALL, _ALL, _ALL, random.sample(_ALL, 6), *_THEMES))
     own = [it for it in rules if isinstance(it, Rule)]
-    aimed = random.choice((RULES, own or RULES)) if ops is _ALL or own else []
+    aimed = random.choice((built_in(), own or built_in())) if ops is _ALL or own else []
     patterns = [it for rule in aimed for it in rule.patterns[:8]]
     count, widths = random.randint(min(size, 2), size), random.choice(_WIDTHS)
     return Package.of(random_function(seed, count, widths, ops, (), patterns), f"fuzz_{seed}")

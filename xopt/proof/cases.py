@@ -1,4 +1,4 @@
-"""Splits an obligation on a selector, so that each case sees through the selects it steers."""
+"""Splits an obligation into cases, in each of which a selector or a shift amount is a literal."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -6,20 +6,17 @@ from collections.abc import Callable
 from xopt.ir import builder as b
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import SELECTS
-from xopt.proof.obligation import TRUE, Obligation, cut
+from xopt.proof.obligation import TRUE, Equation, Obligation, cut
 
-_MOST_CASES = 17
+_MOST_CASES, _WIDEST_SHIFTED = 17, 130
 Refuter = Callable[[Obligation], tuple[str, dict[int, int] | None]]
 
 
 def split(obligation: Obligation, decide: Refuter) -> list[Obligation] | None:
     """Return obligations that together imply this one; `decide` finds the selector's values."""
-    nodes = obligation.nodes()
-    goal = nodes[obligation.goal[0]], nodes[obligation.goal[1]]
-    premises = [(nodes[x], nodes[y]) for x, y in obligation.premises]
-    opaque = {node for node, term in zip(nodes, obligation.terms, strict=True) if term.opaque}
+    problem = _Problem(obligation)
     steered: Counter[Node] = Counter()
-    for node in reversed(postorder(goal)):
+    for node in reversed(postorder(problem.goal)):
         if node.op in SELECTS and node.operands[0].op != "literal":
             steered[node.operands[0]] += node.width
     if not steered:
@@ -30,23 +27,46 @@ def split(obligation: Obligation, decide: Refuter) -> list[Obligation] | None:
     unseen = b.param("unseen", selector.type)
     while True:
         seen = b.or_(~TRUE, *[b.eq(unseen, value) for value in values])
-        question, variables = cut((seen, TRUE), [(unseen, selector), *premises], bool, opaque)
+        question, variables = problem.given((unseen, selector), (seen, TRUE))
         status, model = decide(question.with_opaque_arithmetic())
         if status == "proved":
-            break
+            return [problem.fixing(selector, value) for value in values]
         if model is None or len(values) == _MOST_CASES:
             return None
         index = next(i for i, node in variables.items() if node is unseen)
         values.append(b.literal(model.get(index, 0), selector.width))
 
-    cases = []
-    for value in values:
-        copies = {selector: value}
-        for node in postorder(goal, [selector]):
+
+def split_shift(obligation: Obligation) -> list[Obligation] | None:
+    """Return a case for each amount of its left shifts, if they have the same one."""
+    problem = _Problem(obligation)
+    shifts = [it for it in postorder(problem.goal) if it.op == "shll"]
+    amounts = {it.operands[1] for it in shifts if it.operands[1].op != "literal"}
+    if len(amounts) != 1 or (width := max(it.width for it in shifts)) > _WIDEST_SHIFTED:
+        return None
+    (amount,) = amounts
+    count = min(width, 1 << min(amount.width, width))
+    cases = [problem.fixing(amount, b.literal(i, amount.width)) for i in range(count)]
+    if count >> amount.width:
+        return cases
+    return [*cases, problem.given((b.uge(amount, count), TRUE), problem.goal)[0]]
+
+
+class _Problem:
+    def __init__(self, obligation: Obligation) -> None:
+        nodes = obligation.nodes()
+        self.goal = nodes[obligation.goal[0]], nodes[obligation.goal[1]]
+        self.premises = [(nodes[x], nodes[y]) for x, y in obligation.premises]
+        self.opaque = {it for it, term in zip(nodes, obligation.terms, strict=True) if term.opaque}
+
+    def given(self, premise: Equation, goal: Equation) -> tuple[Obligation, dict[int, Node]]:
+        return cut(goal, [premise, *self.premises], bool, self.opaque)
+
+    def fixing(self, subject: Node, value: Node) -> Obligation:
+        copies = {subject: value}
+        for node in postorder(self.goal, [subject]):
             operands = tuple(copies[it] for it in node.operands)
             copies[node] = node if operands == node.operands else node.copy(operands)
-            if node in opaque:
-                opaque.add(copies[node])
-        fixed = copies[goal[0]], copies[goal[1]]
-        cases.append(cut(fixed, [(selector, value), *premises], bool, opaque)[0])
-    return cases
+            if node in self.opaque:
+                self.opaque.add(copies[node])
+        return self.given((subject, value), (copies[self.goal[0]], copies[self.goal[1]]))[0]

@@ -4,7 +4,7 @@ import time
 from typing import Any, Literal, NamedTuple
 
 from xopt.proof.algebra import is_identity
-from xopt.proof.cases import split
+from xopt.proof.cases import split, split_shift
 from xopt.proof.integers import IntegerProblem, is_encodable, to_integers
 from xopt.proof.obligation import Obligation
 
@@ -79,13 +79,18 @@ def _climb(obligation: Obligation, budget: int, deadline: float | None, splits: 
         answer = quick.check(text, "lazy")
         if answer is not UNKNOWN or 0 < budget <= QUICK:
             return answer
+    each = max(budget // 8, QUICK + 1)
+    if widest <= _WIDEST_BLASTED and "shll" in ops and not {"add", "sub", "neg"}.isdisjoint(ops):
+        # A carry that crosses a shifter is hard to follow, unless the amount is fixed.
+        shifts = split_shift(obligation)
+        if shifts and all(blast(it, each, deadline) == PROVED for it in shifts):
+            return PROVED
     if widest:
         # Only what a product is made of matters, when it moves through a select.
         abstract = obligation.with_opaque_arithmetic().smtlib()
         if (quick if widest <= _WIDEST_BLASTED else full).check(abstract, "lazy") == PROVED:
             return PROVED
         cases = splits and split(obligation, lambda it: quick.check(it.smtlib(), "lazy"))
-        each = max(budget // 8, QUICK + 1)
         if cases and all(_climb(it, each, deadline, splits - 1) == PROVED for it in cases):
             return PROVED
     return full.check(text, "eager") if widest <= _WIDEST_BLASTED else UNKNOWN

@@ -9,6 +9,7 @@ from xopt.passes.custom import Custom
 from xopt.passes.engine import Rule
 from xopt.passes.rules import RULES
 from xopt.passes.schedule import COSTED
+from xopt.passes.trades import EXPANSIONS, TRADES
 
 _PREFACE = """\
 # The built-in rules
@@ -30,8 +31,8 @@ class Entry(NamedTuple):
 
 
 def built_in() -> list[Rule]:
-    """Return xopt's own rules for XLS IR, in the order in which they are tried."""
-    return list(RULES)
+    """Return xopt's own rules for XLS IR: the canonical ones, then the costed."""
+    return [*RULES, *TRADES, *EXPANSIONS]
 
 
 def entries(customs: Iterable[Custom], topic: str | None = None) -> Iterator[Entry]:
@@ -45,6 +46,7 @@ def built_in_entries() -> Iterator[Entry]:
     from xopt.tensor.rules import RULES as TENSOR_RULES
 
     yield from entries(RULES)
+    yield from entries([*TRADES, *EXPANSIONS], "rules that apply where they pay")
     for name, run in COSTED.items():
         shares_module = [it.__module__ for it in COSTED.values()].count(run.__module__) > 1
         reason = (shares_module and run.__doc__) or sys.modules[run.__module__].__doc__ or ""

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from xopt.analysis.transfer import TRANSFERS
-from xopt.passes.rules import RULES
+from xopt.rulekit.catalogue import built_in
 from xopt.rulekit.loading import Source
 from xopt.rulekit.transfers import verify_transfer
 from xopt.rulekit.verdicts import Case, Verification
@@ -18,7 +18,7 @@ def tasks(
 ) -> Iterator[tuple[str, Task]]:
     """Yield a name and a task for each rule of the sources; without any, for all of xopt's."""
     for source in sources or [None]:  # type: ignore[list-item]
-        for i, rule in enumerate(source.load() if source else RULES):
+        for i, rule in enumerate(source.load() if source else built_in()):
             yield rule.name, partial(_verify_rule, source, i, widths, samples)
     if not sources:
         from xopt.tensor.rules import RULES as TENSOR_RULES
@@ -36,7 +36,7 @@ def perform(task: Task) -> Verification:
 def _verify_rule(
     source: Source | None, index: int, widths: Sequence[int] | None, samples: int
 ) -> Verification:
-    return verify((source.load() if source else RULES)[index], widths=widths, samples=samples)
+    return verify((source.load() if source else built_in())[index], widths=widths, samples=samples)
 
 
 def _verify_tensor_rule(index: int) -> Verification:

@@ -49,7 +49,8 @@ def remainder_from_quotient(known: Query, x: Node, k: int) -> Node | None:
     quotient = _quotient(known, x, k, round_up=True)
     if quotient is None:
         return None
-    known.assume(b.eq(quotient, b.udiv(x, k)))  # in one piece, Z3 finds the proof too hard
+    # In one piece, Z3 finds the proof too hard.
+    known.assume(b.eq(b.umod(x, k), x - quotient * k))
     return resize(x[:width] - quotient[:width] * (k & mask(width)), x.width)
 
 

@@ -35,7 +35,7 @@ def mask_of_field(known: Query, node: Node, stop: Node, start: Node) -> Node | N
         or (atom := next(iter(length.terms))).signed
     ):
         return None
-    width = min(atom.high, node.width)
+    width = min(max(atom.high, 1), node.width)
     known.below(atom.node, atom.high + 1)
     return b.shll(resize(~b.shll(b.literal(-1, width), atom.node), node.width), start)
 
