@@ -38,7 +38,9 @@ def by_cases(obligation):
 
 def by_amounts(obligation):
     cases = split_shift(obligation)
-    return cases is not None and all(solver.blast(it, solver.QUICK) == solver.PROVED for it in cases)
+    return cases is not None and all(
+        solver.blast(it, solver.QUICK) == solver.PROVED for it in cases
+    )
 
 
 def by_exhaustion(obligation):
