@@ -66,7 +66,11 @@ def reuse_comparisons(search: Search) -> None:
         selects = ledger.users[node]
         if node.op not in ("ult", "slt") or samples.patience["comparisons"] <= 0:
             continue
-        if not selects or any(it.op != "sel" or not is_bits(it) for it in selects):
+        if (
+            node.operands[1].op == "literal"
+            or not selects
+            or any(it.op != "sel" or not is_bits(it) for it in selects)
+        ):
             continue
         rivals = (it for x in node.operands for it in by_operand[x][:_RIVALS] if it is not node)
         for rival in rivals:
@@ -78,7 +82,7 @@ def reuse_comparisons(search: Search) -> None:
                     samples.signature(x) == samples.signature(y) for x, y in pairs
                 ) and search.pays([Step("sweep", *pair) for pair in pairs]):
                     known.reset()
-                    if all(known.always(b.eq(*pair), NEARBY, QUICK) for pair in pairs):
+                    if all(known.always(b.eq(*pair), NEARBY[:2], QUICK) for pair in pairs):
                         search.take([known.step("sweep", *pair) for pair in pairs])
                     else:
                         samples.patience["comparisons"] -= 1

@@ -23,6 +23,18 @@ def compare_with_itself(node: Node) -> Node:
     return b.literal(node.op == "eq", 1)
 
 
+@rule("or(less@ult|slt(x, y), eq(x, y))")
+def less_or_equal(less: Node, x: Node, y: Node) -> Node:
+    """One comparison does for both."""
+    return ~less.copy((y, x))
+
+
+@rule("and(not(less@ult|slt(x, y)), not(eq(x, y)))")
+def neither_less_nor_equal(less: Node, x: Node, y: Node) -> Node:
+    """One comparison does for both."""
+    return less.copy((y, x))
+
+
 @rule("ult|slt(literal(k), x)")
 def literal_on_the_right(node: Node, k: int, x: Node) -> Node:
     """k < x is the opposite of x < k + 1, unless k is the largest value."""
