@@ -237,7 +237,10 @@ def _equivalence(subject: _Subject) -> None:
 
 
 def _hardware(subject: _Subject) -> None:
-    simulator = "icarus" if subject.seed % 4 == 3 and shutil.which("iverilog") else "amaranth"
+    # Icarus 11 gives 0 for some quotients of over 64 bits.
+    is_wide = any(it.op in ("udiv", "sdiv") and it.width >= 64 for it in subject.flat.nodes)
+    uses_icarus = subject.seed % 4 == 3 and not is_wide and shutil.which("iverilog")
+    simulator = "icarus" if uses_icarus else "amaranth"
     for what, function in (("input", subject.function), ("output", subject.after.function())):
         outcomes = simulate(function, subject.calls[:_CYCLES], simulator=simulator).outcomes
         subject.compare(f"the hardware of the {what}", outcomes)
