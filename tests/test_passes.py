@@ -7,8 +7,8 @@ import xopt
 from xopt.analysis.cost import CostModel
 from xopt.analysis.ledger import Ledger
 from xopt.analysis.transfer import Analysis
+from xopt.passes.costed.trades import EXPANSIONS, TRADES
 from xopt.passes.schedule import COSTED, FOLLOWERS, PHASES
-from xopt.passes.trades import EXPANSIONS, TRADES
 
 GIVEN = "c=1, d=1, s=2, n=4, i=8, j=8, x=16, y=16, z=16, w=64, k=array_of(bits(2), 8), m=array_of(bits(8), 8)"
 FOLD = "__import__('functools').reduce"

@@ -15,6 +15,8 @@ PRICES = Path(__file__).with_name("prices.json")
 """For each target and kind of cell, its area and its delay."""
 _SUMS = frozenset({"add", "sub"})
 _CARRY_CHAINS = _SUMS | {"neg", "ult", "slt"}
+_OVERLAP = 0.65
+"""The share of an adder's delay that passes beside that of the next."""
 _IN_COLUMNS = frozenset({"not", "and", "or", "xor", "concat", "sign_ext", "bit_slice"})
 
 
@@ -68,34 +70,8 @@ class CostModel:
         delay = self.cost(node)[1]
         inputs = [timings[operand] for operand in node.operands]
         arrival = max(inputs)[0]
-        if node.op == "add" and self.target == "asic":
-            for (x, carry), (total, late) in (
-                (node.operands, inputs),
-                (node.operands[::-1], inputs[::-1]),
-            ):
-                if x.op == "add" and not shared(x) and self.facts(carry).high == 1:
-                    through = min(self.cost(x)[1], 2 * (node.width - 1))
-                    arrival = max(total.arrival + 0.5, late.arrival + through)
-                    return total._replace(arrival=arrival, early=max(total.early, late.arrival + 2))
         if node.op in _CARRY_CHAINS:
-            start, rows = 0.0, 0
-            for operand, it in zip(node.operands, inputs, strict=True):
-                if (
-                    self.target == "asic"
-                    and node.op in _SUMS
-                    and operand.op in _SUMS
-                    and not shared(operand)
-                ):
-                    start, rows = max(start, it.start), rows + it.rows
-                else:
-                    start, rows = max(start, it.early), rows + 1
-            if rows > 2:
-                delay = self._prices["adder"][1] * log2(2 * max(node.width, 1))
-            ready = start + self._prices["compressor"][1] * log2(max(rows, 2) / 2)
-            arrival = max(ready + delay, arrival + (delay / 5 if rows <= 2 else 0))
-            return Timing(
-                arrival, arrival - 0.65 * delay if node.width > 1 else arrival, start, rows
-            )
+            return self._carry_chain(node, inputs, shared)
         if node.op in ("and", "or") and node.width == 1:
             return self._control_gate(node, inputs)
         if node.op in _IN_COLUMNS and not (node.op == "bit_slice" and node.attrs[0] > 2):
@@ -108,6 +84,28 @@ class CostModel:
             early = max(decoded, *(it.early for it in inputs[1:]))
             return Timing(max(arrival, decoded) + delay, early + delay)
         return Timing(arrival + delay, arrival + delay)
+
+    def _carry_chain(
+        self, node: Node, inputs: list[Timing], shared: Callable[[Node], bool]
+    ) -> Timing:
+        merges = node.op in _SUMS and self.target == "asic"
+        merged = [merges and it.op in _SUMS and not shared(it) for it in node.operands]
+        for i, inner in enumerate(node.operands):
+            is_chain = merged[i] and node.op == inner.op == "add"
+            if is_chain and self.facts(node.operands[1 - i]).high == 1:  # just a carry into it
+                total, carry = inputs[i], inputs[1 - i].arrival
+                through = min(self.cost(inner)[1], 2 * (node.width - 1))
+                arrival = max(total.arrival + 0.5, carry + through)
+                return total._replace(arrival=arrival, early=max(total.early, carry + 2))
+        operands = list(zip(merged, inputs, strict=True))
+        start = max([it.start if joins else it.early for joins, it in operands])
+        rows = sum([it.rows if joins else 1 for joins, it in operands])
+        delay = self.cost(node)[1]
+        if rows > 2:
+            delay = self._prices["adder"][1] * log2(2 * max(node.width, 1))
+        ready = start + self._prices["compressor"][1] * log2(max(rows, 2) / 2)
+        arrival = max(ready + delay, max(inputs).arrival + (delay / 5 if rows <= 2 else 0))
+        return Timing(arrival, arrival - _OVERLAP * delay * (node.width > 1), start, rows)
 
     def _control_gate(self, node: Node, inputs: list[Timing]) -> Timing:
         """Synthesis rebalances a chain of one-bit gates, so what counts is the chain's inputs."""

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from functools import reduce
-from typing import NamedTuple
 
+from xopt.analysis.clamps import clamp_of
 from xopt.analysis.facts import Fact, anything, either, exactly, fact
 from xopt.ir.node import Node, postorder
 from xopt.ir.types import BitsType
@@ -34,7 +34,7 @@ class Analysis:
         self._facts[node] = known
 
     def _transfer(self, node: Node) -> Fact:
-        transfer = _clamp if _clamp_of(node) else TRANSFERS.get(node.op)
+        transfer = _clamp if clamp_of(node) else TRANSFERS.get(node.op)
         if transfer is None or not node.width or not isinstance(node.type, BitsType):
             return anything(node.width)
         return transfer(node, *[self._facts[source] for source in sources(node)])
@@ -44,46 +44,14 @@ def sources(node: Node) -> Sequence[Node]:
     """Return the nodes from whose facts this node's fact follows."""
     if node.op == "array_index" and node.operands[0].op == "array":
         return (*node.operands[0].operands, *node.operands[1:])
-    if clamp := _clamp_of(node):
+    if clamp := clamp_of(node):
         arms = zip(node.operands[1:], clamp.offsets, strict=True)
         return [clamp.x if offset is not None else arm for arm, offset in arms]
     return node.operands
 
 
-class _Clamp(NamedTuple):
-    """A two-way select on whether `x` is below a limit, with an arm that is `x` plus a literal."""
-
-    x: Node
-    limit: int
-    below: int
-    """The arm that is taken below the limit."""
-    offsets: list[int | None]
-
-
-def _clamp_of(node: Node) -> _Clamp | None:
-    if node.op != "sel" or (test := node.operands[0]).op not in ("ult", "or_reduce"):
-        return None
-    x, limit = test.operands[0], test.operands[1].value if test.op == "ult" else 1
-    is_top = x.op == "bit_slice" and sum(x.attrs) == x.operands[0].width
-    if limit and is_top and all(_offset(arm, x) is None for arm in node.operands[1:]):
-        x, limit = x.operands[0], limit << x.attrs[0]
-    offsets = [_offset(arm, x) for arm in node.operands[1:]]
-    if not limit or offsets == [None, None]:
-        return None
-    return _Clamp(x, limit, int(test.op == "ult"), offsets)
-
-
-def _offset(arm: Node, x: Node) -> int | None:
-    """Return k, if the arm is x + k, with x perhaps extended by zeros."""
-    offset: int | None = 0
-    if arm is not x and arm.op == "add":
-        arm, offset = arm.operands[0], arm.operands[1].value
-    extends = arm.op == "concat" and arm.operands[1:] == (x,) and arm.operands[0].value == 0
-    return offset if arm is x or extends else None
-
-
 def _clamp(node: Node, *facts: Fact) -> Fact:
-    clamp, arms = _clamp_of(node), list(facts)
+    clamp, arms = clamp_of(node), list(facts)
     assert clamp
     for i, offset in enumerate(clamp.offsets):
         if offset is not None:

@@ -1,5 +1,6 @@
 """The `xopt` command: thin layers over the public API."""
 
+import atexit
 import gc
 import os
 import sys
@@ -15,6 +16,7 @@ from xopt.workers import worker_pool
 
 def main(argv: Sequence[str] | None = None) -> int:
     gc.set_threshold(200_000, 50, 50)  # graphs are large, long-lived and acyclic
+    atexit.register(gc.freeze)  # nor need they be searched for cycles on the way out
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy would start threads that only spin
     try:
         args = parse_arguments(sys.argv[1:] if argv is None else argv)

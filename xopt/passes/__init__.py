@@ -1,1 +1,1 @@
-"""The optimizer: rules by topic, passes that are algorithms, and the pipeline of them."""
+"""The optimizer: `rules` that always pay, `costed` passes, and the machinery that runs them."""

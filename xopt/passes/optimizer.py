@@ -11,10 +11,10 @@ from xopt.ir.inline import inline, unrolled_sizes
 from xopt.ir.node import Node, postorder
 from xopt.ir.package import UNKNOWN, Function, Package, has_effect
 from xopt.passes.bounds import mark_in_bounds
+from xopt.passes.costed.lift import explain
+from xopt.passes.costed.lift.search import Decision
 from xopt.passes.custom import Custom, run_custom
 from xopt.passes.engine import Rule, RuleSet
-from xopt.passes.lift import explain
-from xopt.passes.lift.search import Decision
 from xopt.passes.query import Query
 from xopt.passes.report import Explanation, History, Optimized
 from xopt.passes.samples import Samples

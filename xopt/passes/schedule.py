@@ -3,59 +3,61 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from xopt.passes.blend import blend_arms
-from xopt.passes.borrow import merge_borrows
-from xopt.passes.bypass import bypass_selects
-from xopt.passes.carries import choose_carries
-from xopt.passes.demand import narrow_to_demand
+from xopt.passes.costed.blend import blend_arms
+from xopt.passes.costed.borrow import merge_borrows
+from xopt.passes.costed.bypass import bypass_selects
+from xopt.passes.costed.carries import choose_carries
+from xopt.passes.costed.comparisons import reuse_comparisons
+from xopt.passes.costed.demand import narrow_to_demand
+from xopt.passes.costed.extrema import eliminate, pair_extrema
+from xopt.passes.costed.hoist import hoist_operators
+from xopt.passes.costed.lift.search import Decision, lift_selects
+from xopt.passes.costed.lookups import precompute
+from xopt.passes.costed.masks import sink_masks
+from xopt.passes.costed.parity.search import rebuild_parities, select_differences
+from xopt.passes.costed.selects import decode_priorities, merge_selects, split_selects
+from xopt.passes.costed.share.search import absorb_carries, share_operators
+from xopt.passes.costed.shifts import fuse_rounding, split_shifters
+from xopt.passes.costed.specialize import specialize
+from xopt.passes.costed.sums.search import rebuild_sums, reuse_sums
+from xopt.passes.costed.sweep import sweep
+from xopt.passes.costed.tables import tabulate
+from xopt.passes.costed.trades import expand, trade
+from xopt.passes.costed.trees import balance_gates
 from xopt.passes.engine import Rule
-from xopt.passes.extrema import eliminate, pair_extrema
-from xopt.passes.lift.search import Decision, lift_selects
-from xopt.passes.lookups import precompute
-from xopt.passes.masks import sink_masks
-from xopt.passes.parity.search import rebuild_parities, select_differences
 from xopt.passes.rules import NARROWING, SUM_NARROWING
 from xopt.passes.search import Search
-from xopt.passes.selects import decode_priorities, hoist_operators, merge_selects, split_selects
-from xopt.passes.share.search import absorb_carries, share_operators
-from xopt.passes.shifts import fuse_rounding, split_shifters
-from xopt.passes.specialize import specialize
-from xopt.passes.sums.search import rebuild_sums, reuse_sums
-from xopt.passes.sweep import reuse_comparisons, sweep
-from xopt.passes.tables import tabulate
-from xopt.passes.trades import expand, trade
-from xopt.passes.trees import balance_gates
 
 COSTED: dict[str, Callable[[Search], list[Decision] | None]] = {
-    "extrema": pair_extrema,
     "lookup": precompute,
-    "blend": blend_arms,
-    "carry": absorb_carries,
-    "round": fuse_rounding,
-    "stages": split_shifters,
     "parity": rebuild_parities,
-    "narrow": narrow_to_demand,
-    "sweep": sweep,
-    "specialize": specialize,
-    "tables": tabulate,
-    "decode": decode_priorities,
-    "trade": trade,
-    "expand": expand,
-    "masks": sink_masks,
-    "carries": choose_carries,
+    "differences": select_differences,
     "eliminate": eliminate,
     "bypass": bypass_selects,
-    "comparisons": reuse_comparisons,
-    "differences": select_differences,
+    "extrema": pair_extrema,
+    "narrow": narrow_to_demand,
+    "sweep": sweep,
     "hoist": hoist_operators,
+    "decode": decode_priorities,
+    "trade": trade,
+    "comparisons": reuse_comparisons,
     "borrow": merge_borrows,
-    "lift": lift_selects,
-    "reuse": reuse_sums,
-    "sums": rebuild_sums,
+    "carry": absorb_carries,
     "share": share_operators,
-    "merge": merge_selects,
+    "blend": blend_arms,
+    "lift": lift_selects,
+    "masks": sink_masks,
+    "reuse": reuse_sums,
+    "specialize": specialize,
+    "round": fuse_rounding,
+    "sums": rebuild_sums,
+    "tables": tabulate,
     "split": split_selects,
+    "merge": merge_selects,
+    "stages": split_shifters,
+    "expand": expand,
     "balance": balance_gates,
+    "carries": choose_carries,
 }
 
 ACROSS_TRIPS = ("sums",)

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from xopt.passes.costed.trades import EXPANSIONS, TRADES
 from xopt.passes.custom import Custom
 from xopt.passes.engine import Rule
 from xopt.passes.rules import RULES
 from xopt.passes.schedule import COSTED
-from xopt.passes.trades import EXPANSIONS, TRADES
 
 _PREFACE = """\
 # The built-in rules

@@ -1,4 +1,4 @@
-"""Ops that need fewer bits than they have. Sums are narrowed by `passes/sums`."""
+"""Ops that need fewer bits than they have. Sums are narrowed by `passes/costed/sums`."""
 
 from xopt.ir import builder as b
 from xopt.ir.node import Node

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from xopt.passes.costed.trades import division, expansions, logic, shifts
 from xopt.passes.engine import Rule, RuleSet, rules_in
 from xopt.passes.search import Search
-from xopt.passes.trades import division, expansions, logic, shifts
 
 TRADES = rules_in(division, shifts, logic)
 EXPANSIONS = rules_in(expansions)

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from xopt.ir import builder as b
 from xopt.ir.node import Node
-from xopt.ir.ops import PURE, SELECTS, WIRING
-from xopt.passes.forms import is_bits, parts_of, pick, split_at, trailing_zeros, with_arms
+from xopt.ir.ops import SELECTS
+from xopt.passes.forms import is_bits, parts_of, pick, split_at, trailing_zeros
 from xopt.passes.query import Query
 from xopt.passes.search import Option, Search
 from xopt.proof.kernel import Step
@@ -14,8 +14,7 @@ from xopt.proof.observability import turn_of
 
 Leg = tuple[Node, Node]
 """A condition, and the value that is ORed in while it holds."""
-_MOST_ARMS, _MOST_HOISTED = 48, 6
-_NOT_WORTH_HOISTING = SELECTS | WIRING | {"not", "gate"}
+_MOST_ARMS = 48
 
 
 def merge_selects(search: Search) -> None:
@@ -107,32 +106,3 @@ def _seams(known: Query, node: Node) -> Iterator[int]:
         yield trailing_zeros(low)
     if node.op == "concat":
         yield from (at for at, _ in parts_of(node))
-
-
-def hoist_operators(search: Search) -> None:
-    """The opposite of lifting: apply an op to each arm of a select, and then select.
-
-    It saves logic where an arm is a literal, and time where the selector is late.
-    """
-    ledger = search.ledger
-    for node in ledger.walk():
-        if node.op in _NOT_WORTH_HOISTING or node.op not in PURE or not is_bits(node):
-            continue
-        for select in (it for it in node.operands if it.op in ("sel", "priority_sel")):
-            selector, *arms = select.operands
-            literals = sum(arm.op == "literal" for arm in arms)
-            is_late = ledger.arrival(selector) > 2 + max(map(ledger.arrival, arms))
-            hurries = is_late and ledger.objective == "delay" and len(arms) == 2
-            if hurries or len(arms) - 1 <= literals <= _MOST_HOISTED:
-                alike = [
-                    it
-                    for it in node.operands
-                    if (it.op, it.attrs, len(it.operands))
-                    == (select.op, select.attrs, len(arms) + 1)
-                    and it.operands[0] is selector
-                ]
-                copies = [
-                    node.copy(tuple(it.operands[i] if it in alike else it for it in node.operands))
-                    for i in range(1, len(arms) + 1)
-                ]
-                search.take_best([[Step("hoist", node, with_arms(select, copies), alike)]])

@@ -9,9 +9,9 @@ from collections.abc import Callable, Sequence
 from xopt.analysis.ledger import Ledger
 from xopt.ir import builder as b
 from xopt.ir.node import Node
+from xopt.passes.costed.sums.adders import butterflies
 from xopt.passes.forms import resize, shifted, zero_like
 from xopt.passes.search import Option, Search
-from xopt.passes.sums.adders import butterflies
 from xopt.proof.kernel import Step
 
 _SUMS = ("add", "sub")

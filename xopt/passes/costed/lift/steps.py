@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 from xopt.ir import builder as b
 from xopt.ir.node import Node
+from xopt.passes.costed.lift.groups import Group, varying
 from xopt.passes.forms import gather, ones_like, union, with_arms, zero_like
-from xopt.passes.lift.groups import Group, varying
 from xopt.passes.query import Query
 from xopt.proof.kernel import Step
 from xopt.proof.prover import Claim, Verdict

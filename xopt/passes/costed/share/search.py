@@ -6,10 +6,10 @@ from operator import or_
 
 from xopt.ir import builder as b
 from xopt.ir.node import Node
+from xopt.passes.costed.share.units import KINDS, build_units
 from xopt.passes.forms import pick, wiring_under
 from xopt.passes.query import NEARBY
 from xopt.passes.search import Option, Search
-from xopt.passes.share.units import KINDS, build_units
 from xopt.proof.kernel import Step
 from xopt.proof.observability import Context, Cube, Turn, condition
 

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 
 from xopt.ir import builder as b
 from xopt.ir.node import Node
+from xopt.passes.costed.sums.adders import AdderBuilder, Row, butterflies, rows_of
+from xopt.passes.costed.sums.linear import Atom, Linear, Reader, can_recode, is_sum
 from xopt.passes.forms import parts_of, resize
 from xopt.passes.search import Option, Search
-from xopt.passes.sums.adders import AdderBuilder, Row, butterflies, rows_of
-from xopt.passes.sums.linear import Atom, Linear, Reader, can_recode, is_sum
 
 _PASSES_THROUGH = ("sign_ext", "concat", "not", "bit_slice")
 _NEIGHBOURS = 12

@@ -12,9 +12,9 @@ from xopt.ir import builder as b
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import SELECTS
 from xopt.ir.values import mask
+from xopt.passes.costed.selects import Leg, any_of, flattenings
 from xopt.passes.forms import spread
 from xopt.passes.search import Option, Search
-from xopt.passes.selects import Leg, any_of, flattenings
 from xopt.proof.obligation import TRUE
 
 _GATES = {"and": and_, "or": or_, "xor": xor}

@@ -10,8 +10,8 @@ from typing import NamedTuple
 from xopt.ir import builder as b
 from xopt.ir.node import Node
 from xopt.ir.values import mask
+from xopt.passes.costed.sums.linear import Atom, Linear
 from xopt.passes.forms import resize, shifted, zeros
-from xopt.passes.sums.linear import Atom, Linear
 
 Arrival = Callable[[Node], float]
 _MOST_PAIRED = 96

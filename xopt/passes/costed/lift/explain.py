@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator
 
 from xopt.ir.node import Node
-from xopt.passes.lift.search import Decision
-from xopt.passes.lift.steps import Lift
+from xopt.passes.costed.lift.search import Decision
+from xopt.passes.costed.lift.steps import Lift
 from xopt.proof.prover import Verdict
 
 Namer = Callable[[Node], str]

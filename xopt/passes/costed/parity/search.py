@@ -7,8 +7,8 @@ from xopt.analysis.ledger import Ledger
 from xopt.ir import builder as b
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import WIRING
-from xopt.passes.parity.networks import Network, members
-from xopt.passes.parity.reader import XORS, Reader
+from xopt.passes.costed.parity.networks import Network, members
+from xopt.passes.costed.parity.reader import XORS, Reader
 from xopt.passes.search import Option, Search
 from xopt.proof.kernel import Step
 

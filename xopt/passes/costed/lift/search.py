@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from xopt.ir.node import Node
 from xopt.ir.ops import SELECTS
-from xopt.passes.lift.groups import find_groups
-from xopt.passes.lift.steps import Lift, plan_lifts
+from xopt.passes.costed.lift.groups import find_groups
+from xopt.passes.costed.lift.steps import Lift, plan_lifts
 from xopt.passes.search import Search
 
 _BREADTH = 4
