@@ -42,7 +42,7 @@ def fit(target: str) -> dict[str, list[float]]:
             sizes = list(pool.map(lambda text: xopt.synthesize(text, target)[:2], texts))
         estimates = []
         for function, size in zip(functions, sizes, strict=True):
-            own, rest = np.zeros(2), np.array(size)
+            own, rest = np.zeros(2), np.array(size, float)
             for part in cells(function.result, Analysis()):
                 if part.kind == kind:
                     own += part[1:]
