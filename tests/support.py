@@ -1,12 +1,14 @@
 """What the tests share."""
 
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
 
 import xopt
 from xopt import builder as b
+from xopt.generate.designs import random_function
 
 ROOT = Path(__file__).parent.parent
 CORPUS = ROOT / "corpus"
@@ -16,6 +18,11 @@ XLS_IR = ROOT.parent / "shared" / "corpus" / "xls-ir"
 needs_xls_ir = pytest.mark.skipif(
     not XLS_IR.is_dir(), reason=f"XLS's own files are not at {XLS_IR}"
 )
+
+
+def command_after(setup):
+    """Return the words that start xopt after some Python. A `preexec_fn` would fork JAX's threads."""
+    return [sys.executable, "-c", f"{setup}; import runpy; runpy.run_module('xopt')"]
 
 
 def needs(program):
@@ -64,6 +71,10 @@ def shape(node):
     if node.op in ("and", "or", "xor", "add", "umul", "smul", "eq"):
         operands.sort()
     return f"{node.op}{list(node.attrs)}:{node.type}({', '.join(operands)})"
+
+
+def random_design(seed, size, widths=(0, 1, 2, 3, 4, 8), ops=()):
+    return random_function(seed, size, widths, ops)
 
 
 def count(function, op):

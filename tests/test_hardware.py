@@ -135,3 +135,9 @@ def test_a_missing_simulator_is_named(monkeypatch):
     assert xopt.simulate(design, [[1]]).simulator == "amaranth"
     with pytest.raises(xopt.XoptError, match="`iverilog` is not on PATH"):
         xopt.simulate(design, [[1]], simulator="icarus")
+
+
+def test_a_wide_quotient_is_right_in_the_default_simulator():
+    dividend = 0x166FD1F7D239DE92C
+    (outcome,) = xopt.simulate(function("x=65, y=65", "udiv(x, y)"), [[dividend, 1]]).outcomes
+    assert outcome.value.bits == dividend

@@ -4,8 +4,15 @@ import json
 
 import networkx as nx
 import pytest
-from designs import random_design
-from support import ROOT, XLS_IR, assert_same_behaviour, needs_xls_ir, optimized, results
+from support import (
+    ROOT,
+    XLS_IR,
+    assert_same_behaviour,
+    needs_xls_ir,
+    optimized,
+    random_design,
+    results,
+)
 
 import xopt
 from xopt import builder as b

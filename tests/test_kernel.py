@@ -1,8 +1,7 @@
 """Nothing wrong gets past the kernel, and nothing unproven."""
 
 import pytest
-from designs import random_design
-from support import assert_same_behaviour, count, function, functions
+from support import assert_same_behaviour, count, function, functions, random_design
 
 import xopt
 from xopt import builder as b

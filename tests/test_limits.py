@@ -3,11 +3,10 @@
 import os
 import resource
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
-from support import ADD, ROOT
+from support import ADD, ROOT, command_after
 
 EXAMPLES = ROOT / "examples"
 
@@ -15,10 +14,9 @@ EXAMPLES = ROOT / "examples"
 def process(*words, limit=(resource.RLIMIT_DATA, 1 << 30), **options):
     """Run the command line with at most 1 GiB, or under another limit of the operating system."""
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
+    setup = f"import resource; resource.setrlimit({limit[0]}, ({limit[1]}, {limit[1]}))"
     return subprocess.run(
-        [sys.executable, "-m", "xopt", *map(str, words)],
-        preexec_fn=lambda: resource.setrlimit(limit[0], (limit[1], limit[1])),
-        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+        [*command_after(setup), *map(str, words)],
         text=True,
         check=False,
         **options,

@@ -1,8 +1,7 @@
 """The whole optimizer, on the corpus and on random designs."""
 
 import pytest
-from designs import random_design
-from support import cases, count, function, optimized, recorded, results
+from support import cases, count, function, optimized, random_design, recorded, results
 
 import xopt
 from xopt import builder as b

@@ -1,13 +1,13 @@
 """The interpreter, the Z3 encoding and the hardware, held to XLS's results and to each other."""
 
 import pytest
-from designs import OPS, random_design
-from support import SIMULATORS, cases, function, needs, recorded, results
+from support import SIMULATORS, cases, function, needs, random_design, recorded, results
 
 import xopt
 from xopt import builder as b
 from xopt.analysis.transfer import Analysis
 from xopt.codegen.lowering import LOWERINGS
+from xopt.generate.expressions import OPERATORS
 from xopt.interp import scalar
 from xopt.ir.inline import inline
 from xopt.ir.ops import PURE
@@ -54,7 +54,7 @@ def test_amaranth_gives_recorded_results(case):
     assert results(xopt.simulate(function, calls, simulator="amaranth").outcomes) == expected
 
 
-@pytest.mark.parametrize("op", OPS)
+@pytest.mark.parametrize("op", OPERATORS)
 def test_semantics_agree_at_awkward_widths(op):
     design = random_design(op, size=16, widths=AWKWARD, ops=[op])
     calls = xopt.random_calls(design, 40)

@@ -4,13 +4,12 @@ import json
 import os
 import signal
 import subprocess
-import sys
 import time
 from pathlib import Path
 
 import psutil
 import pytest
-from support import CORPUS, ROOT, function
+from support import CORPUS, ROOT, command_after, function
 
 import xopt
 from xopt.cli import main
@@ -103,9 +102,7 @@ def has_ended(process):
 def test_an_end_by_force_leaves_nothing_behind(tmp_path, victim, code):
     (tmp_path / "stalls.py").write_text(STALLS)
     words = [
-        sys.executable,
-        "-m",
-        "xopt",
+        *command_after("import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"),
         "opt",
         *DESIGNS,
         "-o",
@@ -120,7 +117,6 @@ def test_an_end_by_force_leaves_nothing_behind(tmp_path, victim, code):
         stderr=subprocess.PIPE,
         text=True,
         start_new_session=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
     ) as parent:
         wait_until(lambda: len(list(tmp_path.glob("*.busy"))) == 2)
         children = psutil.Process(parent.pid).children(recursive=True)

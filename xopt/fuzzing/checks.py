@@ -29,6 +29,7 @@ from xopt.passes.report import Optimized
 from xopt.proof.prover import Claim, Prover
 from xopt.proof.solver import QUICK
 from xopt.sim.functions import simulate
+from xopt.sim.simulators import trips_icarus
 
 _CALLS, _CYCLES, _MUTATIONS = 200, 12, 12
 _WORDS = re.compile(r'"[^"\n]*"|\w+|\s+|.')
@@ -237,9 +238,8 @@ def _equivalence(subject: _Subject) -> None:
 
 
 def _hardware(subject: _Subject) -> None:
-    # Icarus 11 gives 0 for some quotients of over 64 bits.
-    is_wide = any(it.op in ("udiv", "sdiv") and it.width >= 64 for it in subject.flat.nodes)
-    uses_icarus = subject.seed % 4 == 3 and not is_wide and shutil.which("iverilog")
+    is_usable = shutil.which("iverilog") and not trips_icarus(subject.flat.nodes)
+    uses_icarus = subject.seed % 4 == 3 and is_usable
     simulator = "icarus" if uses_icarus else "amaranth"
     for what, function in (("input", subject.function), ("output", subject.after.function())):
         outcomes = simulate(function, subject.calls[:_CYCLES], simulator=simulator).outcomes

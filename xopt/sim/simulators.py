@@ -1,6 +1,6 @@
 """Picks a simulator, and runs rows of inputs through a module, one row a cycle."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from operator import lshift
 
@@ -39,11 +39,18 @@ def affordable_cycles(simulator: str, designs: Sequence[Hardware]) -> int:
     return _WORK[simulator] // work
 
 
+def trips_icarus(nodes: Iterable[Node]) -> bool:
+    """Icarus 11 gives 0 for some quotients of over 64 bits."""
+    return any(node.op in ("udiv", "sdiv") and node.width >= 64 for node in nodes)
+
+
 def pick_simulator(simulator: str, designs: Sequence[Hardware], cycles: int | None) -> str:
     """Prefer one that runs the Verilog itself. Verilator is fast but takes long to compile."""
     check_choice("simulator", simulator, SIMULATORS)
     if simulator == "auto":
-        quick = "icarus" if external.is_installed("icarus") else "amaranth"
+        nodes = (node for hardware in designs for node in hardware.module.circuit.nodes)
+        is_usable = external.is_installed("icarus") and not trips_icarus(nodes)
+        quick = "icarus" if is_usable else "amaranth"
         too_slow = affordable_cycles(quick, designs) * 4 < (cycles or _ENOUGH_CYCLES)
         return "verilator" if too_slow and external.is_installed("verilator") else quick
     if simulator != "amaranth" and not external.is_installed(simulator):
