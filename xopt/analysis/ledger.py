@@ -43,7 +43,7 @@ class Ledger:
         return self.uses[node] > 0 and node not in self._wires
 
     def arrival(self, node: Node) -> float:
-        for each in postorder([node], self.timings):
+        for each in postorder([node], self.timings) if node not in self.timings else ():
             self.timings[each] = self.model.timing(each, self.timings, self.is_shared)
         return self.timings[node].arrival
 

@@ -28,7 +28,8 @@ from xopt.proof.transcript import Outcome
 PASSES = ("inline", "fold", "simplify", "state", *COSTED)
 _ROUNDS = (0, 1, 3, 6)
 """How often the costed passes may repeat, at each level."""
-_PATIENCE = (0, 4, 8, 64)
+_PATIENCE = (0, 3, 5, 64)
+"""How many wrong guesses a pass may put to the solver, at each level."""
 _LARGE = 10_000
 """From half this many nodes, a design gets one round fewer for each doubling."""
 

@@ -47,7 +47,7 @@ class Samples:
 
     def __call__(self, node: Node) -> Lanes:
         values = self._values
-        for each in postorder([node], values):
+        for each in postorder([node], values) if node not in values else ():
             if each.op in PURE:
                 values[each] = lanes.evaluate(each, [values[it] for it in each.operands], _COUNT)
             else:

@@ -92,6 +92,10 @@ PHASES = (
         [],
     ),
     # These come last, since they hide the structure that the others look for.
-    Phase("sums tables split merge lift split stages expand masks narrow balance", SUM_NARROWING),
+    Phase(
+        "sums tables split merge lift split stages expand masks narrow balance",
+        SUM_NARROWING,
+        most_rounds=2,
+    ),
     Phase("carries", SUM_NARROWING, most_rounds=1),
 )

@@ -11,7 +11,7 @@ from xopt.passes.search import Search
 from xopt.proof.kernel import Step
 
 _WIDEST = 8
-_EVALUABLE = PURE - {"gate", "umulp", "smulp"}
+EVALUABLE = PURE - {"gate", "umulp", "smulp"}
 _LEAST_NODES = 8
 
 
@@ -20,7 +20,7 @@ def precompute(search: Search) -> None:
     signal_of: dict[Node, Node] = {}
     for node in ledger.nodes:
         signals = {signal_of.get(it) for it in node.operands if it.op != "literal"}
-        if node.op in _EVALUABLE and len(signals) == 1 and (signal := signals.pop()):
+        if node.op in EVALUABLE and len(signals) == 1 and (signal := signals.pop()):
             signal_of[node] = signal
         elif is_bits(node) and 1 < node.width <= _WIDEST and node.op != "literal":
             signal_of[node] = node

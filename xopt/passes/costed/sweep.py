@@ -21,8 +21,6 @@ def sweep(search: Search) -> None:
     seen: dict[object, Node] = {}
 
     def attempt(node: Node, new: Node, claim: Node) -> bool:
-        if samples.patience["sweep"] <= 0:
-            return False
         known.reset()
         is_large = search.ledger.model.cost(node)[0] > _PRIZE * search.ledger.area
         is_prize = is_large and search.price([Step("sweep", node, new)]) < -_PRIZE
@@ -34,6 +32,8 @@ def sweep(search: Search) -> None:
         if not is_bits(node) or not node.width:
             continue
         twin = seen.setdefault(samples.signature(node), node)
+        if samples.patience["sweep"] <= 0:
+            return
         if node.op not in PURE or node.op in _NOT_WORTH_ASKING:
             continue
         ever, always = samples.bits_seen(node)

@@ -6,10 +6,11 @@ neighbouring offsets become one shifter.
 
 from collections.abc import Sequence
 
-from xopt.interp import scalar
+from xopt.interp import lanes
+from xopt.interp.lanes import Lanes
 from xopt.ir import builder as b
-from xopt.ir.node import Node
-from xopt.ir.ops import PURE
+from xopt.ir.node import Node, postorder
+from xopt.passes.costed.lookups import EVALUABLE
 from xopt.passes.forms import choose, is_bits
 from xopt.passes.search import Search
 from xopt.proof.kernel import Step
@@ -20,6 +21,9 @@ _STEERED = ("sel", "priority_sel", "array_index")
 
 def tabulate(search: Search) -> None:
     ledger, reader = search.ledger, _Reader()
+    steered = (it for it in ledger.nodes if it.op in _STEERED)
+    if not any(len(it.operands) > 3 or it.op == "array_index" or _is_nested(it) for it in steered):
+        return
     for node in ledger.nodes:
         reader.read(node)
     groups: dict[Node, list[Node]] = {}
@@ -37,6 +41,10 @@ def tabulate(search: Search) -> None:
             search.take_best([[reader.step(node, choose(signal, reader.picks[node][1]))]])
 
 
+def _is_nested(select: Node) -> bool:
+    return any(arm.op in _STEERED for arm in select.operands[1:])
+
+
 def _tree(signal: Node, leaves: Sequence[Node], bits: Sequence[int], base: int = 0) -> Node:
     if not bits:
         return leaves[base]
@@ -47,71 +55,48 @@ def _tree(signal: Node, leaves: Sequence[Node], bits: Sequence[int], base: int =
 
 class _Reader:
     def __init__(self) -> None:
-        self.values: dict[Node, tuple[Node, list[int]]] = {}
-        """For a function of one narrow signal: that signal, and the result at each value."""
+        self.signals: dict[Node, Node] = {}
+        """For a function of one narrow signal, that signal."""
         self.picks: dict[Node, tuple[Node, list[Node]]] = {}
-        self.opened: dict[Node, list[Node]] = {}
+        """For a select that such a function steers: the signal, and what each value picks."""
+        self.below: dict[Node, Sequence[Node]] = {}
+        self._values: dict[Node, Lanes] = {}
 
     def read(self, node: Node) -> None:
         variables = [it for it in node.operands if it.op != "literal"]
-        if (
-            node.op in PURE
-            and node.op != "gate"
-            and variables
-            and all(it in self.values for it in variables)
-        ):
-            signal = self.values[variables[0]][0]
-            if all(self.values[it][0] is signal for it in variables) and not node.op.endswith(
-                "mulp"
-            ):
-                columns = [self._column(it, signal) for it in node.operands]
-                self.values[node] = (
-                    signal,
-                    [scalar.evaluate(node, row) for row in zip(*columns, strict=True)],
-                )
-                self._open(node, variables)
-                if node.op in _STEERED and is_bits(node):
-                    self.picks[node] = (
-                        signal,
-                        [b.literal(it, node.width) for it in self.values[node][1]],
-                    )
-                return
+        signals = {self.signals.get(it) for it in variables}
+        if node.op in EVALUABLE and len(signals) == 1 and (signal := signals.pop()):
+            self.signals[node], self.below[node] = signal, variables
+            if node.op in _STEERED and is_bits(node):
+                self.picks[node] = signal, [b.literal(it, node.width) for it in self._results(node)]
+            return
         if node.op in _STEERED and not node.type.has_token:
             self._read_picks(node)
-        if (
-            is_bits(node)
-            and 1 < node.width <= _WIDEST
-            and node.op != "literal"
-            and node not in self.picks
-        ):
-            self.values[node] = node, list(range(1 << node.width))
+        is_narrow = is_bits(node) and 1 < node.width <= _WIDEST and node.op != "literal"
+        if is_narrow and node not in self.picks:
+            self.signals[node] = node
+            self._values[node] = lanes.to_lanes(range(1 << node.width), node.width)
 
-    def _column(self, node: Node, signal: Node) -> list[int]:
-        return (
-            [node.attrs[0]] * (1 << signal.width) if node.op == "literal" else self.values[node][1]
-        )
-
-    def _open(self, node: Node, below: Sequence[Node]) -> None:
-        self.opened[node] = list(
-            dict.fromkeys([node, *(n for it in below for n in self.opened.get(it, ()))])
-        )
+    def _results(self, node: Node) -> list[int]:
+        """Return the node's value at each value of its signal."""
+        values, count = self._values, 1 << self.signals[node].width
+        for each in postorder([node], values, lambda it: self.below[it]):
+            operands = [values.get(it, it) for it in each.operands]
+            columns = [
+                lanes.evaluate(it, (), count) if isinstance(it, Node) else it for it in operands
+            ]
+            values[each] = lanes.evaluate(each, columns, count)
+        return list(values[node].tolist())
 
     def _read_picks(self, node: Node) -> None:
         control = node.operands[node.op == "array_index"]
-        if control not in self.values:
+        if control not in self.signals:
             return
-        signal, settings = self.values[control]
+        signal, settings = self.signals[control], self._results(control)
         if node.op == "array_index":
-            self.picks[node] = (
-                signal,
-                [
-                    b.array_index(
-                        node.operands[0], min(it, len(node.operands[0].type.elements) - 1)
-                    )
-                    for it in settings
-                ],
-            )
-            self._open(node, [control])
+            last = len(node.operands[0].type.elements) - 1
+            picks = [b.array_index(node.operands[0], min(it, last)) for it in settings]
+            self.picks[node], self.below[node] = (signal, picks), [control]
             return
         arms = node.operands[1:]
         steered = [arm for arm in arms if arm in self.picks and self.picks[arm][0] is signal]
@@ -119,11 +104,9 @@ class _Reader:
             arms[min(it, len(arms) - 1) if node.op == "sel" else (it & -it).bit_length() - 1]
             for it in settings
         ]
-        self.picks[node] = (
-            signal,
-            [self.picks[arm][1][i] if arm in steered else arm for i, arm in enumerate(taken)],
-        )
-        self._open(node, [control, *steered])
+        picks = [self.picks[arm][1][i] if arm in steered else arm for i, arm in enumerate(taken)]
+        self.picks[node], self.below[node] = (signal, picks), [control, *steered]
 
     def step(self, node: Node, new: Node) -> Step:
-        return Step("table", node, new, self.opened[node])
+        cone = postorder([node], (), lambda it: self.below.get(it, ()))
+        return Step("table", node, new, [it for it in cone if it in self.below])

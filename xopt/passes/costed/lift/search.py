@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from xopt.ir.node import Node
-from xopt.ir.ops import SELECTS
-from xopt.passes.costed.lift.groups import find_groups
+from xopt.ir.ops import SELECTS, WIRING
+from xopt.passes.costed.lift.groups import Group, find_groups
 from xopt.passes.costed.lift.steps import Lift, plan_lifts
+from xopt.passes.forms import wiring_under
 from xopt.passes.search import Search
 
 _BREADTH = 4
@@ -56,7 +57,18 @@ class _Lifter:
 
     def _lifts(self, select: Node) -> Iterator[Lift]:
         for group in find_groups(select, self.known.prover, lambda it: self.ledger.uses[it] <= 1):
-            yield from plan_lifts(select, group, self.known)
+            if self._reaches_logic(group):
+                yield from plan_lifts(select, group, self.known)
+
+    def _reaches_logic(self, group: Group) -> bool:
+        """Wiring is worth lifting only on the way to an operator that several arms have."""
+        if group[0].view.op not in WIRING:
+            return True
+        under = {it for wire in wiring_under(arm.node for arm in group) for it in wire.operands}
+        ops = Counter(
+            it.op for it in under if it.op not in WIRING and self.ledger.model.cost(it)[0]
+        )
+        return max(ops.values(), default=0) > 1
 
     def _deepen(self, first: Lift) -> Iterator[list[Lift]]:
         """Yield the lift alone, then with each further level of operators that all arms share."""
