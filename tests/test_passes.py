@@ -86,8 +86,8 @@ def run(name, expression, **options):
     return optimized(function(GIVEN, expression), passes=passes, **options)
 
 
-def estimate(result):
-    ledger = Ledger([result.package.function().result], CostModel(Analysis(), "asic"), "area")
+def estimate(result, target="asic"):
+    ledger = Ledger([result.package.function().result], CostModel(Analysis(), target), "area")
     return ledger.area, ledger.delay
 
 
@@ -168,3 +168,10 @@ def test_two_linear_maps_are_selected_by_their_difference():
 def test_a_skipped_pass_does_not_follow_another():
     (design,) = (case[1] for case in CASES if case[0] == "carry")
     assert "share" not in optimized(function(GIVEN, design), passes=["simplify", "carry"]).rules
+
+
+@pytest.mark.parametrize(("name", "share"), [("fir_const", 0.5), ("alpha_blend", 0.6)])
+def test_deep_trees_of_adders_are_proved_for_an_fpga(name, share):
+    design = xopt.load(CORPUS / "designs" / name / "input.ir").function()
+    after, plain = (optimized(design, target="fpga", level=it) for it in (2, 0))
+    assert estimate(after, "fpga")[0] < share * estimate(plain, "fpga")[0]

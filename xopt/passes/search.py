@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from itertools import takewhile
 from typing import NamedTuple
 
 from xopt.analysis.ledger import Ledger
@@ -14,6 +15,7 @@ from xopt.proof.prover import Claim
 
 Option = Sequence[Step]
 """Steps that stand or fall together. Some may replace new nodes that others introduce."""
+_ATTEMPTS = 3
 _WORTHWHILE = 0.5
 """The least gain in area that is worth a step, so that ties do not go back and forth."""
 
@@ -51,11 +53,14 @@ class Search:
         return self.kernel.sketch()
 
     def take_best(self, options: Iterable[Option]) -> Choice | None:
-        """Submit the cheapest option if it pays, and return it in any case."""
-        if (best := min(options, key=self.price, default=None)) is None:
-            return None
-        pays = self.pays(best)
-        return Choice(best, pays, pays and self.take(best))
+        """Submit the cheapest option that pays and is proved. Return it, or else the cheapest."""
+        ranked = sorted(options, key=self.price)
+        paying = False
+        for option in takewhile(self.pays, ranked[:_ATTEMPTS]):
+            paying = True
+            if self.take(option):
+                return Choice(option, pays=True, taken=True)
+        return Choice(ranked[0], paying, taken=False) if ranked else None
 
     def pays(self, option: Option) -> bool:
         return self.price(option) * self.ledger.area < -_WORTHWHILE

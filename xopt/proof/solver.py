@@ -67,7 +67,7 @@ def _climb(obligation: Obligation, budget: int, deadline: float | None, splits: 
         is_sum
         and not is_branchy
         and is_encodable(obligation)
-        and quick.holds(to_integers(obligation))
+        and _Session(max(quick.budget, budget // 5), deadline).holds(to_integers(obligation))
     ):
         return PROVED
     text, widest = obligation.smtlib(), obligation.widest_nonlinear()

@@ -7,7 +7,7 @@ from xopt.ir import builder as b
 from xopt.ir.node import Node
 from xopt.passes.costed.sums.adders import AdderBuilder, Row, butterflies, rows_of
 from xopt.passes.costed.sums.linear import Atom, Linear, Reader, can_recode, is_sum
-from xopt.passes.forms import parts_of, resize
+from xopt.passes.forms import parts_of, resize, wiring_under
 from xopt.passes.search import Option, Search
 
 _PASSES_THROUGH = ("sign_ext", "concat", "not", "bit_slice")
@@ -23,7 +23,9 @@ def rebuild_sums(search: Search) -> None:
         if (is_sum(node) or node.op == "smul" or can_recode(node)) and node not in absorbed:
             roots.append(node)
             forms[node], entered = sums.read(node, sums.is_private)
-            absorbed.update(entered)
+            terms = [atom.node for atom in forms[node].terms]  # sums among them may wrap
+            kept = {*terms, *(it for wire in wiring_under(terms) for it in wire.operands)}
+            absorbed.update(set(entered) - kept)
     related: dict[Node, list[Node]] = {}  # by their oldest operand
     for node in filter(is_sum, reversed(roots)):
         if operands := [atom.node for atom in forms[node].terms]:
