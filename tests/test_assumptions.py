@@ -1,0 +1,135 @@
+"""Assumptions: how they are written, and what each command does with them."""
+
+from itertools import product
+
+import pytest
+from procs import network
+from support import CORPUS, ROOT, function
+
+import xopt
+from xopt import Package, XoptError
+from xopt.ir.assumptions import Assumptions
+
+FAULTS = CORPUS / "faults" / "proofs"
+
+
+def assuming(package, *conditions):
+    """Add the conditions, and read the result back as text."""
+    return xopt.parse(str(Assumptions(conditions).added_to(package)))
+
+
+def holds(design, condition, calls):
+    added = assuming(Package.of(design), condition).function()
+    return [not outcome.events for outcome in xopt.evaluate(added, calls)]
+
+
+def s(value, width):
+    return value - (value >> width - 1 << width)
+
+
+@pytest.mark.parametrize(
+    ("condition", "meaning"),
+    [
+        ("x < 10", lambda x, y: x < 10),
+        ("x < 1000 && y", lambda x, y: y != 0),
+        ("x != 0 && x[2:1] <= 1 || !y", lambda x, y: (x != 0 and x >> 1 & 3 <= 1) or y == 0),
+        ("!x[0] & x[1]", lambda x, y: x & 3 == 2),
+        ("not (x > 3 and y >= 0b10)", lambda x, y: not (x > 3 and y >= 2)),
+        ("2 <= x < 0xc", lambda x, y: 2 <= x < 12),
+        ("x + y < 16", lambda x, y: x + y < 16),
+        ("y - x > -3", lambda x, y: y - x > -3),
+        ("x * y > 60", lambda x, y: x * y > 60),
+        ("signed(x) * y <= -20", lambda x, y: s(x, 4) * y <= -20),
+        ("signed(x) * signed(y) == 32", lambda x, y: s(x, 4) * s(y, 3) == 32),
+        ("-4 <= signed(x) < y", lambda x, y: -4 <= s(x, 4) < y),
+        ("signed(x) >> 1 == -y", lambda x, y: s(x, 4) >> 1 == -y),
+        ("x % 3 == y / 2", lambda x, y: x % 3 == y // 2),
+        ("x & ~3 == y << 2", lambda x, y: x & ~3 == y << 2),
+        ("~x ^ y == x >> y | 8", lambda x, y: (15 - x) ^ y == x >> y | 8),
+        ("x in (1, 5, y)", lambda x, y: x in (1, 5, y)),
+        ("one_hot(x)", lambda x, y: x.bit_count() == 1),
+        ("at_most_one_hot(y) && one_hot(x[0])", lambda x, y: y.bit_count() <= 1 and x & 1 == 1),
+    ],
+)
+def test_a_condition_means_what_it_says(condition, meaning):
+    calls = list(product(range(16), range(8)))
+    assert holds(function("x=4, y=3", "x"), condition, calls) == [meaning(*it) for it in calls]
+
+
+def test_elements_and_names_that_python_reserves():
+    design = xopt.parse(
+        "package p\nfn f(from: (bits[4], bits[2][2]), from.1: bits[2][2]) -> () {\n ret r: () = tuple()\n}"
+    ).function()
+    calls = [((3, [0, 2]), [1, 1]), ((3, [2, 0]), [1, 1]), ((3, [0, 2]), [1, 3])]
+    condition = "from.0 == 3 && from[1][1] == 2 && all(e < 3 for e in from.1)"
+    assert holds(design, condition, calls) == [True, False, False]
+
+
+@pytest.mark.parametrize(
+    ("condition", "cause"),
+    [
+        ("z < 3", "there is no input `z`; the inputs are: x, t"),
+        ("x <", "a condition is made of"),
+        ("", "a condition is made of"),
+        ("x < 3 # || x > 9", "a condition is made of"),
+        ("x is 3", "a condition is made of"),
+        ("print(x)", "a condition is made of"),
+        ("1 < 2", "names no input"),
+        ("x > -3", r"use signed\(x\)"),
+        ("x[0:4] == 1", r"write \[high:low\]"),
+        ("x[8]", "has no bit 8"),
+        ("t.2", "has no element 2"),
+        ("t < 3", "is not a number"),
+        ("t[x]", "must be a plain number"),
+        ("x << 99999999999", "a type is limited"),
+        ("x" + " + x" * 5000, "nests too deeply"),
+    ],
+    ids=lambda it: it[:20],
+)
+def test_a_bad_condition_is_explained(condition, cause):
+    with pytest.raises(XoptError, match=f"cannot assume `.*{cause}"):
+        assuming(Package.of(function("x=8, t=tuple_of(bits(1), bits(2))", "x")), condition)
+
+
+def test_premises_are_the_added_asserts_or_all_of_them():
+    given = xopt.load(FAULTS / "lowin.ir")
+    some, every = Assumptions(("x  > 3",)), Assumptions(("x > 3",), asserts=True)
+    added = some.added_to(given)
+    assert [some.covers(it) for it in added.function().effects] == [False, True]
+    assert [every.covers(it) for it in added.function().effects] == [True, True]
+    assert some.names(added) == ["x > 3"]
+    assert every.names(added) == every.names(given) == ["x > 3", 'assert "x<100"']
+    assert not Assumptions()
+
+
+def test_an_earlier_assert_is_replaced_and_never_believed():
+    once = assuming(Package.of(function("x=8", "x")), "x < 100")
+    assert len(assuming(once, "x < 100").function().nodes) == len(once.function().nodes)
+    edited = xopt.parse(str(once).replace("value=100", "value=5"))
+    assert holds(edited.function(), "x < 100", [[50], [100]]) == [True, False]
+    x = xopt.builder.param("x", 8)
+    caller = xopt.Function("g", [x], xopt.builder.invoke(once.function(), x + 50))
+    with pytest.raises(XoptError, match="made for another top"):
+        assuming(Package.of(caller), "x < 100")
+
+
+POLLER = """
+proc m() {
+  a = receive(t, channel=i, blocking=false)
+  c = receive(t, channel=j)
+  s = send(t, a_d, channel=o)
+}"""
+
+
+def test_a_condition_on_a_channel_is_about_the_values_that_arrive():
+    package = assuming(network("i in; j in; o out", POLLER), "i != 0")
+    run = xopt.evaluate_procs(package, {"i": [4, 0], "j": [1, 1, 1, 1]})
+    assert [(it.time, it.event.text) for it in run.events] == [(1, "assumed: i != 0")]
+    with pytest.raises(XoptError, match="name one at a time"):
+        assuming(package, "i < j")
+
+
+def test_a_condition_on_a_port_holds_in_each_cycle():
+    package = assuming(xopt.load(ROOT / "tests" / "clocked.ir").with_top("flop"), "rst || d < 9")
+    run = xopt.evaluate_block(package, {"rst": [1, 0, 0], "d": [20, 8, 9]})
+    assert [it.time for it in run.events] == [2]
