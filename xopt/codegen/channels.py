@@ -1,5 +1,6 @@
 """Channels as hardware: FIFOs between procs, and ports with their flops at the boundary."""
 
+from xopt.codegen.hints import ChannelHints
 from xopt.codegen.interface import ChannelPorts
 from xopt.codegen.options import CodegenOptions
 from xopt.ir import builder as b
@@ -24,6 +25,7 @@ class Channels:
         self.net, self.options = net, options
         self._ends: dict[tuple[Channel, str], Stream] = {}
         self._prompt: dict[Channel, bool] = {}
+        self.hints: dict[str, ChannelHints] = {}
 
     def end(self, channel: Channel, side: str) -> Stream:
         return self._ends[channel, side]
@@ -51,7 +53,8 @@ class Channels:
         bypasses = channel.options.get("fifo_depth") == 1 and not in_ring
         config = _BUFFERS["zero_latency" if bypasses else "skid"].with_options(channel.options)
         self._prompt[channel] = config.register_push_outputs and config.depth > 0
-        fifo.connect(self.net, channel.name, config, push, pop, channel.initial)
+        storage = fifo.connect(self.net, channel.name, config, push, pop, channel.initial)
+        self.hints[channel.name] = ChannelHints(push, pop, storage)
 
     def _hold(self, channel: Channel, push: Stream, pop: Stream, *, registered: bool) -> None:
         """A single-value channel shows the last value that was sent."""
@@ -62,6 +65,7 @@ class Channels:
         net.drive(push.ready, ON)
         net.drive(pop.valid, written)
         net.drive(pop.data, last if registered else choose(push.valid, push.data, last))
+        self.hints[channel.name] = ChannelHints(push, pop)
 
     def _flop_kind(self, channel: Channel) -> str:
         options, inward = self.options, channel.direction == "in"
@@ -102,7 +106,7 @@ class Channels:
             push, pop = self._open(channel, "send"), fifo.stream(net, channel.name, channel.type)
             pop = pop._replace(ready=net.input(ready, BIT) if ready else ON)
             net.outputs |= {data: pop.data, valid: pop.valid}
-        fifo.connect(
+        storage = fifo.connect(
             net,
             channel.name,
             _BUFFERS[kind],
@@ -111,16 +115,18 @@ class Channels:
             channel.initial,
             clears=options.reset_data_path,
         )
+        self.hints[channel.name] = ChannelHints(push, pop, storage)
         return ChannelPorts(channel, data, valid, ready, kind)
 
     def _add_single_value(self, channel: Channel, kind: str) -> ChannelPorts:
         net = self.net
         port = net.port_name(channel.name)
         if channel.direction == "in":
-            value = net.input(port, channel.type)
+            value = given = net.input(port, channel.type)
             if kind != "none":  # it has no reset, so that it is loaded by the time reset ends
                 value = net.load(net.wire(f"{channel.name}_flop", channel.type), value, reset=False)
-            self._ends[channel, "receive"] = Stream(value, ON, OFF)
+            pop = self._ends[channel, "receive"] = Stream(value, ON, OFF)
+            self.hints[channel.name] = ChannelHints(Stream(given, ON, ON), pop)
         else:
             pop = fifo.stream(net, channel.name, channel.type)
             self._hold(channel, self._open(channel, "send"), pop, registered=kind != "none")

@@ -32,10 +32,10 @@ class Datapath:
         self.prefix = prefix
         self._resets = options.reset_data_path
         self._names = node_names(entity) if len(advances) > 1 else {}
-        self._copies: dict[Node, list[Node]] = {}
+        self.copies: dict[Node, list[Node]] = {}
 
     def define(self, node: Node, value: Node) -> None:
-        self._copies[node] = [value]
+        self.copies[node] = [value]
 
     def copy(self, node: Node) -> Node:
         """Return the node on its operands as its own stage sees them."""
@@ -43,7 +43,7 @@ class Datapath:
         return self.net.copy(node, operands, self.entity, self.prefix)
 
     def read(self, node: Node, reader: Node) -> Node:
-        copies = self._copies[node]
+        copies = self.copies[node]
         if node not in self.stage or self.stage[reader] == self.stage[node]:
             return copies[0]
         if not node.width:

@@ -1,5 +1,7 @@
 """A function as a circuit: combinational, or a pipeline that takes a call in every cycle."""
 
+from typing import cast
+
 from xopt.codegen.datapath import Datapath, reset_of
 from xopt.codegen.interface import Elaborated, refuse_long_loops
 from xopt.codegen.options import CodegenOptions
@@ -65,4 +67,5 @@ def _pipeline(function: Function, options: CodegenOptions, model: str) -> Elabor
     net.outputs[out] = datapath.read(result.operands[0], result)
     if valid_out:
         net.outputs[valid_out] = valid[-1]
-    return Elaborated(net.finish(), {function.name: plan}, latency, valid_in, valid_out)
+    schedules, scheduled = {function.name: plan}, cast(Function, problem.entity)
+    return Elaborated(net.finish(), schedules, latency, valid_in, valid_out, scheduled=scheduled)

@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from xopt import limits
+from xopt.codegen.hints import NetworkHints
 from xopt.codegen.scheduling.schedule import Schedule
 from xopt.errors import XoptError
 from xopt.ir.circuit import Circuit
 from xopt.ir.network import Channel
 from xopt.ir.ops import CALLS
-from xopt.ir.package import Entity
+from xopt.ir.package import Entity, Function
 
 
 class ChannelPorts(NamedTuple):
@@ -32,6 +33,10 @@ class Elaborated:
     channels: Sequence[ChannelPorts] = ()
     timing: object = None
     """For procs: two designs that compute the same and agree on this have the same handshakes."""
+    hints: NetworkHints | None = None
+    """For procs."""
+    scheduled: Function | None = None
+    """For a pipelined function, the form that was scheduled, with its slow ops split."""
 
     @property
     def qualifiers(self) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 from xopt.codegen.channels import Channels
 from xopt.codegen.datapath import reset_of
+from xopt.codegen.hints import NetworkHints
 from xopt.codegen.interface import Elaborated, refuse_long_loops
 from xopt.codegen.options import CodegenOptions
 from xopt.codegen.plan import Plan, plan
@@ -22,14 +23,16 @@ def elaborate_procs(network: Network, options: CodegenOptions, model: str) -> El
     for channel in (it for it in network.channels if not it.direction):
         channels.add_internal(channel, in_ring=network.has_ring)
     plans: dict[Proc, Plan] = {}
-    timing = []
+    timing, procs = [], {}
     for instance in network.instances:
         if (proc := instance.proc) not in plans:
             refuse_long_loops(proc)
             plans[proc] = plan(proc, options, model)
         timing.append(plans[proc].timing(instance))
         prefix = "" if proc.name == network.top.name else f"{instance.name}__"
-        ProcPipeline(instance, plans[proc], channels, prefix).build()
+        pipeline = ProcPipeline(instance, plans[proc], channels, prefix)
+        pipeline.build()
+        procs[instance.name] = pipeline.hints
     try:
         circuit = net.finish()
     except CombinationalLoop as error:
@@ -43,4 +46,5 @@ def elaborate_procs(network: Network, options: CodegenOptions, model: str) -> El
             raise XoptError(f"{cause}, so it cannot be combinational", network.top.locate())
         circuit.clock = None
     schedules = {proc.name: it.schedule for proc, it in plans.items()}
-    return Elaborated(circuit, schedules, channels=ports, timing=timing)
+    hints = NetworkHints(net, procs, channels.hints)
+    return Elaborated(circuit, schedules, channels=ports, timing=timing, hints=hints)

@@ -7,6 +7,7 @@ remembered, so that nothing is sent twice and no offer changes while it waits.
 
 from xopt.codegen.channels import Channels
 from xopt.codegen.datapath import Datapath
+from xopt.codegen.hints import ProcHints
 from xopt.codegen.plan import Plan
 from xopt.ir import builder as b
 from xopt.ir.fifo import Stream
@@ -35,6 +36,9 @@ class ProcPipeline:
         """When each send on a channel is valid, and its data."""
         self.takes: dict[Channel, list[Node]] = {}
         """When each receive on a channel is ready."""
+        self.hints = ProcHints(
+            plan.proc, plan.schedule.stage, self.fires, self.holds, {}, self.datapath.copies, {}, {}
+        )
 
     def build(self) -> None:
         net, holds, fires = self.net, self.holds, self.fires
@@ -66,6 +70,7 @@ class ProcPipeline:
             self.plan.schedule.stage,
         )
         state = {it.name: net.wire(self.prefix + it.name, it.initial.type) for it in proc.state}
+        self.hints.state.update(state)
         writes: dict[str, list[Node]] = {name: [] for name in state}
         for node in proc.nodes:
             value = zero(node.type)
@@ -151,6 +156,7 @@ class _Stage:
         over = any_of(done, all_of(asks, answer))
         if not fires_at_once:
             self.net.load(done, all_of(over, ~self.fires))
+            pipeline.hints.latches[op] = done
         if op in pipeline.plan.queued:
             self.free[op.op, op.attrs[1]] = all_of(self._free(op), any_of(unless(predicate), done))
         self.commits.append(asks)
@@ -160,6 +166,7 @@ class _Stage:
         asks, self.sent[op], _ = self._attempt(op, self._end(op).ready)
         data = self.pipeline.datapath.read(op.operands[1], op)
         self.pipeline.offers.setdefault(self.instance.channel(op), []).append((asks, data))
+        self.pipeline.hints.asks[op] = asks
 
     def _add_early_receive(self, op: Node) -> None:
         """Take the value and keep it, so that the next receive can see the one behind it."""
@@ -172,7 +179,7 @@ class _Stage:
         """Add a receive whose result depends on the cycle. Once `used`, it must not change."""
         frozen, valid = OFF, self._end(op).valid
         if used.value != 0:
-            frozen = self._wire(op, "frozen")
+            frozen = self.pipeline.hints.latches[op] = self._wire(op, "frozen")
             self.net.load(frozen, all_of(any_of(frozen, used), ~self.fires))
         if self.instance.channel(op).single_value:
             self._give(op, self._held(op, self._arrival(op, valid), frozen), OFF)
@@ -200,7 +207,8 @@ class _Stage:
         )
         self.net.drive(pipeline.results[op], result)
         if not channel.single_value:
-            pipeline.takes.setdefault(channel, []).append(all_of(takes, predicate))
+            pipeline.hints.asks[op] = all_of(takes, predicate)
+            pipeline.takes.setdefault(channel, []).append(pipeline.hints.asks[op])
         if self.instance.is_sampling(op):
             key = (
                 "sample",

@@ -31,6 +31,15 @@ class Stream(NamedTuple):
     ready: Node
 
 
+class Storage(NamedTuple):
+    """A ring buffer: `waiting` values stand in the array `slots`, from `head` up to `tail`."""
+
+    waiting: Node
+    head: Node
+    tail: Node
+    slots: Node
+
+
 def stream(net: Netlist, name: str, type_: Type) -> Stream:
     return Stream(net.wire(name, type_), net.wire(f"{name}_vld"), net.wire(f"{name}_rdy"))
 
@@ -45,7 +54,7 @@ def connect(
     *,
     reset: Node | None = None,
     clears: bool = False,
-) -> None:
+) -> Storage | None:
     """Drive `push.ready`, `pop.valid` and `pop.data`.
 
     `reset` replaces the circuit's own. With `clears`, reset also clears the stored data.
@@ -54,7 +63,7 @@ def connect(
     if not depth:
         for wire, value in (pop.data, push.data), (pop.valid, push.valid), (push.ready, pop.ready):
             net.drive(wire, value)
-        return
+        return None
     net.grow(4 * depth)
 
     def load(wire: Node, data: Node, enable: Node, start: int) -> None:
@@ -99,3 +108,4 @@ def connect(
     net.drive(push.ready, any_of(room, OFF if fifo.register_push_outputs else leaves))
     net.drive(pop.valid, valid)
     net.drive(pop.data, front)
+    return Storage(count, head, tail, b.array(*slots))

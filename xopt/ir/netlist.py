@@ -63,6 +63,16 @@ class Netlist:
         self._drivers: dict[Node, Node] = {}
         self._size = 0
 
+    @property
+    def registers(self) -> Mapping[Node, Register]:
+        """The register behind each wire that is one, whether or not anything observes it."""
+        return self._registers
+
+    @property
+    def drivers(self) -> Mapping[Node, Node]:
+        """The value of each other wire."""
+        return self._drivers
+
     def add_clock(self, reset: Reset | None) -> None:
         self.clock = self.port_name("clk")
         if reset:
