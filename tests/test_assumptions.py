@@ -1,10 +1,13 @@
 """Assumptions: how they are written, and what each command does with them."""
 
+import json
+from functools import partial
 from itertools import product
+from pathlib import Path
 
 import pytest
 from procs import network
-from support import CORPUS, ROOT, function
+from support import CORPUS, ROOT, function, functions
 
 import xopt
 from xopt import Package, XoptError
@@ -133,3 +136,88 @@ def test_a_condition_on_a_port_holds_in_each_cycle():
     package = assuming(xopt.load(ROOT / "tests" / "clocked.ir").with_top("flop"), "rst || d < 9")
     run = xopt.evaluate_block(package, {"rst": [1, 0, 0], "d": [20, 8, 9]})
     assert [it.time for it in run.events] == [2]
+
+
+SQUARES = "x * x", "zero_ext(umul(x[:7], x[:7], 14), 16)"
+
+
+def test_equiv_compares_only_allowed_inputs_and_says_so(run):
+    for name, design in zip("ab", functions("x=16", *SQUARES), strict=True):
+        Path(f"{name}.ir").write_text(str(Package.of(design)))
+    assert run("equiv", "a.ir", "b.ir")[0] == 1
+    words = "equiv", "a.ir", "b.ir", "--json", "r.json", "--assume"
+    assert run(*words, "x < 100") == (0, "", "proved equivalent, assuming x < 100\n")
+    assert json.loads(Path("r.json").read_text())["assumptions"] == ["x < 100"]
+    assert run(*words, "x <= 128")[:2] == (1, "bits[16]:0x80\n")
+    code, _, message = run(*words, "x < 100", "--assume", "x > 200")
+    assert (code, "no input meets the assumptions" in message) == (2, True)
+
+
+def test_a_counterexample_meets_the_assumptions():
+    first, second = functions("x=32, y=32", "x", "sel(eq(y * 77771, 12345), [x, ~x])")
+    x, _ = xopt.check_equivalence(first, second, assume=["x * x == 1522756"]).counterexample
+    assert x.bits == 1234
+
+
+def test_equiv_assumes_the_asserts_of_the_first_design_alone():
+    plain, strict = functions(
+        "t=TOKEN, x=8", "tuple_(t, x)", "tuple_(assert_(t, ult(x, 16), 'small'), x & 15)"
+    )
+    proof = xopt.check_equivalence(strict, plain, assume_asserts=True)
+    assert (proof.status, proof.assumptions) == ("proved", ('assert "small"',))
+    assert xopt.check_equivalence(plain, strict, assume_asserts=True).status == "refuted"
+
+
+SUMMER = """
+proc m(sum: bits[8], init={0}) {
+  a = receive(t, channel=i)
+  k = literal(value=MASK)
+  low = and(a_d, k)
+  more = add(sum, low)
+  limit = literal(value=200)
+  ok = ult(more, limit)
+  check = assert(t, ok, message="no overflow")
+  s = send(a_t, more, channel=o)
+  w = next_value(state_element=sum, value=more)
+}"""
+
+
+def summer(mask=255):
+    return network("i in; o out", SUMMER.replace("MASK", str(mask)))
+
+
+def test_equiv_of_procs_under_assumptions():
+    check = partial(xopt.check_clocked_equivalence, summer(), summer(15))
+    assert check().status == "refuted"
+    assert (check(assume=["i < 16"]).status, check(assume="i < 9").assumptions) == (
+        "proved",
+        ("i < 9",),
+    )
+    assert max(it.bits for it in check(assume=["i <= 16"]).counterexample["i"]) == 16
+    with pytest.raises(XoptError, match="no input meets"):
+        check(assume=["i < 16", "i > 16"])
+
+
+def test_equiv_of_procs_ends_at_the_first_assert_that_fires():
+    saturating = SUMMER.replace(
+        "s = send(a_t, more,", "c = sel(ok, cases=[k, more])\ns = send(a_t, c,"
+    )
+    pair = summer(), network("i in; o out", saturating.replace("MASK", "255"))
+    assert xopt.check_clocked_equivalence(*pair).status == "refuted"
+    assert xopt.check_clocked_equivalence(*pair, assume_asserts=True)
+    with pytest.raises(XoptError, match="no input meets"):
+        xopt.check_clocked_equivalence(*pair, assume=["i > 220"], assume_asserts=True)
+
+
+def test_equiv_of_blocks_under_assumptions():
+    text = (ROOT / "tests" / "clocked.ir").read_text()
+    masked = text.replace(
+        "  stored: () = register_write(d,",
+        "  k: bits[8] = literal(value=15)\n  low: bits[8] = and(d, k)\n"
+        "  stored: () = register_write(low,",
+    )
+    check = partial(
+        xopt.check_clocked_equivalence, *(xopt.parse(it).with_top("flop") for it in (text, masked))
+    )
+    assert check(assume=["rst || d < 16"])
+    assert check(assume=["!rst || d < 16"]).status == "refuted"

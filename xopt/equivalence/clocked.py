@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any, Literal
 
@@ -15,6 +15,7 @@ from xopt.interp.procs import to_values, typed_streams
 from xopt.interp.program import Program, affordable_steps
 from xopt.interp.streams import Reference, random_streams, reference_difference
 from xopt.ir import builder as b
+from xopt.ir.assumptions import Assumptions
 from xopt.ir.blocks import flatten
 from xopt.ir.interfaces import check_same_interface
 from xopt.ir.netlist import choose, zero
@@ -27,6 +28,7 @@ from xopt.ir.values import Value, format_channels
 from xopt.proof.induction import decide_quickly, find_invariant
 from xopt.proof.obligation import TRUE, Equation
 from xopt.proof.prover import Verdict
+from xopt.steering.allowed import allowed_inputs, check_possible
 
 Inputs = dict[str, list[Value]]
 _DEEPEST_INDUCTION = 8
@@ -42,6 +44,8 @@ class ClockedEquivalence:
     detail: str = ""
     steps: int = 0
     """When undecided, the activations or cycles from the start that are proved equal."""
+    assumptions: tuple[str, ...] = ()
+    """Runs were compared only for as long as these hold."""
 
     def __bool__(self) -> bool:
         return self.status == "proved"
@@ -53,22 +57,39 @@ class ClockedEquivalence:
             "counterexample": found,
             "detail": self.detail,
             "steps": self.steps,
+            "assumptions": list(self.assumptions),
         }
 
 
 def check_clocked_equivalence(
-    first: Package, second: Package, *, timeout: float = 60, steps: int = 64
+    first: Package,
+    second: Package,
+    *,
+    timeout: float = 60,
+    steps: int = 64,
+    assume: Sequence[str] = (),
+    assume_asserts: bool = False,
 ) -> ClockedEquivalence:
     """Compare the tops of two packages from their initial state, for all time.
 
     Blocks must agree on every port in every cycle, and procs on what each activation sends and
-    receives. If induction fails, the first `steps` cycles or activations are searched.
+    receives. If induction fails, the first `steps` cycles or activations are searched. `assume`
+    and `assume_asserts` are as for `check_equivalence`.
     """
     check_same_interface(first, second)
+    assumptions = Assumptions.of(assume, assume_asserts)
+    result = _check(assumptions.added_to(first), second, assumptions, timeout, steps)
+    return replace(result, assumptions=tuple(assumptions.names(first)))
+
+
+def _check(
+    first: Package, second: Package, assumptions: Assumptions, timeout: float, steps: int
+) -> ClockedEquivalence:
     deadline = time.monotonic() + timeout
-    designs = _Blocks(first, second) if isinstance(first.entity(), Block) else _Procs(first, second)
+    designs = (_Blocks if isinstance(first.entity(), Block) else _Procs)(assumptions, first, second)
     for count in (4, 32, 256):
-        if (found := designs.refute(random_inputs(first, count))) is not None:
+        inputs = allowed_inputs(first, assumptions, random_inputs(first, count))
+        if (found := designs.refute(inputs)) is not None:
             return found
     if reason := designs.obstacle():
         return ClockedEquivalence("unknown", detail=reason)
@@ -103,6 +124,8 @@ class _Search:
             {it.current: word for it, word in zip(product.state, words, strict=True)}
         )
         start = {it.current: b.flat_literal(it.initial, it.current.type) for it in product.state}
+        if product.premise.value != 1:
+            check_possible(next(product.unrolled(start))[product.premise])
         history = []
         for depth, frame in enumerate(islice(product.unrolled(start), steps + 1)):
             # The first `depth` steps agree. If so many in a row always bring one more, all do.
@@ -148,7 +171,8 @@ def _long_loop(nodes: Sequence[Node]) -> str | None:
 class _Blocks:
     unit = "cycles"
 
-    def __init__(self, *packages: Package) -> None:
+    def __init__(self, assumptions: Assumptions, *packages: Package) -> None:
+        self.assumptions = assumptions
         self.packages = packages
         self.circuits = [flatten(it, it.block()).with_models() for it in packages]
 
@@ -156,7 +180,7 @@ class _Blocks:
         return _long_loop([node for circuit in self.circuits for node in circuit.nodes])
 
     def products(self) -> Iterator[Product]:
-        product = Product()
+        product = Product(self.assumptions)
         yield product.join(*map(product.block, self.circuits))
 
     def trace(self, product: Product, frames: Sequence[Mapping[Node, int]]) -> Inputs:
@@ -168,6 +192,8 @@ class _Blocks:
         runs = [evaluate_block(package, inputs, cycles) for package in self.packages]
         for cycle in range(cycles):
             events = [tuple(event for at, event in it.events if at == cycle) for it in runs]
+            if self.assumptions.broken_by(events[0]):
+                break
             for port in (*runs[0].outputs, None):
                 values = [it.outputs[port][cycle] if port else Value(UNIT, 0) for it in runs]
                 if difference := first_difference(*map(Outcome, values, events)):
@@ -184,7 +210,8 @@ class _Procs:
 
     unit = "activations"
 
-    def __init__(self, *packages: Package) -> None:
+    def __init__(self, assumptions: Assumptions, *packages: Package) -> None:
+        self.assumptions = assumptions
         self.networks = [Network(it, it.proc(), foreign=True) for it in packages]
         self.active = [
             [
@@ -214,7 +241,7 @@ class _Procs:
         ends = [(op, it.name) for it in self.networks[0].channels for op in IO if ringed]
         for pair in zip(*self.active, strict=True):
             most = max(1, *(sum(node.op in IO for node in it.proc.nodes) for it in pair))
-            product = Product()
+            product = Product(self.assumptions)
             yield product.join(*[product.proc(it, most, ends) for it in pair])
 
     def trace(self, product: Product, frames: Sequence[Mapping[Node, int]]) -> Inputs:
@@ -230,8 +257,9 @@ class _Procs:
         network = self.networks[0]
         flat, spare = typed_streams(network, inputs), random_streams(network, 16, 1)
         ticks = affordable_steps(sum(len(it.proc.nodes) for it in network.instances))
-        found = reference_difference(*[Reference(it, flat, spare, ticks) for it in self.networks])
-        if found is None or not found.certain:
+        runs = [Reference(it, flat, spare, ticks) for it in self.networks]
+        found = reference_difference(*runs)
+        if found is None or not found.certain or self.assumptions.broken_by(runs[0].events):
             return None
         what = (
             f"value {found.position} of `{found.channel}`"

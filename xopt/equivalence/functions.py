@@ -2,19 +2,21 @@
 
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from xopt import progress
 from xopt.analysis.transfer import Analysis
 from xopt.equivalence.cones import decide_whole
 from xopt.equivalence.outputs import Pair, pair_outputs
+from xopt.equivalence.premises import Guard
 from xopt.equivalence.sweeping import Sweeper
 from xopt.equivalence.wires import TRACED
 from xopt.interp.interpreter import evaluate
 from xopt.interp.outcome import first_difference
 from xopt.interp.stimulus import random_calls
 from xopt.ir import builder as b
+from xopt.ir.assumptions import Assumptions
 from xopt.ir.inline import inline
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import CALLS
@@ -25,6 +27,7 @@ from xopt.passes.rules import RULES
 from xopt.proof.obligation import cut
 from xopt.proof.prover import Prover
 from xopt.proof.solver import BRISK, THOROUGH, blast
+from xopt.steering.allowed import allowed_calls, premise_of
 
 _SAMPLES = 2048
 _MOST_NAMED = 8
@@ -44,6 +47,8 @@ class Equivalence:
     """When undecided, the outputs that are not proved equal."""
     inner: tuple[tuple[str, str], ...] = ()
     """When undecided, the nodes under those outputs that look equal and are not proved so."""
+    assumptions: tuple[str, ...] = ()
+    """Only inputs that meet these were compared."""
 
     def __bool__(self) -> bool:
         return self.status == "proved"
@@ -55,16 +60,40 @@ class Equivalence:
             "counterexample": found,
             "detail": self.detail,
             "remaining": {"outputs": list(self.outputs), "inner": list(map(list, self.inner))},
+            "assumptions": list(self.assumptions),
         }
 
 
 @progress.task("checking equivalence")
-def check_equivalence(first: Function, second: Function, *, timeout: float = 60) -> Equivalence:
-    """Compare results, asserts (by message), traces and covers on all inputs."""
-    deadline = time.monotonic() + timeout
+def check_equivalence(
+    first: Function,
+    second: Function,
+    *,
+    timeout: float = 60,
+    assume: Sequence[str] = (),
+    assume_asserts: bool = False,
+) -> Equivalence:
+    """Compare results, asserts (by message), traces and covers on all inputs.
+
+    `assume` leaves out the inputs that break these conditions on the first's parameters, and
+    `assume_asserts` those on which one of the first's asserts fires.
+    """
     check_same_signature(first, second)
+    if not (assumptions := Assumptions.of(assume, assume_asserts)):
+        return _check(first, second, random_calls(first, _SAMPLES), timeout)
+    package = assumptions.added_to(Package.of(first))
+    names, flat = tuple(assumptions.names(package)), inline(package.function(), foreign=True)
+    premise = premise_of(flat.effects, assumptions)
+    calls = allowed_calls(flat.params, premise, random_calls(flat, _SAMPLES))
+    guard = Guard(flat.params, premise, calls[0])
+    result = _check(guard.around(first), guard.around(second), calls, timeout)
+    found = result.counterexample
+    return replace(result, counterexample=found and guard.passed_on(found), assumptions=names)
+
+
+def _check(first: Function, second: Function, calls: Sequence[Call], timeout: float) -> Equivalence:
+    deadline = time.monotonic() + timeout
     sides = [_inlined_on(first.params, function) for function in (first, second)]
-    calls = random_calls(first, _SAMPLES)
     for node in (node for side in sides for node in side.nodes if node.op in CALLS):
         return Equivalence("unknown", detail=f"a {node.op} may run too long to unroll")
     if (refutation := _refute(first, second, calls)) is not None:

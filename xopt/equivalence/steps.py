@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from xopt.equivalence.outputs import pair_outputs
 from xopt.ir import builder as b
+from xopt.ir.assumptions import Assumptions
 from xopt.ir.circuit import Circuit, State
 from xopt.ir.netlist import ON, choose, zero
 from xopt.ir.network import IO, Channel, Instance
@@ -17,6 +18,7 @@ from xopt.ir.storage import cells_of, divides, element, memories, next_value
 from xopt.ir.types import BIT, TOKEN, ArrayType, Type
 from xopt.ir.values import Value
 from xopt.proof.obligation import Equation
+from xopt.steering.allowed import premise_of
 
 
 class Side(NamedTuple):
@@ -28,7 +30,10 @@ class Side(NamedTuple):
 class Product:
     """Its inputs and its words of state are `param` nodes."""
 
-    def __init__(self) -> None:
+    def __init__(self, assumptions: Assumptions) -> None:
+        self.assumptions = assumptions
+        self.premise = ON
+        """Whether a step meets the first design's assumptions. One that does not is skipped."""
         self.inputs: dict[object, Node] = {}
         self.state: list[State] = []
         self.pairs: list[Equation] = []
@@ -60,13 +65,18 @@ class Product:
         roots = [*results, *first.effects, *second.effects, *(it.next for it in self.state)]
         copies = substitute([*roots, *chain(*self.taken.values())], lambda it: words.get(it, it))
         self.taken = {name: [copies[it] for it in counts] for name, counts in self.taken.items()}
-        self.state = [it._replace(next=copies[it.next]) for it in self.state]
+        self.premise = premise = premise_of(
+            map(copies.__getitem__, first.effects), self.assumptions
+        )
+        self.state = [
+            it._replace(next=choose(premise, copies[it.next], it.current)) for it in self.state
+        ]
         params = [*self.inputs.values(), *(it.current for it in self.state)]
         functions = (
             Function("step", params, copies[result], map(copies.__getitem__, side.effects))
             for side, result in zip((first, second), results, strict=True)
         )
-        self.pairs = [pair.sides for pair in pair_outputs(*functions)]
+        self.pairs = [(x, choose(premise, y, x)) for _, (x, y) in pair_outputs(*functions)]
         return self
 
     def _words(self, initial: Value, after: Node, whole: set[Type]) -> Node:
@@ -117,7 +127,9 @@ class Product:
     def unrolled(self, state: Mapping[Node, Node]) -> Iterator[dict[Node, Node]]:
         """Yield, for one step after another from this state, what each node is in that step."""
         roots = [it for pair in self.pairs for it in pair] + [it.next for it in self.state]
-        roots = postorder([*roots, *self.inputs.values(), *chain(*self.taken.values())])
+        roots = postorder(
+            [*roots, self.premise, *self.inputs.values(), *chain(*self.taken.values())]
+        )
         while True:
             known = {**state, **{it: self.variable(it.type) for it in self.inputs.values()}}
             copies = substitute(roots, lambda node: known.get(node, node))  # noqa: B023

@@ -1,13 +1,14 @@
 """What the user promises of a design's inputs. Each promise is an `assert` in the design."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from zlib import crc32
 
 from xopt.errors import XoptError
 from xopt.ir import builder as b
 from xopt.ir.conditions import parse_condition
+from xopt.ir.interfaces import boundary
 from xopt.ir.network import Network
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import CALLS, PURE
@@ -41,15 +42,21 @@ class Assumptions:
         """Whether this node, of a package that came from `added_to`, is a premise."""
         return node.op == "assert" and (self.asserts or self._stands_for_condition(node))
 
-    def covers_message(self, message: str) -> bool:
-        """Whether an assert that fired with this message was a premise."""
-        return self.asserts or any(message == _MESSAGE + it for it in self.conditions)
+    def broken_by(self, events: Iterable[tuple[str, str]]) -> bool:
+        """Whether a premise is among these events of a run, each a kind and a text."""
+        fired = {text for kind, text in events if kind == "assert"}
+        return bool(fired if self.asserts else fired & {_MESSAGE + it for it in self.conditions})
 
     def names(self, package: Package) -> list[str]:
         """Return each condition, and then each of the design's own asserts that is a premise."""
         nodes = (node for entity in _parts(package) for node in entity.nodes)
         own = (it for it in nodes if self.covers(it) and not self._stands_for_condition(it))
         return [*self.conditions, *dict.fromkeys(f'assert "{it.attrs[0]}"' for it in own)]
+
+    def on_inputs(self, package: Package) -> tuple[dict[str, Node], list[Node]]:
+        """Return a `param` for each input of the top proc or block, and the conditions on those."""
+        params = {name: b.param(name, it) for name, it in boundary(package, "in").items()}
+        return params, [parse_condition(text, params) for text in self.conditions]
 
     def added_to(self, package: Package) -> Package:
         """Return the package with an assert for each condition, in place of any earlier one."""

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 import xopt
-from xopt.cli import flags, running
+from xopt.cli import assuming, flags, running
 from xopt.cli.output import Exit, as_json, say, write
 
 
@@ -17,30 +17,32 @@ def define(parser: ArgumentParser) -> None:
     add("--match-exit-code", type=int, default=Exit.OK, metavar="N", help="default: 0")
     add("--mismatch-exit-code", type=int, default=Exit.FALSE, metavar="N", help="default: 1")
     flags.report(parser)
+    assuming.define(parser)
 
 
 def run(args: Namespace) -> int:
     first, second = (xopt.load(path).with_top(args.top) for path in args.files)
     result: xopt.Equivalence | xopt.ClockedEquivalence
-    bounded = False
+    bounded, options = False, assuming.options(args) | {"timeout": args.timeout}
     if isinstance(top := first.entity(), xopt.Function):
         running.refuse(args, ["activation_count"], "is for procs and blocks")
-        result = xopt.check_equivalence(top, second.function(), timeout=args.timeout)
+        result = xopt.check_equivalence(top, second.function(), **options)
     else:
         depth = {"steps": args.activation_count} if args.activation_count else {}
-        result = xopt.check_clocked_equivalence(first, second, timeout=args.timeout, **depth)
+        result = xopt.check_clocked_equivalence(first, second, **options, **depth)
         bounded = result.steps == args.activation_count != 0
     report = result.to_json()
     write((args.json, as_json(report)))
+    given = assuming.clause(result.assumptions)
     if result.counterexample is not None:
         print(report["counterexample"].removesuffix("\n"))
-        say(f"not equivalent: on this input, {result.detail}")
+        say(f"not equivalent{given}: on this input, {result.detail}")
         return int(args.mismatch_exit_code)
     say(
-        "proved equivalent"
+        f"proved equivalent{given}"
         if result
-        else result.detail
+        else result.detail + given
         if bounded
-        else f"undecided: {result.detail}"
+        else f"undecided{given}: {result.detail}"
     )
     return int(args.match_exit_code) if result or bounded else Exit.UNDECIDED
