@@ -24,7 +24,7 @@ class Channels:
     def __init__(self, net: Netlist, options: CodegenOptions) -> None:
         self.net, self.options = net, options
         self._ends: dict[tuple[Channel, str], Stream] = {}
-        self._prompt: dict[Channel, bool] = {}
+        self._buffers: dict[Channel, Fifo] = {}
         self.hints: dict[str, ChannelHints] = {}
 
     def end(self, channel: Channel, side: str) -> Stream:
@@ -32,7 +32,13 @@ class Channels:
 
     def is_prompt(self, channel: Channel) -> bool:
         """Whether its ready is known before its receiver has seen the sender's other offers."""
-        return self._prompt.get(channel, True)
+        if channel.direction or channel.single_value:
+            return True
+        return self._buffers[channel].register_push_outputs and self.depth(channel) > 0
+
+    def depth(self, channel: Channel) -> int:
+        """How many values a streaming channel holds."""
+        return self._buffers[channel].depth
 
     def _open(self, channel: Channel, side: str) -> Stream:
         """Return a stream for a proc to use. It stays idle if none does."""
@@ -52,7 +58,7 @@ class Channels:
         # One entry passes a value in every cycle only with a bypass, which could close a ring.
         bypasses = channel.options.get("fifo_depth") == 1 and not in_ring
         config = _BUFFERS["zero_latency" if bypasses else "skid"].with_options(channel.options)
-        self._prompt[channel] = config.register_push_outputs and config.depth > 0
+        self._buffers[channel] = config
         storage = fifo.connect(self.net, channel.name, config, push, pop, channel.initial)
         self.hints[channel.name] = ChannelHints(push, pop, storage)
 
@@ -87,6 +93,7 @@ class Channels:
         net, options, kind = self.net, self.options, self._flop_kind(channel)
         if channel.single_value:
             return self._add_single_value(channel, kind)
+        self._buffers[channel] = _BUFFERS[kind]
         data = net.port_name(channel.name + options.streaming_channel_data_suffix)
         valid = net.port_name(channel.name + options.streaming_channel_valid_suffix)
         ready = None

@@ -1,13 +1,14 @@
 """Schedules a function or proc, and splits its slowest ops if the request calls for that."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from xopt.codegen.options import CodegenOptions
 from xopt.codegen.scheduling import bounds
 from xopt.codegen.scheduling.bounds import Request
 from xopt.codegen.scheduling.problem import TECHNOLOGIES, Problem
-from xopt.codegen.scheduling.refusal import refusal
+from xopt.codegen.scheduling.refusal import hindrance, refusal
 from xopt.codegen.scheduling.schedule import Schedule, schedule
 from xopt.codegen.splitting.refine import refined
 from xopt.ir.package import Entity
@@ -17,7 +18,9 @@ _WORTH = 1.15
 """Split ops cost area and registers, so the period has to shrink by this factor."""
 
 
-def pipeline(inlined: Entity, options: CodegenOptions, model: str) -> tuple[Problem, Schedule]:
+def pipeline(
+    inlined: Entity, options: CodegenOptions, model: str, ahead: Sequence[tuple[int, int]] = ()
+) -> tuple[Problem, Schedule]:
     """Take the fewest stages or the shortest period, if one is open, then the fewest registers."""
     period, throughput = options.clock_period_ps, options.worst_case_throughput
     asked = Request(
@@ -25,7 +28,7 @@ def pipeline(inlined: Entity, options: CodegenOptions, model: str) -> tuple[Prob
         period and max(period * (100 - options.clock_margin_percent) // 100, 1),
         _own_throughput(inlined) if throughput is None else max(throughput, 0),
     )
-    whole = Problem(inlined, model)
+    whole = Problem(inlined, model, ahead)
     request = (
         asked
         if period
@@ -52,7 +55,8 @@ def pipeline(inlined: Entity, options: CodegenOptions, model: str) -> tuple[Prob
         raise refusal(whole, best, asked, options.clock_margin_percent, fits)
     problem = next(it for it in periods if periods[it] <= _WORTH * periods[best])
     relaxed = periods[problem] * (100 + options.period_relaxation_percent) // 100
-    return problem, schedule(problem, request._replace(period=relaxed))
+    found = schedule(problem, request._replace(period=relaxed))
+    return problem, replace(found, note=hindrance([*periods][-1], request))
 
 
 def _ever_finer(problem: Problem, request: Request) -> Iterator[Problem]:
@@ -68,7 +72,7 @@ def _ever_finer(problem: Problem, request: Request) -> Iterator[Problem]:
             finer = refined(problem, period, period)
         if finer is None:
             return
-        problem = Problem(finer, problem.model)
+        problem = Problem(finer, problem.model, problem.ahead)
         yield problem
 
 

@@ -3,16 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, cast
 
-from xopt.analysis.transfer import Analysis
-from xopt.codegen.options import CodegenOptions
+from xopt.codegen.channels import Channels
 from xopt.codegen.pipelining import pipeline
+from xopt.codegen.scheduling.overtaking import overtakings, queued
 from xopt.codegen.scheduling.schedule import Schedule
-from xopt.ir.netlist import OFF, ON
-from xopt.ir.network import IO, Instance
+from xopt.ir.network import Instance
 from xopt.ir.node import Node
-from xopt.ir.package import Proc, predicate_of
-from xopt.proof.prover import Claim, Prover
-from xopt.proof.solver import QUICK
+from xopt.ir.order import IO, waits
+from xopt.ir.package import Proc
 
 
 class Plan(NamedTuple):
@@ -25,9 +23,11 @@ class Plan(NamedTuple):
     """For each stage, the last one that must be empty before it may start: the activation there
     has yet to write state, or to use a channel, that this stage needs."""
     queued: set[Node]
-    """The ops that a later one of their stage, on the same channel, may have to wait for."""
+    """The ops that must be through before their stage fires, to make way on their channel."""
     after: Mapping[Node, set[Node]]
-    """For each node, the sends of its own stage that its tokens order before it."""
+    """For each send and receive, those of its own stage that it waits for."""
+    overtaking: set[Node]
+    """The ops that may be through while another one of their stage still waits."""
 
     def timing(self, instance: Instance) -> object:
         """Return all that decides, beside the values, in which cycle each handshake happens."""
@@ -46,31 +46,28 @@ class Plan(NamedTuple):
         ]
 
 
-def plan(proc: Proc, options: CodegenOptions, model: str) -> Plan:
-    problem, schedule = pipeline(proc, options, model)
+def plan(instances: Sequence[Instance], channels: Channels, model: str) -> Plan:
+    """Plan the proc that these are the instances of."""
+    # Without a register to note that it is through, a send cannot go ahead of a receive.
+    has_no_clock = channels.options.generator == "combinational"
+    in_line = has_no_clock or instances[0].in_line
+    ahead = [] if has_no_clock else overtakings(instances, channels)
+    problem, schedule = pipeline(instances[0].proc, channels.options, model, ahead)
     proc, stage = cast(Proc, problem.entity), schedule.stage
     ops: list[list[Node]] = [[] for _ in range(schedule.stages)]
-    for op in (node for node in proc.nodes if node.op in IO):
+    after: dict[Node, set[Node]] = {}
+    transfers = [node for node in proc.nodes if node.op in IO]
+    position = {op: i for i, op in enumerate(transfers)}
+    for op, mask in zip(transfers, waits(transfers), strict=True):
+        after[op] = {
+            it
+            for it in ops[stage[op]]
+            if mask >> position[it] & 1 or (in_line and it.op == "receive")
+        }
         ops[stage[op]].append(op)
     busy_until = list(range(schedule.stages))
     for start, end in problem.loops:
         busy_until[stage[start]] = max(busy_until[stage[start]], stage[end])
-    after: dict[Node, set[Node]] = {}
-    for node in problem.nodes:
-        tokens = [
-            it for it in problem.operands[node] if stage[it] == stage[node] and it.type.has_token
-        ]
-        after[node] = {send for it in tokens for send in (*after[it], it) if send.op == "send"}
-    return Plan(proc, schedule, ops, busy_until, {op for it in ops for op in _queued(it)}, after)
-
-
-def _queued(ops: Sequence[Node]) -> list[Node]:
-    """Return the ops that are not proved to exclude all later ones on their channel."""
-    prover, queued = Prover((), Analysis()), []
-    later: dict[tuple[str, str], Node] = {}
-    for op in reversed(ops):
-        end, happens = (op.op, op.attrs[1]), predicate_of(op) or ON
-        if end in later and not prover.prove(Claim(happens & later[end], OFF), budget=QUICK):
-            queued.append(op)
-        later[end] = happens | later[end] if end in later else happens
-    return queued
+    overtaking = {op for op, other, _ in problem.order if stage[op] == stage[other]}
+    early = {op for op in overtaking if op.op == "receive"}.union(*map(queued, ops))
+    return Plan(proc, schedule, ops, busy_until, early, after, overtaking)

@@ -27,7 +27,8 @@ def elaborate_procs(network: Network, options: CodegenOptions, model: str) -> El
     for instance in network.instances:
         if (proc := instance.proc) not in plans:
             refuse_long_loops(proc)
-            plans[proc] = plan(proc, options, model)
+            alike = [it for it in network.instances if it.proc is proc]
+            plans[proc] = plan(alike, channels, model)
         timing.append(plans[proc].timing(instance))
         prefix = "" if proc.name == network.top.name else f"{instance.name}__"
         pipeline = ProcPipeline(instance, plans[proc], channels, prefix)

@@ -102,13 +102,12 @@ class _Stage:
         self.pipeline, self.net, self.instance = pipeline, pipeline.net, pipeline.instance
         self.ops, self.fires = pipeline.plan.ops[at], pipeline.fires[at]
         self.is_last = at + 1 == len(pipeline.fires)
-        self.reached = may_start
-        """Whether all receives so far have their data."""
-        self.sent: dict[Node, Node] = {}
-        """Whether each send so far is through."""
+        self.may_start, self.after = may_start, pipeline.plan.after
+        self.passed: dict[Node, Node] = {}
+        """Whether each send so far is through, and each receive has its data."""
         self.free: dict[tuple[str, str], Node] = {}
         """Whether the ops so far on an end of a channel were through before this cycle."""
-        self.commits: list[Node] = []
+        self.commits: dict[Node, Node] = {}
         """Whether each op so far that cannot be taken back is under way."""
 
     def through(self) -> Node:
@@ -121,16 +120,30 @@ class _Stage:
                 self._add_early_receive(op)
             else:
                 present = all_of(self._free(op), self._end(op).valid if op.attrs[2] else ON)
-                self.reached = all_of(
-                    self.reached, any_of(unless(self.pipeline.predicate(op)), present)
-                )
+                self.passed[op] = any_of(unless(self.pipeline.predicate(op)), present)
                 if self.instance.is_sampling(op):
                     sampling.append((op, len(self.commits)))
                 else:
                     self._give(op, self._arrival(op, self._end(op).valid), self.fires)
-        for op, later in sampling:
-            self._add_sample(op, any_of(*self.commits[later:]))
-        return all_of(self.reached, *self.sent.values())
+        for op, count in sampling:
+            later = [it for it in [*self.commits][count:] if self.after[op] <= self.after[it]]
+            used = any_of(*map(self.commits.__getitem__, later))
+            self._add_sample(op, all_of(self.passed[op], used))
+        return all_of(self.may_start, *self.passed.values())
+
+    def _is_due(self, op: Node) -> Node:
+        """Return whether all that the op waits for has passed."""
+
+        def holds_back(other: Node) -> bool:
+            # Valid must not depend on its own ready, or on one that may depend on it in turn.
+            channel = self.instance.channel(other)
+            is_own = op.op == "send" and channel is self.instance.channel(op)
+            return other.op == "receive" or (
+                self.pipeline.channels.is_prompt(channel) and not is_own
+            )
+
+        earlier = [self.passed[it] for it in self.passed if it in self.after[op] and holds_back(it)]
+        return all_of(self.may_start, *earlier, self._free(op))
 
     def _end(self, op: Node) -> Stream:
         return self.pipeline.channels.end(self.instance.channel(op), op.op)
@@ -144,26 +157,21 @@ class _Stage:
     def _attempt(self, op: Node, answer: Node) -> tuple[Node, Node, Node]:
         """Return when an op asks for its handshake, when it is through, and when it was already."""
         pipeline, predicate = self.pipeline, self.pipeline.predicate(op)
-        earlier = (it for it in self.sent if it in pipeline.plan.after[op])
-        waits = [
-            self.sent[it]
-            for it in earlier
-            if pipeline.channels.is_prompt(self.instance.channel(it))
-        ]
-        fires_at_once = self.is_last and op is self.ops[-1] and not self.commits
+        is_final = self.is_last and op is self.ops[-1] and op not in pipeline.plan.overtaking
+        fires_at_once = is_final and not self.commits
         done = OFF if fires_at_once else self._wire(op, "done")
-        asks = all_of(self.reached, self._free(op), *waits, predicate, unless(done))
+        asks = all_of(self._is_due(op), predicate, unless(done))
         over = any_of(done, all_of(asks, answer))
         if not fires_at_once:
             self.net.load(done, all_of(over, ~self.fires))
             pipeline.hints.latches[op] = done
         if op in pipeline.plan.queued:
             self.free[op.op, op.attrs[1]] = all_of(self._free(op), any_of(unless(predicate), done))
-        self.commits.append(asks)
+        self.commits[op] = asks
         return asks, any_of(unless(predicate), over), done
 
     def _add_send(self, op: Node) -> None:
-        asks, self.sent[op], _ = self._attempt(op, self._end(op).ready)
+        asks, self.passed[op], _ = self._attempt(op, self._end(op).ready)
         data = self.pipeline.datapath.read(op.operands[1], op)
         self.pipeline.offers.setdefault(self.instance.channel(op), []).append((asks, data))
         self.pipeline.hints.asks[op] = asks
@@ -171,9 +179,8 @@ class _Stage:
     def _add_early_receive(self, op: Node) -> None:
         """Take the value and keep it, so that the next receive can see the one behind it."""
         valid = self._end(op).valid
-        asks, through, done = self._attempt(op, valid if op.attrs[2] else ON)
+        asks, self.passed[op], done = self._attempt(op, valid if op.attrs[2] else ON)
         self._give(op, self._held(op, self._arrival(op, valid), done), asks)
-        self.reached = all_of(self.reached, through)
 
     def _add_sample(self, op: Node, used: Node) -> None:
         """Add a receive whose result depends on the cycle. Once `used`, it must not change."""

@@ -1,15 +1,16 @@
-"""Runs a network of procs on unbounded queues, each proc in the order of its nodes, as XLS does."""
+"""Runs a network of procs on unbounded queues, in the order that `ir/order.py` promises."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from xopt import limits
 from xopt.errors import XoptError
+from xopt.interp.activations import Activations
 from xopt.interp.outcome import Event
-from xopt.interp.program import Program
-from xopt.ir.network import IO, Channel, Instance, Network
+from xopt.ir.network import Instance, Network
 from xopt.ir.node import Node
 from xopt.ir.package import Package, predicate_of
 from xopt.ir.values import Nested, Value, format_channels
@@ -83,8 +84,7 @@ class Runtime:
             it: deque(it.initial, 1 if it.single_value else None) for it in network.channels
         }
         self._samples = None if samples is None else {k: deque(v) for k, v in samples.items()}
-        self._running = {it: self._activations(it) for it in network.instances}
-        self._waiting: dict[Instance, Channel] = {}
+        self._running = {it: Activations(it.proc, in_line=it.in_line) for it in network.instances}
         self._changes = 0
 
     @property
@@ -101,11 +101,10 @@ class Runtime:
             if self.at_rest:
                 return
             start, pending = self._changes, list(self._running)
-            self._waiting.clear()
             while pending:
                 before = self._changes
-                self._waiting = {it: on for it in pending if (on := next(self._running[it]))}
-                pending = list(self._waiting) if self._changes > before else []
+                waiting = [it for it in pending if not self._take_turn(it)]
+                pending = waiting if self._changes > before else []
             self.ticks += 1
             self.at_rest = self._changes == start
 
@@ -114,54 +113,53 @@ class Runtime:
         inputs = [it for it in self.network.inputs.values() if not it.single_value]
         if inputs and not any(self._queues[channel] for channel in inputs):
             return None
-        for instance in self._waiting:
-            path: list[Instance] = []
-            while instance not in path and (channel := self._waiting.get(instance)):
-                path.append(instance)
-                if not channel.users["send"]:
-                    break
-                (instance,) = channel.users["send"]
-            else:
-                if instance in path:
-                    ring = path[path.index(instance) :]
-                    waits = (f"`{it.name}` waits on `{self._waiting[it].name}`" for it in ring)
-                    return ", ".join(waits)
-        return None
+        stuck = {
+            instance: sorted(map(instance.channel, proc.blocked), key=lambda it: it.name)
+            for instance, proc in self._running.items()
+            if proc.blocked
+        }
+        # A proc may yet go on if it waits for the outside, or for a proc that may.
+        while freed := [
+            instance
+            for instance, channels in stuck.items()
+            if not all(stuck.keys() & it.users["send"] for it in channels)
+        ]:
+            for instance in freed:
+                del stuck[instance]
+        if not stuck:
+            return None
+        path, instance = [], next(iter(stuck))
+        while instance not in path:
+            path.append(instance)
+            (instance,) = stuck[instance][0].users["send"]
+        ring = path[path.index(instance) :]
+        return ", ".join(f"`{it.name}` waits on `{stuck[it][0].name}`" for it in ring)
 
-    def _activations(self, instance: Instance) -> Iterator[Channel | None]:
-        """Yield the channel that the proc waits on, or None at the end of an activation."""
-        nodes = instance.proc.nodes
-        program = Program(nodes)
-        ends = [i for i, node in enumerate(nodes) if node.op in IO]
-        segments = [
-            (program.compile(nodes[start:end]), nodes[end] if end < len(nodes) else None)
-            for start, end in zip([0, *ends], [*ends, len(nodes)], strict=True)
-        ]
-        reads = [node for node in nodes if node.op == "state_read"]
-        writes = [(node, predicate_of(node)) for node in nodes if node.op == "next_value"]
-        state = {element.name: element.initial.bits for element in instance.proc.state}
+    def _take_turn(self, instance: Instance) -> bool:
+        """Run a proc as far as it can go, and say whether it finished its activation."""
+        proc, transfer = self._running[instance], partial(self._transfer, instance)
         while True:
-            for read in reads:
-                program[read] = state[read.attrs[0]]
-            for steps, op in segments:
-                program.run(steps)
-                self.events += [Moment(self.ticks, event) for event in program.events]
-                program.events.clear()
-                while op and not self._communicate(instance, op, program):
-                    yield instance.channel(op)
-            written = {
-                write.attrs[0]: program[write.operands[0]]
-                for write, predicate in writes
-                if not predicate or program[predicate]
-            }
-            self._changes += any(state[name] != value for name, value in written.items())
-            state |= written
-            yield None
+            while proc.advance(transfer) and proc.blocked:
+                pass
+            # Samples of its own sends come last and together, so that no order of lines shows.
+            due = set(proc.blocked)
+            if not due or not proc.advance(
+                lambda op: op in due and transfer(op, looks_back=True)  # noqa: B023
+            ):
+                break
+        self.events += [Moment(self.ticks, event) for event in proc.program.events]
+        proc.program.events.clear()
+        if not proc.blocked:
+            self._changes += proc.finish()
+        return not proc.blocked
 
-    def _communicate(self, instance: Instance, op: Node, program: Program) -> bool:
-        """Carry out a send or receive, unless it has to wait."""
+    def _transfer(self, instance: Instance, op: Node, *, looks_back: bool = False) -> bool:
+        """Carry out a send or receive, unless it has to wait.
+
+        A proc samples a channel on which it sends itself only with `looks_back`.
+        """
         channel, predicate = instance.channel(op), predicate_of(op)
-        queue = self._queues[channel]
+        queue, program = self._queues[channel], self._running[instance].program
         program[op] = 0
         if predicate and not program[predicate]:
             return True
@@ -171,6 +169,8 @@ class Runtime:
             queue.append(value)
             return True
         blocking = op.attrs[2]
+        if not looks_back and instance in channel.users["send"] and instance.is_sampling(op):
+            return False
         if self._samples is not None and instance.is_sampling(op):
             samples = self._samples.get((instance.name, channel.name))
             if not samples or (samples[0] & 1 and not channel.single_value and not queue):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
@@ -13,10 +13,9 @@ from xopt.errors import XoptError
 from xopt.ir.inline import inline_body
 from xopt.ir.naming import Uniquifier
 from xopt.ir.node import Node
+from xopt.ir.order import IO as IO
 from xopt.ir.package import Declaration, Package, Proc
 from xopt.ir.types import UNIT, Type
-
-IO = ("send", "receive")
 
 
 @dataclass(eq=False)
@@ -43,6 +42,8 @@ class Instance:
     proc: Proc
     """With its calls inlined."""
     channels: Mapping[str, Channel]
+    in_line: bool = True
+    """Whether its ops may wait for the receives above them. See `order.py`."""
 
     def channel(self, op: Node) -> Channel:
         return self.channels[op.attrs[1]]
@@ -76,9 +77,8 @@ class Network:
         self._connect()
         self.has_ring = self._has_ring()
         """Whether some procs may wait on each other."""
-        reordered = cache(_sends_first)
-        for instance in self.instances if self.has_ring else ():
-            instance.proc = reordered(instance.proc)
+        for instance in self.instances:
+            instance.in_line = not self.has_ring
 
     @property
     def inputs(self) -> dict[str, Channel]:
@@ -141,8 +141,15 @@ class Network:
 
     def _connect(self) -> None:
         uses = [(it, op) for it in self.instances for op in it.proc.nodes if op.op in IO]
+        names: dict[tuple[Instance, str, Channel], str] = {}
         for instance, op in uses:
-            users = instance.channel(op).users[op.op]
+            channel, name = instance.channel(op), op.attrs[1]
+            if (other := names.setdefault((instance, op.op, channel), name)) != name:
+                cause = (
+                    f"is both `{other}` and `{name}` to `{instance.name}`, which {op.op}s on both"
+                )
+                raise XoptError(f"channel `{channel.name}` {cause}", instance.proc.locate(op))
+            users = channel.users[op.op]
             if instance not in users:
                 users.append(instance)
         for instance, op in uses:
@@ -167,16 +174,3 @@ class Network:
         except CycleError:
             return True
         return False
-
-
-def _sends_first(proc: Proc) -> Proc:
-    """Move each send ahead of the receives that it does not need, which could wait for it."""
-    needs: dict[Node, int] = {}
-    latest: dict[str, int] = {}
-    for position, node in enumerate(proc.nodes):
-        needs[node] = max((needs[operand] for operand in node.operands), default=-1)
-        if node.op == "receive":
-            needs[node] = position
-        elif node.op == "send":
-            needs[node] = latest[node.attrs[1]] = max(needs[node], latest.get(node.attrs[1], -1))
-    return replace(proc, nodes=sorted(proc.nodes, key=needs.__getitem__))

@@ -1,12 +1,14 @@
-"""What an op of a proc or block waits for. No other order is promised.
+"""What an op of a proc or block waits for.
 
 Within one activation, an op waits for the ops that its operands are computed from, tokens
-included, and for the earlier ops on its channel. The order of other lines means nothing:
+included, and for the earlier ops on its channel. No other order is promised:
 
-    sent: token = send(start, request, channel=req)
     reply: (token, bits[8]) = receive(start, channel=resp)
+    sent: token = send(start, request, channel=req)
 
-Neither waits for the other, so the request must go out while the reply is still missing.
+If procs of the design form a ring, an op waits for nothing else, so this request goes out while
+the reply is still missing. Any other design runs *in line*, as in XLS's interpreter: an op may
+also wait for the receives above it. It never waits for one below it.
 """
 
 from collections.abc import Sequence
@@ -16,21 +18,30 @@ from xopt.ir.node import Node, postorder
 IO = ("send", "receive")
 
 
-def waits(ops: Sequence[Node]) -> list[int]:
+def waits(ops: Sequence[Node], *, in_line: bool = False) -> list[int]:
     """Return what each op waits for, as a mask: bit `i` stands for `ops[i]`.
 
     `ops` are in the order of the text, and hold every send and receive.
     """
+    reached = reach(ops, in_line=in_line)
+    return [reached[op] & ~(1 << position) for position, op in enumerate(ops)]
+
+
+def reach(ops: Sequence[Node], *, in_line: bool = False) -> dict[Node, int]:
+    """Like `waits`, for every node under the ops. An op's mask has its own bit too."""
     own = {op: 1 << position for position, op in enumerate(ops)}
     reached: dict[Node, int] = {}
     latest: dict[tuple[str, str], Node] = {}
+    receives_above = 0
     for node in postorder(ops):
-        mask = own.get(node, 0)
+        mask = own[node] | receives_above if node in own else 0
         for operand in node.operands:
             mask |= reached[operand]
         if node.op in IO:
             end = node.op, node.attrs[1]
             mask |= reached[latest[end]] if end in latest else 0
             latest[end] = node
+        if in_line and node.op == "receive":
+            receives_above = mask
         reached[node] = mask
-    return [reached[op] & ~own[op] for op in ops]
+    return reached

@@ -27,10 +27,16 @@ class Gap(NamedTuple):
 
 
 class Problem:
-    """Constants are in no stage. What only asserts and traces need takes no time and no area."""
+    """Constants are in no stage. What only asserts and traces need takes no time and no area.
 
-    def __init__(self, entity: Entity, model: str) -> None:
-        self.entity, self.model = entity, model
+    `ahead` is what `overtakings` says of a proc.
+    """
+
+    def __init__(self, entity: Entity, model: str, ahead: Sequence[tuple[int, int]] = ()) -> None:
+        self.entity, self.model, self.ahead = entity, model, ahead
+        transfers = [node for node in entity.nodes if node.op in IO]
+        self.order = [Gap(transfers[i], transfers[j], 0) for i, j in ahead]
+        """What keeps rings from deadlock."""
         roots, first, last = roots_of(entity), list[Node](), list[Node]()
         if isinstance(entity, Function):
             first, last = [*entity.params], [*entity.effects, b.identity(entity.result)]
@@ -61,7 +67,7 @@ class Problem:
 
     def gaps(self, throughput: int) -> list[Gap]:
         """`throughput` is the most cycles between activations, or 0 for any number."""
-        gaps = [Gap(start, end, 0) for start, end in self.loops]
+        gaps = [*self.order, *(Gap(start, end, 0) for start, end in self.loops)]
         gaps += [Gap(end, start, 1 - throughput) for start, end in self.loops if throughput]
         for (op, _), nodes in self._groups().items():
             for one, other in pairwise(nodes):

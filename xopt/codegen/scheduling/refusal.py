@@ -1,6 +1,7 @@
 """Why a request cannot be met: the path in the way, and the nearest requests that work."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from itertools import islice
 
 from xopt.codegen.scheduling import bounds
@@ -49,8 +50,27 @@ def refusal(
     asked += [f"{request.period} ps a stage"] * bool(request.period)
     cause = f"`{problem.entity.name}` does not fit {' at '.join(asked) or 'a pipeline'}: {what}"
     lines = [cause, *[f"path: {' -> '.join(shown)}"] * bool(shown)]
+    lines += filter(None, [hindrance(problem, request)])
     lines += [f"this works: {' or '.join(advice)}"] * bool(advice)
     return XoptError("\n  ".join(lines), whole.entity.locate(steps[0] if steps else None))
+
+
+def hindrance(problem: Problem, request: Request) -> str | None:
+    """If the order that keeps rings from deadlock costs speed, name two ops that it ties."""
+    if not problem.order or request.stages == 1:
+        return None
+    loose = copy(problem)
+    loose.order = []
+    period = max(request.period or 0, bounds.shortest_period(loose, request) or 0)
+    stage = bounds.earliest(loose, request._replace(period=period))
+    if stage is None or bounds.earliest(problem, request._replace(period=period)) is not None:
+        return None
+    op, other, _ = next(it for it in problem.order if stage[it.early] > stage[it.late])
+    first, second = (f"the {it.op} on `{it.attrs[1]}`" for it in (op, other))
+    advice = "if it may wait for that, pass it the token"
+    if other.op == "send":
+        advice += f", and give `{other.attrs[1]}` a buffer with a registered ready"
+    return f"{first} cannot be in a later stage than {second}, or a ring could deadlock; {advice}"
 
 
 def _obstacle(whole: Problem, split: Problem, request: Request) -> tuple[str, list[Node]]:

@@ -21,6 +21,8 @@ class Schedule:
     throughput: int
     """The cycles from one activation to the next, when no channel stalls."""
     stage: Mapping[Node, int] = field(repr=False)
+    note: str | None = None
+    """Why the stages are slower than the logic would allow."""
 
     @property
     def stages(self) -> int:
@@ -41,7 +43,8 @@ class Schedule:
         ) + f", an activation every {self.throughput} cycles" * (self.throughput > 1)
         pairs = enumerate(zip(self.delays_ps, self.register_bits, strict=True))
         rows = [f"  stage {i}: {delay} ps, {bits} register bits" for i, (delay, bits) in pairs]
-        return "\n".join([heading, *rows * (self.stages > 1)])
+        notes = [f"  note: {self.note}"] if self.note else []
+        return "\n".join([heading, *rows * (self.stages > 1), *notes])
 
 
 @progress.task("scheduling")
