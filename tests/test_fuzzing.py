@@ -12,7 +12,7 @@ import xopt
 from xopt import rules
 from xopt.analysis import facts, transfer
 from xopt.cli import main
-from xopt.fuzzing import checks
+from xopt.fuzzing import functions, subject
 from xopt.fuzzing.campaign import random_package
 from xopt.fuzzing.mutants import designs, fate, mutants
 from xopt.interp import scalar
@@ -27,7 +27,7 @@ BY_NAME = {it.name: it for it in rules.built_in()}
 
 @pytest.mark.parametrize("seed", range(30))
 def test_a_quick_run_finds_nothing(seed):
-    assert list(xopt.fuzz([seed], size=10, shrink=False)) == [None]
+    assert list(xopt.fuzz([seed], size=10, kinds=["function"], shrink=False)) == [None]
 
 
 def test_designs_repeat_and_hold_every_op_of_a_function():
@@ -37,8 +37,9 @@ def test_designs_repeat_and_hold_every_op_of_a_function():
     assert str(random_package(7)) == str(packages[7])
 
 
-def first_failure(check, **options):
-    return next(filter(None, xopt.fuzz(range(200), checks=[check], size=6, **options)))
+def first_failure(check, kind="function", **options):
+    results = xopt.fuzz(range(200), kinds=[kind], checks=[check], size=6, **options)
+    return next(filter(None, results))
 
 
 @pytest.mark.parametrize(
@@ -71,7 +72,7 @@ def test_an_unsound_solver_is_found(monkeypatch):
     ],
 )  # fmt: skip
 def test_the_other_checks_can_fail(monkeypatch, check, name, fake):
-    monkeypatch.setattr(checks, name, fake)
+    monkeypatch.setattr(functions if check == "hardware" else subject, name, fake)
     assert first_failure(check, shrink=False).check == check
 
 
@@ -79,7 +80,7 @@ def test_the_other_checks_can_fail(monkeypatch, check, name, fake):
 def test_a_miscompile_is_found(monkeypatch, check):
     wrong = rules.rule("sub(x, y)")(lambda x, y: x + y)
     unchecked = lambda it, **_: xopt.optimize(it, rules=[wrong], prove=False, level=0)  # noqa: E731
-    monkeypatch.setattr(checks, "optimize", unchecked)
+    monkeypatch.setattr(subject, "optimize", unchecked)
     assert "the optimized function" in first_failure(check, shrink=False).cause
 
 

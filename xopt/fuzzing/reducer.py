@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from xopt.errors import XoptError
+from xopt.fuzzing.clocked_edits import CLOCKED_EDITORS
 from xopt.fuzzing.edits import EDITORS, Edit
 from xopt.ir.package import Package
 from xopt.ir.parser import parse
@@ -19,7 +20,7 @@ def reduce(package: Package, fails: Callable[[Package], object]) -> Package:
     before = None
     while before is not package:
         before = package
-        for editor in EDITORS:
+        for editor in (*CLOCKED_EDITORS, *EDITORS):
             edits, position, size = list(editor(package)), 0, _size(package)
             while position < len(edits):
                 smaller = _apply(edits[position], tried)

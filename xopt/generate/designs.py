@@ -101,7 +101,7 @@ class _Grower(Expressions):
     def _callee(self, types: Sequence[Type], order: Sequence[int] = ()) -> Function:
         """Return a function whose result has the last of these types."""
         ops = [op for op in self.roots if op not in _CALLS]
-        inner = _Body(self.random, [types[-1].width % 66], ops, self.numbers, self.patterns)
+        inner = Body(self.random, [types[-1].width % 66], ops, self.numbers, self.patterns)
         inner.params = [b.param(f"a{i}", type_) for i, type_ in enumerate(types)]
         for param in inner.params:
             inner.pool.setdefault(param.type, []).append(param)
@@ -112,7 +112,7 @@ class _Grower(Expressions):
         return Function(name, params, inner.pool[types[-1]][-1], keep)
 
 
-class _Body(_Grower):
+class Body(_Grower):
     """It has only the parameters that it is given."""
 
     def _param(self, type_: Type) -> Node:

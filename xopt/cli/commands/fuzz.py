@@ -18,6 +18,8 @@ def define(parser: ArgumentParser) -> None:
     add("-n", "--count", type=flags.count, default=100, metavar="N", help="designs (default: 100)")
     text = "the most expressions in a design (default: 16)"
     add("--size", type=flags.count, default=16, metavar="N", help=text)
+    text = "generate only these of: function, proc, ring, network, block"
+    add("--kinds", type=lambda it: it.split(","), metavar="A,B", help=text)
     text = "run only these checks, such as parser, optimizer or hardware"
     add("--checks", type=lambda it: it.split(","), metavar="A,B", help=text)
     text = "also apply these rules, and aim designs at them"
@@ -34,7 +36,8 @@ def run(args: Namespace) -> Exit:
     if args.output:
         args.output.mkdir(parents=True, exist_ok=True)
     seeds = range(args.seed, args.seed + args.count)
-    options = {key: vars(args)[key] for key in ("size", "checks", "rules", "shrink", "workers")}
+    keys = ("size", "kinds", "checks", "rules", "shrink", "workers")
+    options = {key: vars(args)[key] for key in keys}
     results, failures = xopt.fuzz(seeds, **options), []
     for seed in seeds:
         with progress.task(f"seed {seed}"):
