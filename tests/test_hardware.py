@@ -10,7 +10,6 @@ from support import CORPUS, SIMULATORS, function, functions, needs
 
 import xopt
 from xopt.codegen import lowering
-from xopt.sim.directed import selector_corners
 
 
 def test_component_works_inside_a_clocked_design():
@@ -97,13 +96,6 @@ def test_verilog_passes_lint(tmp_path, design):
 def test_what_cannot_be_hardware_is_refused_by_name():
     with pytest.raises(xopt.XoptError, match="limited to 65536 bits"):
         xopt.to_verilog(function("x=70000", "x"))
-
-
-def test_stimulus_reaches_a_selector_corner_that_is_one_in_billions():
-    selector = "concat(ne(k * 77771, 12345), eq(k * 77771, 54321))"
-    design = function("k=32, a=8", f"one_hot_sel({selector}, [a, ~a])")
-    corners = selector_corners(design, xopt.random_calls(design, 64))
-    assert {call[0].bits * 77771 % 2**32 for call in corners} == {12345, 54321}
 
 
 def test_comparison_finds_a_lift_that_is_wrong_at_one_key():

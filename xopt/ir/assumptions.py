@@ -72,6 +72,9 @@ class Assumptions:
         return any(_stands_for(node, text) for text in self.conditions)
 
 
+NONE = Assumptions()
+
+
 def _stands_for(node: Node, text: str) -> bool:
     is_same = node.op == "assert" and node.attrs[0] == _MESSAGE + text
     return is_same and (node.attrs[1] or "").startswith(_LABEL)

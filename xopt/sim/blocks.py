@@ -5,9 +5,11 @@ from xopt.codegen.options import DEFAULTS, CodegenOptions
 from xopt.interp.blocks import block_run, port_rows, random_rows
 from xopt.interp.procs import Streams
 from xopt.interp.program import affordable_steps
+from xopt.ir.assumptions import Assumptions
 from xopt.ir.package import Package
 from xopt.sim.results import ClockedSimulation, Comparison, moments, port_mismatch
 from xopt.sim.simulators import MOST_CYCLES, affordable_cycles, interpret, pick_simulator, run
+from xopt.sim.stimulus.blocks import RowStimulus
 
 
 def simulate_block(
@@ -44,35 +46,48 @@ def compare_blocks(
     cycles: int | None,
     simulator: str,
     seed: int,
+    assumptions: Assumptions,
 ) -> Comparison:
     designs = {"before": before, "after": after}
     circuit = before.module.circuit
-    if inputs is None:
-        rows = random_rows(circuit, max(affordable_steps(len(circuit.nodes)), cycles or 0), seed)
-    else:
-        rows = port_rows(circuit, inputs, cycles)
-        cycles = len(rows)
+    source, notes = RowStimulus(before.simulated.circuit, assumptions), []
+    given = None if inputs is None else port_rows(circuit, inputs, cycles)
+    cycles = cycles if given is None else len(given)
     simulator = pick_simulator(simulator, [before, after], cycles)
     if cycles is None:
         cycles = min(affordable_cycles(simulator, [before, after]), MOST_CYCLES)
+    if given is None:
+        count = max(affordable_steps(len(circuit.nodes)), cycles)
+        runs = source.directed(random_rows(circuit, count, seed), cycles)
+    else:
+        runs = [source.given(given)]
+        if len(runs[0]) < len(given):
+            notes.append(f"stopped in cycle {len(runs[0])}, which breaks the assumptions")
     order = [list(circuit.inputs).index(port) for port in after.module.circuit.inputs]
-    driven = {"before": rows, "after": [[row[i] for i in order] for row in rows]}
-    model = {side: interpret(it, driven[side]) for side, it in designs.items()}
-    if differing := port_mismatch(before, model):
-        cycles = differing.cycle + 1
+    drives = [{"before": rows, "after": [[row[i] for i in order] for row in rows]} for rows in runs]
+    models = [{side: interpret(designs[side], drive[side]) for side in designs} for drive in drives]
+    # The hardware takes the first run, unless the interpreter saw a difference that it can show.
+    driven, model = drives[0], models[0]
+    for drive, traces in zip(drives, models, strict=True):
+        if differing := port_mismatch(before, traces):
+            driven, model, cycles = drive, traces, differing.cycle + 1
+            break
     waves = {side: run(it, driven[side][:cycles], simulator) for side, it in designs.items()}
     found = [port_mismatch(before, waves)]
     for side, it in designs.items():
         found.append(port_mismatch(it, {f"{side}, interpreted": model[side], side: waves[side]}))
     failed = [
-        {it.text for _, it in moments(trace) if it.kind == "assert"} for trace in model.values()
+        {text for traces in models for _, (kind, text) in moments(traces[side]) if kind == "assert"}
+        for side in designs
     ]
     return Comparison(
-        vectors=len(rows),
+        vectors=sum(map(len, runs)),
         cycles=len(waves["after"].rows),
         simulator=simulator,
         mismatch=next(filter(None, found), None),
         failed_asserts=tuple(sorted(failed[0] & failed[1])),
+        notes=tuple(notes),
+        coverage=source.goals.coverage(),
         waves=waves,
         _hardware=after,
     )

@@ -7,6 +7,7 @@ from xopt.codegen.hardware import Design, Hardware
 from xopt.codegen.options import DEFAULTS, CodegenOptions
 from xopt.errors import XoptError
 from xopt.interp.procs import Streams
+from xopt.ir.assumptions import NONE, Assumptions
 from xopt.ir.interfaces import check_same_interface
 from xopt.ir.package import Function, Package, Proc
 from xopt.sim.blocks import compare_blocks
@@ -65,12 +66,16 @@ def compare_hardware(
     simulator: str,
     seed: int,
     same_ticks: bool = False,
+    assumptions: Assumptions = NONE,
 ) -> Comparison:
+    """`before` must hold the asserts of the `assumptions`."""
     top = before.top
     if (inputs if isinstance(top, Function) else calls) is not None:
         raise XoptError("a function takes `calls`, and a proc or block takes `inputs`")
     if isinstance(top, Function):
-        return compare_functions(before, after, calls, cycles, simulator, seed)
+        return compare_functions(before, after, calls, cycles, simulator, seed, assumptions)
     if isinstance(top, Proc):
-        return compare_procs(before, after, inputs, cycles, simulator, seed, same_ticks=same_ticks)
-    return compare_blocks(before, after, inputs, cycles, simulator, seed)
+        return compare_procs(
+            before, after, inputs, cycles, simulator, seed, assumptions, same_ticks=same_ticks
+        )
+    return compare_blocks(before, after, inputs, cycles, simulator, seed, assumptions)

@@ -8,11 +8,12 @@ from xopt.codegen.options import DEFAULTS, CodegenOptions
 from xopt.interp.interpreter import evaluate, typed_calls
 from xopt.interp.outcome import Outcome, first_difference
 from xopt.interp.stimulus import random_calls
+from xopt.ir.assumptions import Assumptions
 from xopt.ir.package import Function
 from xopt.ir.values import Call, Nested, Value
-from xopt.sim.directed import selector_corners
 from xopt.sim.results import PORTS, Comparison, Mismatch, Simulation, inputs_at
 from xopt.sim.simulators import MOST_CYCLES, affordable_cycles, pick_simulator, run
+from xopt.sim.stimulus.functions import CallStimulus
 from xopt.sim.waveform import Trace
 
 VECTORS = 4096
@@ -97,18 +98,23 @@ def compare_functions(
     cycles: int | None,
     simulator: str,
     seed: int,
+    assumptions: Assumptions,
 ) -> Comparison:
     designs = {"before": before, "after": after}
     function = before.package.function()
+    source, notes = CallStimulus(function, assumptions), []
     if calls is None:
-        stimulus = random_calls(function, max(VECTORS, cycles or 0), seed)
-        stimulus = selector_corners(function, stimulus) + stimulus
+        stimulus = source.directed(random_calls(function, max(VECTORS, cycles or 0), seed))
     else:
-        stimulus = typed_calls(function, calls)
+        stimulus = source.given(given := typed_calls(function, calls))
+        if left_out := len(given) - len(stimulus):
+            notes.append(f"left out {left_out} of the given calls, which break the assumptions")
         cycles = len(stimulus) if cycles is None else cycles
     simulator = pick_simulator(simulator, [before, after], cycles)
     if cycles is None:
         cycles = min(affordable_cycles(simulator, [before, after]), MOST_CYCLES)
+        if 0 < cycles < source.leading:
+            notes.append(f"the hardware would need --cycles {source.leading} to reach as much")
     vectors = len(stimulus)
     model = {side: evaluate(it.package.function(), stimulus) for side, it in designs.items()}
     pairs = list(zip(*model.values(), strict=True))
@@ -138,6 +144,8 @@ def compare_functions(
         mismatch=next(filter(None, found), None),
         failed_asserts=tuple(failed),
         compared=PORTS if same_latency else "the stream of results",
+        notes=tuple(notes),
+        coverage=source.goals.coverage(),
         waves=waves,
         _hardware=after,
     )

@@ -1,6 +1,6 @@
 """The hardware of a network of procs: its streams, and those of two designs side by side."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from xopt.codegen.hardware import Hardware
@@ -12,10 +12,10 @@ from xopt.interp.streams import (
     Difference,
     Flat,
     Reference,
-    random_streams,
     reference_difference,
     stream_difference,
 )
+from xopt.ir.assumptions import Assumptions
 from xopt.ir.network import Network
 from xopt.ir.package import Package
 from xopt.sim.results import (
@@ -28,6 +28,7 @@ from xopt.sim.results import (
     port_mismatch,
 )
 from xopt.sim.simulators import MOST_CYCLES, affordable_cycles, pick_simulator, run
+from xopt.sim.stimulus.procs import StreamStimulus
 from xopt.sim.traffic import Episode, Traffic
 from xopt.sim.waveform import Trace
 
@@ -118,6 +119,7 @@ def compare_procs(
     cycles: int | None,
     simulator: str,
     seed: int,
+    assumptions: Assumptions,
     *,
     same_ticks: bool,
 ) -> Comparison:
@@ -132,17 +134,25 @@ def compare_procs(
         simulator = pick_simulator(simulator, [before, after], None)
         cycles = min(affordable_cycles(simulator, [before, after]), MOST_CYCLES)
     ticks = max(ticks, cycles or 0)
-    spare = random_streams(network, ticks, seed + 1)
-    flat = (
-        random_streams(network, ticks, seed) if inputs is None else typed_streams(network, inputs)
-    )
-    ticks = max([ticks, *map(len, flat.values())])
-    references = [Reference(it, flat, spare, ticks) for it in networks.values()]
-
-    sides = {
-        side: _Side(networks[side], *_exercise(hardware, reference, spare, cycles, seed))
-        for (side, hardware), reference in zip(designs.items(), references, strict=True)
-    }
+    source, notes = StreamStimulus(before, network, assumptions), []
+    spare = source.random(ticks, seed + 1)
+    if inputs is None:
+        runs = source.directed(ticks, cycles or 0, seed)
+    else:
+        flat = typed_streams(network, inputs)
+        ticks = max([ticks, *map(len, flat.values())])
+        runs = [source.given(flat, ticks)]
+        if runs[0].ticks < ticks:
+            notes.append(f"stopped in tick {runs[0].ticks}, which breaks the assumptions")
+    pairs = [
+        [Reference(each, flat, spare, count) for each in networks.values()] for flat, count in runs
+    ]
+    # The hardware takes the first run, unless the interpreter saw a difference that it can show.
+    differing = ((pair, seen) for pair in pairs if (seen := reference_difference(*pair)))
+    references, difference = next(differing, (pairs[0], None))
+    sides = _play_sides(designs, references, source, spare, cycles, seed)
+    for episode in sides["before"].episodes if network.timing_dependent else ():
+        source.replayed(episode.inputs, len(sides["before"].model.rows), episode.samples)
     simulator = pick_simulator(simulator, [before, after], len(sides["after"].model.rows))
     found: list[Mismatch | None] = []
     waves = {}
@@ -153,26 +163,49 @@ def compare_procs(
     if lockstep:  # events may be in different stages; the interpreter compares those
         quiet = {side: it._replace(events=[()] * len(it.rows)) for side, it in waves.items()}
         found.append(port_mismatch(before, quiet))
-    notes: list[str] = []
     found += _stream_mismatches(sides, spare, notes, same_ticks)
-    if difference := reference_difference(*references):
+    if difference:
         found.append(_mismatch(difference, ("before", "after"), None))
-    if references[0].deadlock:
-        notes.append(f"deadlock in the design as given: {references[0].deadlock}")
-    failed = [
-        text for kind, text in references[0].events & references[1].events if kind == "assert"
+    originals = [original for original, _ in pairs]
+    notes += [
+        f"deadlock in the design as given: {one.deadlock}" for one in originals if one.deadlock
     ]
+    failed = {text for x, y in pairs for kind, text in x.events & y.events if kind == "assert"}
+    done = sum(original.ticks for original in originals)
+    ended_early = (one.ticks < plan.ticks for one, plan in zip(originals, runs, strict=True))
     return Comparison(
-        vectors=references[0].ticks,
+        vectors=done,
         cycles=len(waves["after"].rows),
         simulator=simulator,
         mismatch=next(filter(None, found), None),
         failed_asserts=tuple(sorted(failed)),
         compared=PORTS if lockstep else STREAMS,
         notes=tuple(dict.fromkeys(notes)),
+        coverage=source.goals.coverage(),
+        at_rest=inputs is None and done <= ticks // 2 and all(ended_early),
         waves=waves,
         _hardware=after,
     )
+
+
+def _play_sides(
+    designs: Mapping[str, Hardware],
+    references: Sequence[Reference],
+    source: StreamStimulus,
+    spare: Flat,
+    cycles: int | None,
+    seed: int,
+) -> dict[str, _Side]:
+    """Under stalls, an assumed assert may fire after all. The run then ends well before that."""
+    while True:
+        sides = {
+            side: _Side(own.runtime.network, *_exercise(hardware, own, spare, cycles, seed))
+            for (side, hardware), own in zip(designs.items(), references, strict=True)
+        }
+        events = (moment for side in sides.values() for moment in moments(side.model))
+        if not (broken := [time for time, event in events if source.is_premise(event)]):
+            return sides
+        cycles = min(broken) * 3 // 4
 
 
 def _exercise(

@@ -11,6 +11,7 @@ from xopt.ir.types import UNIT
 from xopt.ir.values import Call, Value, format_call, format_channels
 from xopt.sim.testbench import testbench
 from xopt.sim.waveform import Trace, to_vcd
+from xopt.steering.goals import Coverage
 
 PORTS, STREAMS = "every port on every cycle", "each channel's stream"
 
@@ -83,6 +84,9 @@ class Comparison(_Recorded):
     compared: str = PORTS
     """What had to be equal in the two designs' hardware."""
     notes: tuple[str, ...] = ()
+    coverage: Coverage = field(default_factory=Coverage)
+    at_rest: bool = False
+    """Whether the procs had stopped changing, so that more ticks would have shown nothing."""
 
     def to_json(self) -> dict[str, Any]:
         mismatch = self.mismatch and self.mismatch._asdict() | {
@@ -96,17 +100,22 @@ class Comparison(_Recorded):
             "mismatch": mismatch,
             "failed_asserts": list(self.failed_asserts),
             "notes": list(self.notes),
+            "coverage": self.coverage.to_json(),
+            "at_rest": self.at_rest,
         }
 
     def summary(self) -> str:
         lines = [f"assert fired in both designs: {message}" for message in self.failed_asserts]
         unit = {"fn": "vectors", "proc": "ticks", "block": "cycles"}[self._hardware.top.keyword]
-        done = f"{self.vectors} {unit} in the interpreter, {self.cycles} cycles in {self.simulator}"
+        done = f"{self.vectors} {unit} in the interpreter"
+        done += " (after which nothing changes)" * self.at_rest
+        done += f", {self.cycles} cycles in {self.simulator}"
         if not self.cycles:
             done += " (too slow for this design; install Verilator, or give --cycles)"
         elif self._hardware.module.circuit.clock:
             done += f", comparing {self.compared}"
-        return "\n".join([*lines, *self.notes, str(self.mismatch or f"no mismatch: {done}")])
+        lines += [*self.coverage.lines(), *self.notes]
+        return "\n".join([*lines, str(self.mismatch or f"no mismatch: {done}")])
 
 
 def port_mismatch(hardware: Hardware, sides: Mapping[str, Trace]) -> Mismatch | None:

@@ -1,0 +1,1 @@
+"""A comparison's stimulus: random, within the assumptions, and steered to what it misses."""
