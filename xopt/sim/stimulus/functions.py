@@ -46,8 +46,8 @@ class CallStimulus:
         goals, params, finder = self.goals, self._flat.params, Finder()
         calls = allowed_calls(params, self._premise, random)
         common = self._watch(calls[:_FIRST_LOOK])
-        rare = self._watch(calls[_FIRST_LOOK:])
         goals.rule_out_constants()
+        rare = self._watch(calls[_FIRST_LOOK:])
         goals.rule_out_by_solver(finder, self._premise)
         goals.start_steering()
         solved: list[Call] = []
