@@ -1,5 +1,6 @@
 """What the tests share."""
 
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -96,3 +97,9 @@ def optimized(function, **options):
 
 
 ADD = str(xopt.Package.of(function("x=8, y=8", "x + y")))
+
+
+def header(verilog):
+    """The first module's name and ports, as `m(a, b)`."""
+    name, ports = re.search(r"(?s)^module (\w+)\((.*?)\);", verilog, re.MULTILINE).groups()
+    return f"{name}({', '.join(port.split()[-1] for port in ports.split(','))})"

@@ -5,7 +5,7 @@ from random import Random
 
 import pytest
 from procs import numbers
-from support import SIMULATORS, needs
+from support import SIMULATORS, header, needs
 
 import xopt
 
@@ -65,7 +65,7 @@ def test_build_compares_every_port_and_a_wrong_block_is_a_mismatch():
         None,
         "every port on every cycle",
     )
-    assert "module delayed(clk, rst, step, n, late);" in built.verilog
+    assert header(built.verilog) == "delayed(clk, rst, step, n, late)"
     wrong = xopt.parse(
         COUNTER.replace("register_write(got,", "register_write(got, load_enable=step,")
     )
@@ -137,7 +137,7 @@ def test_a_fifo_behaves_like_a_list(depth, mode):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (COUNTER.replace("output_port(now,", "output_port(more,").replace("literal(value=1)", "zero_ext(step, new_bit_count=4)").replace("b: () = instantiation_input(step", "low: bits[1] = or_reduce(got)\nb: () = instantiation_input(low"), "combinational loop through inner.n -> inner.n"),
+        (COUNTER.replace("output_port(now,", "output_port(more,").replace("literal(value=1)", "zero_ext(step, new_bit_count=4)").replace("b: () = instantiation_input(step", "low: bits[1] = or_reduce(got)\nb: () = instantiation_input(low"), "combinational loop through inner__step -> inner__n -> inner.n"),
         (COUNTER.replace("b: () = inst", "// "), "instantiation `inner` has nothing connected to its input `step`"),
         (COUNTER.replace('port="rst"', 'port="n"'), "the reset `n` is no input of bits"),
     ],

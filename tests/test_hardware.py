@@ -9,7 +9,7 @@ from amaranth.sim import Simulator
 from support import CORPUS, SIMULATORS, function, functions, needs
 
 import xopt
-from xopt.codegen import lowering
+from xopt.codegen import component
 
 
 def test_component_works_inside_a_clocked_design():
@@ -43,8 +43,15 @@ fn f.g(wire: bits[4], out: bits[4], a.b: bits[4], a_b: bits[4], t: token, __x: b
 
 def test_verilog_has_xls_ports_and_the_ir_names():
     text = xopt.to_verilog(xopt.parse(AWKWARD_NAMES).function())
-    assert "module f_g(wire_, out__1, a_b, a_b__1, __x, out);" in text
-    assert {"always_", "xor_7", "logic_"} <= set(re.findall(r"wire \[3:0\] (\w+);", text))
+    assert re.findall(r"put wire .*?(\w+),?\n", text) == [
+        "wire_",
+        "out__1",
+        "a_b",
+        "a_b__1",
+        "__x",
+        "out",
+    ]
+    assert "wire [3:0] always_ = wire_ + out__1;" in text
 
 
 def test_long_concatenations_are_wrapped():
@@ -53,7 +60,7 @@ def test_long_concatenations_are_wrapped():
 
 def test_a_module_name_stays_a_name():
     text = xopt.to_verilog(function("x=1", "x"), "1 m(); endmodule")
-    assert "module _1_m____endmodule(x, out);" in text
+    assert "module _1_m____endmodule(\n" in text
 
 
 @pytest.mark.parametrize("simulator", SIMULATORS[:2])
@@ -89,7 +96,7 @@ def test_wide_ports_simulate(simulator):
 )
 def test_verilog_passes_lint(tmp_path, design):
     (tmp_path / "alu.v").write_text(xopt.to_verilog(design))
-    command = ["verilator", "--lint-only", "-Wno-WIDTH", "alu.v"]
+    command = ["verilator", "--lint-only", "-Wall", "-Wno-DECLFILENAME", "alu.v"]
     assert subprocess.run(command, cwd=tmp_path, check=False).returncode == 0
 
 
@@ -108,7 +115,7 @@ def test_comparison_finds_a_lift_that_is_wrong_at_one_key():
 
 
 def test_comparison_holds_the_hardware_to_the_interpreter(monkeypatch):
-    monkeypatch.setitem(lowering.LOWERINGS, "add", lambda it, n, x, y: x | y)
+    monkeypatch.setitem(component.OPERATORS, "add", lambda n, x, y: x | y)
     design = function("x=8, y=8", "x + y")
     mismatch = xopt.compare(design, design, simulator="amaranth", cycles=20).mismatch
     assert list(mismatch.values) == ["before, interpreted", "before"]

@@ -6,7 +6,7 @@ from itertools import product
 from random import Random
 
 import pytest
-from support import CORPUS, SIMULATORS, function, needs, recorded, results
+from support import CORPUS, SIMULATORS, function, header, needs, recorded, results
 
 import xopt
 from xopt import CodegenOptions
@@ -173,7 +173,9 @@ def test_a_reset_in_mid_run_loses_what_is_under_way(simulator, low, asynchronous
     comparison = xopt.compare(design, design, cycles=40, simulator=simulator, options=options)
     assert (comparison.mismatch, comparison.failed_asserts) == (None, ("zero",))
     assert comparison.waves["after"].column("rst").count(not low) == 2
-    assert ("posedge clk, negedge rst" in xopt.to_verilog(design, options=options)) == asynchronous
+    assert (
+        "posedge clk or negedge rst" in xopt.to_verilog(design, options=options)
+    ) == asynchronous
 
 
 def test_a_valid_signal_that_ignores_reset_is_a_mismatch(monkeypatch):
@@ -205,7 +207,7 @@ def test_the_testbench_passes_the_design_and_fails_another(tmp_path):
     )
     built = xopt.build(xopt.Package.of(right), options=options, cycles=20)
     assert built.comparison.mismatch is None
-    assert "module f(clk, rst, go, p_0, p_1_1, y, out_0, out_1, done);" in built.verilog
+    assert header(built.verilog) == "f(clk, rst, go, p_0, p_1_1, y, out_0, out_1, done)"
     (tmp_path / "tb.v").write_text(built.comparison.testbench())
     for text, code, said in (
         (built.verilog, 0, "PASS"),

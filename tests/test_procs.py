@@ -5,7 +5,7 @@ from random import Random
 
 import pytest
 from procs import network, numbers, play, random_proc, recorded
-from support import CORPUS, SIMULATORS, cases, needs
+from support import CORPUS, SIMULATORS, cases, header, needs
 
 import xopt
 from xopt import CodegenOptions
@@ -198,8 +198,9 @@ def test_single_value_channels_have_no_handshake():
       shown = send(x_t, x_d, channel=last)
     }""")  # fmt: skip
     options = CodegenOptions(reset="rst", pipeline_stages=2)
-    assert "module m(clk, rst, a, a_vld, gain, y_rdy, a_rdy, y, y_vld, last);" in xopt.to_verilog(
-        package, options=options
+    assert (
+        header(xopt.to_verilog(package, options=options))
+        == "m(clk, rst, a, a_vld, gain, y_rdy, a_rdy, y, y_vld, last)"
     )
     inputs, expected = {"a": [1, 2, 5], "gain": [3]}, {"y": [3, 6, 15], "last": [5]}
     assert numbers(xopt.evaluate_procs(package, inputs)) == expected
@@ -217,8 +218,9 @@ def test_single_value_channels_have_no_handshake():
 
 def test_a_stateless_proc_can_be_combinational():
     options = CodegenOptions(generator="combinational", streaming_channel_valid_suffix="_valid")
-    assert "module m(a, a_valid, y_rdy, a_rdy, y, y_valid);" in xopt.to_verilog(
-        network("a in; y out", RELAY), options=options
+    assert (
+        header(xopt.to_verilog(network("a in; y out", RELAY), options=options))
+        == "m(a, a_valid, y_rdy, a_rdy, y, y_valid)"
     )
     with pytest.raises(xopt.XoptError, match="needs the register"):
         xopt.to_verilog(recorded(CORPUS / "procs" / "gcd_fsm")[0], options=options)

@@ -6,7 +6,9 @@ from support import SIMULATORS, cases, function, needs, random_design, recorded,
 import xopt
 from xopt import builder as b
 from xopt.analysis.transfer import Analysis
-from xopt.codegen.lowering import LOWERINGS
+from xopt.codegen import component
+from xopt.codegen.lowering.ops import EXPANSIONS
+from xopt.codegen.verilog import expressions
 from xopt.generate.expressions import OPERATORS
 from xopt.interp import scalar
 from xopt.ir.inline import inline
@@ -26,7 +28,9 @@ def z3_agrees(function, call, result):
 
 
 def test_every_pure_op_has_all_three_semantics():
-    assert scalar.MEANINGS.keys() == ENCODERS.keys() == LOWERINGS.keys() == PURE
+    assert scalar.MEANINGS.keys() == ENCODERS.keys() == PURE
+    assert expressions.OPERATORS.keys() == {*component.OPERATORS, "array_index"}
+    assert {*EXPANSIONS, *expressions.OPERATORS, "after_all"} == PURE
 
 
 @cases("ops", "designs", "lifting", "missed", "traps")

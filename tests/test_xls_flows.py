@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from procs import numbers
-from support import ROOT, function, needs
+from support import ROOT, function, header, needs
 
 import xopt
 
@@ -138,9 +138,8 @@ def test_names_that_are_keywords_or_collide_stay_correct():
         xopt.parse(text), options=xopt.CodegenOptions(reset="input", pipeline_stages=2), cycles=40
     )
     assert built.comparison.mismatch is None
-    assert (
-        "(clk, input_, samples, samples_vld, clk__1, samples_vld_rdy, samples_rdy, samples_vld__1, samples_vld_vld);"
-        in built.verilog
+    assert header(built.verilog).endswith(
+        "(clk, input_, samples, samples_vld, clk__1, samples_vld_rdy, samples_rdy, samples_vld__1, samples_vld_vld)"
     )
 
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from xopt.codegen.component import refuse_wide_values
 from xopt.codegen.hardware import Hardware
+from xopt.codegen.lowering.circuit import refuse_wide_values
 from xopt.codegen.options import DEFAULTS, CodegenOptions
 from xopt.codegen.scheduling.schedule import Schedule
 from xopt.interp.procs import Streams

@@ -48,6 +48,8 @@ def define(parser: ArgumentParser) -> None:
     switch("reset-active-low", "reset while the port is 0")
     switch("reset-asynchronous", "reset without waiting for the clock")
     switch("reset-data-path", "leave the pipeline's data registers out of the reset")
+    switch("idle-in-reset", "hold each valid and ready output low during reset")
+    switch("initial-values", "give registers no value at power-up")
     add("--max-trace-verbosity", type=flags.count, metavar="N", help="of the Verilog's traces")
 
 

@@ -1,5 +1,8 @@
 """Channels as hardware: FIFOs between procs, and ports with their flops at the boundary."""
 
+from copy import copy
+
+from xopt.codegen.datapath import handshake
 from xopt.codegen.hints import ChannelHints
 from xopt.codegen.interface import ChannelPorts
 from xopt.codegen.options import CodegenOptions
@@ -7,7 +10,7 @@ from xopt.ir import builder as b
 from xopt.ir import fifo
 from xopt.ir.fifo import Fifo, Stream
 from xopt.ir.netlist import OFF, ON, Netlist, choose, zero
-from xopt.ir.network import Channel
+from xopt.ir.network import IO, Channel, Instance
 from xopt.ir.types import BIT, TOKEN
 
 _BUFFERS = {
@@ -29,6 +32,21 @@ class Channels:
 
     def end(self, channel: Channel, side: str) -> Stream:
         return self._ends[channel, side]
+
+    def through_ports(self, instance: Instance) -> "Channels":
+        """Return the channels as a proc sees them from within the netlist's current module."""
+        inside, net = copy(self), self.net
+        inside._ends = {}
+        for op in (it for it in instance.proc.nodes if it.op in IO):
+            if (end := (instance.channel(op), op.op)) not in inside._ends:
+                along, against = (
+                    (net.leave, net.enter) if op.op == "send" else (net.enter, net.leave)
+                )
+                name, (data, valid, ready) = op.attrs[1], self._ends[end]
+                inside._ends[end] = Stream(
+                    along(name, data), along(f"{name}_vld", valid), against(f"{name}_rdy", ready)
+                )
+        return inside
 
     def is_prompt(self, channel: Channel) -> bool:
         """Whether its ready is known before its receiver has seen the sender's other offers."""
@@ -104,7 +122,7 @@ class Channels:
             push = Stream(net.input(data, channel.type), net.input(valid, BIT), taken)
             pop = self._open(channel, "receive")
             if ready:
-                net.outputs[ready] = taken
+                net.outputs[ready] = handshake(net, taken, options)
             else:
                 net.probes["ready", channel.name] = taken
                 message = f"a value on `{channel.name}` came when the proc could not take it"
@@ -112,7 +130,7 @@ class Channels:
         else:
             push, pop = self._open(channel, "send"), fifo.stream(net, channel.name, channel.type)
             pop = pop._replace(ready=net.input(ready, BIT) if ready else ON)
-            net.outputs |= {data: pop.data, valid: pop.valid}
+            net.outputs |= {data: pop.data, valid: handshake(net, pop.valid, options)}
         storage = fifo.connect(
             net,
             channel.name,

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from xopt.codegen.options import CodegenOptions
 from xopt.ir.circuit import Reset
 from xopt.ir.naming import node_names
-from xopt.ir.netlist import Netlist, zero
+from xopt.ir.netlist import OFF, Netlist, all_of, unless, zero
 from xopt.ir.node import Node
 from xopt.ir.package import Entity
 
@@ -14,6 +14,11 @@ def reset_of(options: CodegenOptions) -> Reset | None:
     if not options.reset:
         return None
     return Reset(options.reset, options.reset_active_low, options.reset_asynchronous)
+
+
+def handshake(net: Netlist, signal: Node, options: CodegenOptions) -> Node:
+    """Return what a valid or ready port shows of its signal."""
+    return all_of(signal, unless(net.resetting or OFF)) if options.idle_in_reset else signal
 
 
 class Datapath:
@@ -40,7 +45,10 @@ class Datapath:
     def copy(self, node: Node) -> Node:
         """Return the node on its operands as its own stage sees them."""
         operands = [self.read(operand, node) for operand in node.operands]
-        return self.net.copy(node, operands, self.entity, self.prefix)
+        copy = self.net.copy(node, operands, self.entity, self.prefix)
+        if node in self.stage:
+            self.net.stages[copy] = self.stage[node]
+        return copy
 
     def read(self, node: Node, reader: Node) -> Node:
         copies = self.copies[node]
@@ -51,6 +59,7 @@ class Datapath:
         for crossed in range(self.stage[node] + len(copies) - 1, self.stage[reader]):
             self.net.grow(1)
             wire = self.net.wire(f"{self.prefix}p{crossed}_{self._names[node]}", node.type)
+            self.net.stages[wire] = crossed
             copies.append(
                 self.net.load(wire, copies[-1], self.advances[crossed], reset=self._resets)
             )

@@ -4,6 +4,8 @@ import re
 
 from xopt.codegen.identifiers import identifier
 from xopt.errors import XoptError
+from xopt.ir import builder as b
+from xopt.ir.circuit import Circuit
 from xopt.ir.naming import Uniquifier
 from xopt.ir.package import Function
 from xopt.ir.scanner import Scanner, Source
@@ -25,6 +27,14 @@ def port_names(function: Function) -> list[str]:
     """Return the wrapper's name for each parameter, and last for the result."""
     unique = Uniquifier()
     return [unique(identifier(name)) for name in (*function.param_names, "return")]
+
+
+def model(function: Function) -> Circuit:
+    """Return what stands in for the wrapper in a simulation: the function's own body."""
+    *ports, result = port_names(function)
+    params = [b.param(port, it.type) for port, it in zip(ports, function.params, strict=True)]
+    inputs, outputs = dict(zip(ports, params, strict=True)), {result: b.invoke(function, *params)}
+    return Circuit(name=function.name, inputs=inputs, outputs=outputs).with_models()
 
 
 def wrapper(function: Function, module: str) -> str:

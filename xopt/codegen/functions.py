@@ -2,7 +2,7 @@
 
 from typing import cast
 
-from xopt.codegen.datapath import Datapath, reset_of
+from xopt.codegen.datapath import Datapath, handshake, reset_of
 from xopt.codegen.interface import Elaborated, refuse_long_loops
 from xopt.codegen.options import CodegenOptions
 from xopt.codegen.pipelining import pipeline
@@ -55,6 +55,7 @@ def _pipeline(function: Function, options: CodegenOptions, model: str) -> Elabor
     valid = [net.input(valid_in, BIT) if valid_in else ON]
     for at in range(latency):
         valid.append(net.load(net.wire(f"p{at}_valid"), valid[-1]) if valid_in else ON)
+        net.stages[valid[-1]] = at
     datapath = Datapath(net, problem.entity, stage, valid, options)
     for node in postorder([*function.params, *ends]):
         if node.op == "param":
@@ -66,6 +67,6 @@ def _pipeline(function: Function, options: CodegenOptions, model: str) -> Elabor
                 datapath.define(node, b.flat_literal(0, node.type))
     net.outputs[out] = datapath.read(result.operands[0], result)
     if valid_out:
-        net.outputs[valid_out] = valid[-1]
+        net.outputs[valid_out] = handshake(net, valid[-1], options)
     schedules, scheduled = {function.name: plan}, cast(Function, problem.entity)
     return Elaborated(net.finish(), schedules, latency, valid_in, valid_out, scheduled=scheduled)

@@ -1,6 +1,7 @@
 """The hardware of any design."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -11,11 +12,13 @@ from xopt.codegen.component import CircuitComponent
 from xopt.codegen.functions import elaborate_function
 from xopt.codegen.identifiers import identifier
 from xopt.codegen.interface import Elaborated, refuse_long_loops
+from xopt.codegen.lowering.circuit import refuse_wide_values, signals_of
 from xopt.codegen.options import DEFAULTS, CodegenOptions
+from xopt.codegen.ports import Pinout
 from xopt.codegen.procs import elaborate_procs
 from xopt.codegen.scheduling.schedule import Schedule
 from xopt.codegen.signature import signature
-from xopt.codegen.verilog import VerilogModule
+from xopt.codegen.verilog.file import VerilogModule
 from xopt.errors import XoptError, check_choice
 from xopt.ir.blocks import flatten
 from xopt.ir.network import Network
@@ -45,7 +48,7 @@ def to_component(
     """
     hardware = Hardware(design, target=target, options=options)
     circuit, split = hardware.elaborated.circuit.with_models(), options.split_tuple_ports
-    return CircuitComponent(circuit, hardware.name, target, split=split, standalone=False)
+    return CircuitComponent(circuit, target, split=split, standalone=False)
 
 
 class Hardware:
@@ -62,10 +65,16 @@ class Hardware:
         check_choice("target", target, TARGETS)
         self.package = design if isinstance(design, Package) else Package.of(design)
         self.top = self.package.entity()
-        self.name = identifier(module_name or self.top.name)
         self.target, self.options = target, options
         self.elaborated = self._elaborate()
-        self.module = VerilogModule(self.elaborated.circuit, self.name, target, options)
+        circuit = self.elaborated.circuit
+        refuse_wide_values(circuit, signals_of(circuit))
+        self.name = identifier(module_name or self.top.name)
+        # Verilator refuses a top module that has the name of one of its ports.
+        ports = () if module_name else Pinout(circuit, split=options.split_tuple_ports).names
+        while self.name in ports:
+            self.name += "_top"
+        self.module = VerilogModule(circuit, self.name, target, options, self.package.files)
 
     @property
     def verilog(self) -> str:
@@ -92,12 +101,12 @@ class Hardware:
 
     @cached_property
     def simulated(self) -> VerilogModule:
-        """The module, with each foreign function's body in place of the user's Verilog."""
-        if not self.module.component.ir_foreign:
+        """The module with initial values, and each foreign function's body for its Verilog."""
+        calls_out = any(node.op == "invoke" for node in self.elaborated.circuit.nodes)
+        if self.options.initial_values and not calls_out:
             return self.module
-        return VerilogModule(
-            self.module.circuit.with_models(), self.name, self.target, self.options
-        )
+        options = replace(self.options, initial_values=True)
+        return replace(self.module, options=options, with_models=calls_out)
 
     def _elaborate(self) -> Elaborated:
         top, options = self.top, self.options
@@ -114,6 +123,7 @@ class Hardware:
             "--clock-period-ps": options.clock_period_ps,
             "--input-valid-signal": options.input_valid_signal,
             "--reset": foreign_reset,
+            "--idle-in-reset": options.idle_in_reset,
         }
         for flag in (flag for flag, value in given.items() if value):
             cause = f"{flag} does not apply to a block, which has its own registers and ports"

@@ -47,6 +47,10 @@ class CodegenOptions:
     """Let a stage end inside a slow op, such as a multiplier. XLS has no such flag."""
     split_tuple_ports: bool = False
     """Give each element of a tuple a port of its own. XLS has no such flag."""
+    initial_values: bool = True
+    """Give registers a value at power-up, which can hide a missing reset. XLS has no such flag."""
+    idle_in_reset: bool = False
+    """Hold each valid and ready output low during reset. XLS has no such flag."""
 
     def __post_init__(self) -> None:
         check_choice("generator", self.generator or "pipeline", ("combinational", "pipeline"))
@@ -67,6 +71,7 @@ class CodegenOptions:
             and self.generator == "combinational",
             "--output-valid-signal needs --input-valid-signal": self.output_valid_signal
             and not self.input_valid_signal,
+            "--idle-in-reset needs --reset": self.idle_in_reset and not self.reset,
         }
         for cause in (cause for cause, found in faults.items() if found):
             raise XoptError(cause)

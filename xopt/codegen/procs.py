@@ -30,9 +30,14 @@ def elaborate_procs(network: Network, options: CodegenOptions, model: str) -> El
             alike = [it for it in network.instances if it.proc is proc]
             plans[proc] = plan(alike, channels, model)
         timing.append(plans[proc].timing(instance))
-        prefix = "" if proc.name == network.top.name else f"{instance.name}__"
-        pipeline = ProcPipeline(instance, plans[proc], channels, prefix)
-        pipeline.build()
+        if proc.name == network.top.name:
+            pipeline = ProcPipeline(instance, plans[proc], channels, "")
+            pipeline.build()
+        else:
+            with net.module(proc.name, instance.name, prefix := f"{instance.name}__"):
+                inside = channels.through_ports(instance)
+                pipeline = ProcPipeline(instance, plans[proc], inside, prefix)
+                pipeline.build()
         procs[instance.name] = pipeline.hints
     try:
         circuit = net.finish()
@@ -46,6 +51,9 @@ def elaborate_procs(network: Network, options: CodegenOptions, model: str) -> El
             )
             raise XoptError(f"{cause}, so it cannot be combinational", network.top.locate())
         circuit.clock = None
+    elif circuit.registers and not (options.reset or options.initial_values):
+        cause = "--no-initial-values needs --reset, or the procs would start in no known state"
+        raise XoptError(cause, network.top.locate())
     schedules = {proc.name: it.schedule for proc, it in plans.items()}
     hints = NetworkHints(net, procs, channels.hints)
     return Elaborated(circuit, schedules, channels=ports, timing=timing, hints=hints)

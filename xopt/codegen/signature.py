@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from xopt.codegen.interface import ChannelPorts, Elaborated
-from xopt.codegen.verilog import VerilogModule
+from xopt.codegen.verilog.file import VerilogModule
 from xopt.ir.scanner import quote
 from xopt.ir.types import TOKEN, ArrayType, BitsType, TupleType, Type
 
@@ -12,7 +12,7 @@ Message = Sequence[tuple[str, "str | int | Message | None"]]
 
 
 def signature(module: VerilogModule, design: Elaborated) -> str:
-    circuit, ports = module.circuit, module.component.ir_ports
+    circuit, ports = module.circuit, module.ports
     control = {circuit.reset and circuit.reset.port, design.valid_in, design.valid_out}
 
     def name(port: str | None) -> str | None:
@@ -27,7 +27,7 @@ def signature(module: VerilogModule, design: Elaborated) -> str:
                 fields.append(
                     ("data_ports", [*facts, ("width", type_.width), ("type", _type(type_))])
                 )
-    fields.append(("clock_name", None if module.clock is None else quote(module.clock.name)))
+    fields.append(("clock_name", module.clock and quote(module.clock)))
     if reset := circuit.reset:
         kind = [("asynchronous", reset.asynchronous), ("active_low", reset.active_low)]
         data_path = ("reset_data_path", module.options.reset_data_path)

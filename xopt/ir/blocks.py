@@ -120,10 +120,15 @@ class _Flattener:
 
     def _child(self, instance: Declaration, pins: "_Pins", prefix: str) -> dict[str, Node]:
         child = self.blocks[instance.options["block"]]
-        ports = (node for node in child.nodes if node.op == "input_port")
-        return self.block(
-            child, {it.attrs[0]: pins.get(it.attrs[0], it.type) for it in ports}, prefix
-        )
+        net, ports = self.net, (node for node in child.nodes if node.op == "input_port")
+        fed = {it.attrs[0]: pins.get(it.attrs[0], it.type) for it in ports}
+        with net.module(child.name, prefix.removesuffix("__"), prefix):
+            inputs = {port: net.enter(port, value) for port, value in fed.items()}
+            outputs = self.block(child, inputs, prefix)
+            for port, value in outputs.items():
+                outputs[port] = net.leave(port, net.wire(prefix + port, value.type))
+                net.drive(outputs[port], value)
+        return outputs
 
     def _fifo(self, instance: Declaration, pins: "_Pins", prefix: str) -> dict[str, Node]:
         net, type_ = self.net, instance.options["data_type"]

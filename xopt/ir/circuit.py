@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -56,6 +56,21 @@ class Machine(NamedTuple):
     outputs: Sequence[Node]
 
 
+class Instance(NamedTuple):
+    """A module within another. Its `outputs` are `param` nodes of the outer one."""
+
+    name: str
+    module: Circuit
+    inputs: Mapping[str, Node]
+    outputs: Mapping[str, Node]
+
+
+class Hierarchy(NamedTuple):
+    top: Circuit
+    flat: Mapping[Node, Node]
+    """For a node of any of the modules, the same value in the flat circuit."""
+
+
 @dataclass(eq=False, kw_only=True, repr=False)
 class Circuit(Entity):
     """Inputs and registers are `param` nodes. Its effects happen at the clock's rising edge."""
@@ -70,11 +85,22 @@ class Circuit(Entity):
     """Values that a testbench may watch. They are no part of the hardware."""
     clock: str | None = None
     reset: Reset | None = None
+    stages: Mapping[Node, int] = field(default_factory=dict)
+    """The pipeline stage that computes a node, or that loads a register."""
+    hierarchy: Callable[[], Hierarchy] | None = None
+    """For a circuit that was flattened, makes the same design as modules."""
+    instances: Sequence[Instance] = ()
+    """Only such a module has any."""
 
     def __post_init__(self) -> None:
         state = [it for register in self.registers for it in (register.current, *register.drivers)]
-        outputs = self.outputs.values()
-        self.nodes = postorder([*self.inputs.values(), *self.effects, *outputs, *state])
+        self.nodes = postorder([*self.inputs.values(), *self.effects, *self.driven, *state])
+
+    @property
+    def driven(self) -> list[Node]:
+        """What leaves through a port: the outputs, and the inputs of instances."""
+        fed = (it for instance in self.instances for it in instance.inputs.values())
+        return [*self.outputs.values(), *fed]
 
     def machine(self, watched: Iterable[Node] = ()) -> Machine:
         """The outputs are the ports, and then the `watched` nodes."""
@@ -98,6 +124,8 @@ class Circuit(Entity):
             effects=[copies[effect] for effect in self.effects],
             probes={key: copies[node] for key, node in self.probes.items()},
             origins={copies[node]: it for node, it in self.origins.items() if node in copies},
+            stages={},
+            hierarchy=None,
         )
 
 

@@ -7,7 +7,7 @@ from xopt.ir import builder as b
 from xopt.ir.circuit import Register
 from xopt.ir.netlist import OFF, ON, Netlist, all_of, any_of, choose, unless, zero
 from xopt.ir.node import Node
-from xopt.ir.types import Type, bits
+from xopt.ir.types import Type, array_of, bits
 
 
 class Fifo(NamedTuple):
@@ -65,6 +65,26 @@ def connect(
             net.drive(wire, value)
         return None
     net.grow(4 * depth)
+    with net.module(f"fifo{depth}x{push.data.width}", name, f"{name}_"):
+        data, valid = net.enter("push_data", push.data), net.enter("push_valid", push.valid)
+        push = Stream(data, valid, net.leave("push_ready", push.ready))
+        data, valid = net.leave("pop_data", pop.data), net.leave("pop_valid", pop.valid)
+        pop = Stream(data, valid, net.enter("pop_ready", pop.ready))
+        reset = reset and net.enter("rst", reset)
+        return _fill(net, name, fifo._replace(depth=depth), push, pop, initial, reset, clears)
+
+
+def _fill(
+    net: Netlist,
+    name: str,
+    fifo: Fifo,
+    push: Stream,
+    pop: Stream,
+    initial: Sequence[int],
+    reset: Node | None,
+    clears: bool,
+) -> Storage:
+    depth = fifo.depth
 
     def load(wire: Node, data: Node, enable: Node, start: int) -> None:
         if reset:
@@ -87,16 +107,20 @@ def connect(
     stepped = ~count if depth == 1 else choose(pushes, count + 1, count - 1)
     load(count, stepped, pushes ^ pops, len(initial))
     head, tail = pointer("head", pops, 0), pointer("tail", pushes, len(initial) % depth)
-    slots = [net.wire(f"{name}_slot{i}", push.data.type) for i in range(depth)]
-    for i, slot in enumerate(slots):
-        writes = pushes & b.eq(tail, i) if depth > 1 else pushes
-        if i < len(initial):
-            load(slot, push.data, writes, initial[i])
-        else:
-            net.load(slot, push.data, writes, reset=clears)
-    front = slots[0]
-    if depth > 1:
-        front = b.sel(head, slots) if depth.bit_count() == 1 else b.sel(head, slots[:-1], slots[-1])
+    if depth > 2 and not initial:
+        slots = net.wire(f"{name}_slots", array_of(push.data.type, depth))
+        net.load(slots, b.array_update(slots, push.data, tail), pushes, reset=clears)
+        front = b.array_index(slots, head)
+    else:
+        each = [net.wire(f"{name}_slot{i}", push.data.type) for i in range(depth)]
+        for i, slot in enumerate(each):
+            writes = pushes & b.eq(tail, i) if depth > 1 else pushes
+            if i < len(initial):
+                load(slot, push.data, writes, initial[i])
+            else:
+                net.load(slot, push.data, writes, reset=clears)
+        slots = b.array(*each)
+        front = b.array_index(slots, head) if depth > 1 else each[0]
 
     valid, leaves = occupied, pop.ready
     if fifo.register_pop_outputs and not fifo.bypass:
@@ -108,4 +132,4 @@ def connect(
     net.drive(push.ready, any_of(room, OFF if fifo.register_push_outputs else leaves))
     net.drive(pop.valid, valid)
     net.drive(pop.data, front)
-    return Storage(count, head, tail, b.array(*slots))
+    return Storage(count, head, tail, slots)

@@ -1,12 +1,15 @@
 """Builds a circuit in any order: a wire or a register can be read before it is driven."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import partial
 from graphlib import CycleError, TopologicalSorter
 
 from xopt import limits
 from xopt.errors import XoptError
 from xopt.ir import builder as b
 from xopt.ir.circuit import Circuit, Register, Reset, rewired
+from xopt.ir.hierarchy import Scope, hierarchy
 from xopt.ir.naming import Uniquifier
 from xopt.ir.node import Node, postorder
 from xopt.ir.package import UNKNOWN, Entity, Origin, condition_of
@@ -59,14 +62,12 @@ class Netlist:
         self.resetting: Node | None = None
         """A one-bit node that is 1 during reset."""
         self.port_name = Uniquifier()
-        self._registers: dict[Node, Register] = {}
+        self.stages: dict[Node, int] = {}
+        self.registers: dict[Node, Register] = {}
+        """The register behind each wire that is one, whether or not anything observes it."""
+        self._scope = Scope(design.name)
         self._drivers: dict[Node, Node] = {}
         self._size = 0
-
-    @property
-    def registers(self) -> Mapping[Node, Register]:
-        """The register behind each wire that is one, whether or not anything observes it."""
-        return self._registers
 
     @property
     def drivers(self) -> Mapping[Node, Node]:
@@ -78,11 +79,35 @@ class Netlist:
         if reset:
             self.reset = reset._replace(port=self.port_name(reset.port))
             port = self.input(self.reset.port, BIT)
-            self.resetting = self.name(~port, "resetting") if reset.active_low else port
+            self.resetting = ~port if reset.active_low else port
 
     def input(self, name: str, type_: Type) -> Node:
         self.inputs[name] = b.param(name, type_)
         return self.inputs[name]
+
+    @contextmanager
+    def module(self, kind: str, name: str, prefix: str) -> Iterator[None]:
+        """Mark what is added meanwhile as one instance. Values cross by `enter` and `leave`."""
+        outer = self._scope
+        self._scope = scope = Scope(kind, name.removeprefix(outer.prefix), prefix)
+        outer.children.append(scope)
+        if self.reset and self.resetting:
+            scope.inputs[scope.port_name(self.reset.port)] = self.inputs[self.reset.port]
+        yield
+        scope.outputs = {port: it for port, it in scope.outputs.items() if it in self._drivers}
+        self._scope = outer
+
+    def enter(self, port: str, value: Node) -> Node:
+        """Return a value from outside as an input of the current module."""
+        wire = self.wire(self._scope.prefix + port, value.type)
+        self._scope.inputs[self._scope.port_name(port)] = wire
+        self.drive(wire, value)
+        return wire
+
+    def leave(self, port: str, wire: Node) -> Node:
+        """Make a wire an output of the current module, if that goes on to drive it."""
+        self._scope.outputs[self._scope.port_name(port)] = wire
+        return wire
 
     def wire(self, name: str, type_: Type = BIT) -> Node:
         """Return a stand-in for a value that `drive` or `load` supplies later."""
@@ -103,7 +128,8 @@ class Netlist:
 
     def add(self, register: Register) -> None:
         if register.current.width:
-            self._registers[register.current] = register
+            self.registers[register.current] = register
+            self._scope.registers.append(register.current)
         else:
             self._drivers[register.current] = zero(register.current.type)
 
@@ -138,15 +164,15 @@ class Netlist:
         old = operands[position]
         operands[position] = all_of(old, active) if firing else any_of(old, unless(active))
         self.effects.append(effect.copy(tuple(operands)))
+        self._scope.effects.append(self.effects[-1])
         self.origins[self.effects[-1]] = self.origins.get(effect, UNKNOWN)
 
     def finish(self) -> Circuit:
         """Return the circuit, without what nothing observes."""
         roots = [*self.effects, *self.outputs.values(), *self.probes.values()]
-        live = postorder(roots, children=self._sources)
-        copies = self._resolve(live)
-        registers = [rewired(it, copies) for q, it in self._registers.items() if q in copies]
-        return Circuit(
+        copies = self.resolve(roots)
+        registers = [rewired(it, copies) for q, it in self.registers.items() if q in copies]
+        circuit = Circuit(
             name=self.design.name,
             place=self.design.place,
             inputs=self.inputs,
@@ -157,26 +183,32 @@ class Netlist:
             origins={copies[node]: it for node, it in self.origins.items() if node in copies},
             clock=self.clock,
             reset=self.reset,
+            stages={copies[node]: at for node, at in self.stages.items() if node in copies},
         )
+        if self._scope.children:
+            circuit.hierarchy = partial(hierarchy, self, self._scope, circuit, copies)
+        return circuit
 
     def _operands(self, node: Node) -> Sequence[Node]:
         return (self._drivers[node],) if node in self._drivers else node.operands
 
-    def _sources(self, node: Node) -> Sequence[Node]:
-        return self._registers[node].drivers if node in self._registers else self._operands(node)
+    def sources(self, node: Node) -> Sequence[Node]:
+        return self.registers[node].drivers if node in self.registers else self._operands(node)
 
-    def _resolve(self, live: Sequence[Node]) -> Mapping[Node, Node]:
-        """Replace each wire by its driver."""
+    def resolve(self, roots: Iterable[Node], leaves: Container[Node] = ()) -> Mapping[Node, Node]:
+        """Return all that the roots depend on, with each wire but the leaves as its driver."""
+        live = postorder(roots, children=lambda it: () if it in leaves else self.sources(it))
+        graph = {it: () if it in leaves else self._operands(it) for it in live}
         try:
-            order = [*TopologicalSorter({it: self._operands(it) for it in live}).static_order()]
+            order = [*TopologicalSorter(graph).static_order()]
         except CycleError as error:
             wires = [node.attrs[0] for node in error.args[1][1:] if node in self._drivers]
             cause = f"combinational loop through {' -> '.join([*wires, wires[0]])}"
             raise CombinationalLoop(cause, self.design.locate()) from None
         copies: dict[Node, Node] = {}
         for node in order:
-            operands = tuple([copies[it] for it in self._operands(node)])
-            if node in self._drivers:
+            operands = tuple([copies[it] for it in graph[node]])
+            if operands and node in self._drivers:
                 copies[node] = operands[0]
             else:
                 copies[node] = node if operands == node.operands else node.copy(operands)

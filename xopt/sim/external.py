@@ -6,9 +6,8 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from amaranth.hdl import Signal
-
-from xopt.codegen.verilog import VerilogModule
+from xopt.codegen.ports import Pin
+from xopt.codegen.verilog.file import VerilogModule
 from xopt.errors import XoptError
 from xopt.ir.values import mask
 from xopt.sim.testbench import instance
@@ -36,11 +35,10 @@ def is_installed(simulator: str) -> bool:
     return shutil.which(program(simulator)) is not None
 
 
-def run(
-    simulator: str, module: VerilogModule, probes: Sequence[Signal], rows: Sequence[int]
-) -> list[int]:
-    """Drive the inputs with each row; return what the probes show. Both are packed, low first."""
-    driven, read = (max(sum(map(len, it)), 1) for it in (module.component.ir_inputs, probes))
+def run(simulator: str, module: VerilogModule, rows: Sequence[int]) -> list[int]:
+    """Drive the inputs with each row; return the outputs and effects. All are packed, low first."""
+    probes = [*module.pinout.packed(module.circuit.outputs), *module.effects]
+    driven, read = (max(sum(pin.width for pin in it), 1) for it in (module.pinout.inputs, probes))
     lows, ones = range(0, driven, _WORD), mask(_WORD)
     with tempfile.TemporaryDirectory(prefix="xopt-") as name:
         folder = Path(name)
@@ -66,13 +64,13 @@ def _ranges(width: int) -> list[str]:
 
 
 def _bench(
-    module: VerilogModule, probes: Sequence[Signal], driven: int, read: int, cycles: int
+    module: VerilogModule, probes: Sequence[Pin], driven: int, read: int, cycles: int
 ) -> Iterator[str]:
     seen = ",\n    ".join(f"dut.{probe.name}" for probe in reversed(probes)) or "1'b0"
     yield f"module {module.name}_bench;"
     yield f"  integer inputs, outputs, cycle, status; reg [{min(driven, _WORD) - 1}:0] word;"
     yield f"  reg clock = 0; reg [{driven - 1}:0] stimulus, row; reg [{read - 1}:0] seen;"
-    yield instance(module, dict.fromkeys((it.name for it in module.component.ir_outputs), ""))
+    yield instance(module, dict.fromkeys((it.name for it in module.pinout.outputs), ""))
     yield "  initial begin"
     yield '    inputs = $fopen("inputs.hex", "r"); outputs = $fopen("outputs.hex", "w");'
     yield f"    for (cycle = 0; cycle < {cycles}; cycle = cycle + 1) begin"

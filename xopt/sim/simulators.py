@@ -5,8 +5,8 @@ from itertools import accumulate
 from operator import lshift
 
 from xopt import progress
-from xopt.codegen.component import signal_width
 from xopt.codegen.hardware import Hardware
+from xopt.codegen.lowering.circuit import signal_width
 from xopt.errors import XoptError, check_choice
 from xopt.interp.outcome import Event, event_of
 from xopt.interp.program import Clockwork
@@ -77,15 +77,13 @@ def interpret(hardware: Hardware, rows: Rows) -> Trace:
 @progress.task("simulating")
 def run(hardware: Hardware, rows: Rows, simulator: str) -> Trace:
     module = hardware.simulated
-    circuit, component = module.circuit, module.component
-    probes = [it for port in circuit.outputs for it in reversed(component.ir_ports[port])]
-    probes += [component.ir_signals[effect] for effect in circuit.effects]
+    circuit = module.circuit
     offsets = list(accumulate((node.width for node in circuit.inputs.values()), initial=0))
     packed = [sum(map(lshift, row, offsets)) for row in rows]
     if not rows or simulator == "amaranth":
-        samples = pysim.run(module, probes, packed) if rows else []
+        samples = pysim.run(module, packed) if rows else []
     else:
-        samples = external.run(simulator, module, probes, packed)
+        samples = external.run(simulator, module, packed)
     widths = [node.width for node in circuit.outputs.values()]
     fields = list(zip(accumulate(widths, initial=0), map(mask, widths), strict=False))
     starts = accumulate(map(signal_width, circuit.effects), initial=sum(widths))

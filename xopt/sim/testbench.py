@@ -2,28 +2,20 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from amaranth.hdl import Signal
-
 from xopt.codegen.hardware import Hardware
-from xopt.codegen.verilog import VerilogModule
+from xopt.codegen.verilog.file import VerilogModule
 from xopt.ir.values import mask
 from xopt.sim.waveform import Trace
 
 _LONGEST_LITERAL = 4096
 
 
-def driven_signals(module: VerilogModule) -> list[Signal]:
-    """Return the inputs in the order in which a row packs them, lowest first."""
-    ports = module.component.ir_ports
-    return [signal for port in module.circuit.inputs for signal in reversed(ports[port])]
-
-
 def instance(module: VerilogModule, outputs: Mapping[str, str]) -> str:
     """Return the module as `dut`, driven by `clock` and by slices of `stimulus`."""
-    pins, low = {} if module.clock is None else {module.clock.name: "clock"}, 0
-    for signal in driven_signals(module):
-        pins[signal.name] = f"stimulus[{low + len(signal) - 1}:{low}]"
-        low += len(signal)
+    pins, low = {} if module.clock is None else {module.clock: "clock"}, 0
+    for pin in module.pinout.packed(module.circuit.inputs):
+        pins[pin.name] = f"stimulus[{low + pin.width - 1}:{low}]"
+        low += pin.width
     connections = ",".join(f"\n    .{pin}({wire})" for pin, wire in {**pins, **outputs}.items())
     return f"  {module.name} dut({connections});"
 
@@ -43,14 +35,14 @@ def _literal(values: Sequence[int], widths: Sequence[int]) -> str:
 
 def _lines(hardware: Hardware, trace: Trace) -> Iterator[str]:
     module, design = hardware.module, hardware.elaborated
-    circuit, ports = module.circuit, module.component.ir_ports
+    circuit, ports = module.circuit, module.ports
     count, widths = len(circuit.inputs), list(trace.ports.values())
     driven, read = (max(sum(it), 1) for it in (widths[:count], widths[count:]))
     pins, checks, low = {}, [], 0
     for position, port in enumerate(circuit.outputs):
         for signal in reversed(ports[port]):
-            part = f"[{low + len(signal) - 1}:{low}]"
-            pins[signal.name], low = f"seen{part}", low + len(signal)
+            part = f"[{low + signal.width - 1}:{low}]"
+            pins[signal.name], low = f"seen{part}", low + signal.width
             checks += [
                 f"      if (care[{position}] && seen{part} !== wanted{part}) begin",
                 f'        $display("cycle %0d: {signal.name} is %h, not %h",',

@@ -1,8 +1,8 @@
 """Asserts, traces and covers as Verilog that simulators run and synthesis never sees."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
-from xopt.codegen.component import CircuitComponent
+from xopt.codegen.lowering.circuit import signal_width
 from xopt.ir import formats
 from xopt.ir.node import Node
 from xopt.ir.scanner import quote
@@ -15,25 +15,39 @@ _CODES = {
 }  # fmt: skip
 
 
-def monitors(component: CircuitComponent, verbosity: int) -> str:
-    """Without a clock, no moment is free of glitches, so the conditions stay plain wires."""
-    effects = component.ir_circuit.effects
-    effects = [it for it in effects if it.op != "trace" or it.attrs[1] <= verbosity]
-    if not effects or not component.ir_domain:
-        return ""
-    lines = []
-    for effect in effects:
-        wire = component.ir_signals[effect]
+def monitors(wires: Mapping[Node, str], clock: str | None, verbosity: int) -> list[str]:
+    """`wires` has the signal of each effect: whether it fires in bit 0, and then its data."""
+    if not clock:
+        return _final_asserts(wires)
+    counters, actions = [], []
+    for effect, wire in wires.items():
         if effect.op == "cover":
-            lines.append(f"integer {wire.name}$hits = 0; // cover {quote(effect.attrs[0])}")
-            action = f"{wire.name}$hits <= {wire.name}$hits + 1"
+            counters.append(f"  integer {wire}$hits;  // cover {quote(effect.attrs[0])}")
+            counters.append(f"  initial {wire}$hits = 0;")
+            action = f"{wire}$hits <= {wire}$hits + 1"
         elif effect.op == "assert":
-            action = f"$error({_string(effect.attrs[0].replace('%', '%%'))})"
+            action = _error(effect)
+        elif effect.attrs[1] <= verbosity:
+            action = f"$display({', '.join(_trace(effect, wire))})"
         else:
-            action = f"$display({', '.join(_trace(effect, wire.name))})"
-        fires = wire.name + "[0]" * (len(wire) > 1)
-        lines.append(f"always @(posedge {component.ir_domain.clk.name}) if ({fires}) {action};")
-    return "`ifndef SYNTHESIS\n" + "".join(f"  {line}\n" for line in lines) + "`endif\n"
+            continue
+        actions.append(f"    if ({wire}{'[0]' * (signal_width(effect) > 1)}) {action};")
+    block = [*counters, f"  always @(posedge {clock}) begin", *actions, "  end"]
+    return ["`ifndef SYNTHESIS", *block, "`endif"] if actions else []
+
+
+def _final_asserts(wires: Mapping[Node, str]) -> list[str]:
+    """Without a clock, only a deferred assert is free of glitches, and not every tool has those."""
+    asserts = [
+        f"  assert final (!{wire}) else {_error(it)};"
+        for it, wire in wires.items()
+        if it.op == "assert"
+    ]
+    return ["`ifndef SYNTHESIS", "`ifdef ASSERT_ON", *asserts, "`endif", "`endif"] * bool(asserts)
+
+
+def _error(effect: Node) -> str:
+    return f"$error({_string(effect.attrs[0].replace('%', '%%'))})"
 
 
 def _string(text: str) -> str:

@@ -1,0 +1,1 @@
+"""Expands a circuit into a small core of ops, which Verilog and Amaranth each have built in."""

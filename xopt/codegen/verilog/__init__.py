@@ -1,0 +1,1 @@
+"""Writes a circuit as Verilog that is meant to be read."""
