@@ -85,6 +85,13 @@ def test_wide_ports_simulate(simulator):
     )
 
 
+@needs("iverilog")
+def test_a_narrow_factor_is_not_widened_by_its_product():
+    design = function("x=4, y=4", "concat(umul(x + y, ~y, 8), smul(x - y, -y, 8))")
+    calls = xopt.random_calls(design, 40)
+    assert xopt.simulate(design, calls, simulator="icarus").outcomes == xopt.evaluate(design, calls)
+
+
 @needs("verilator")
 @pytest.mark.parametrize(
     "design",

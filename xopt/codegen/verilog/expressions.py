@@ -31,9 +31,14 @@ class Text(NamedTuple):
     def flat(self) -> str:
         return self.code.replace(BREAK, " ").replace(GAP, " ")
 
+    @property
+    def keeps_width(self) -> bool:
+        """Whether it has the same value in a wider context, as `a + b` and `~a` do not."""
+        return self.operator in (_PRIMARY, _LIST)
+
     def within(self, *bare: str) -> str:
         """Return the code as an operand: in parentheses, unless its operator is one of `bare`."""
-        return self.flat if self.operator in (_PRIMARY, _LIST, *bare) else f"({self.flat})"
+        return self.flat if self.keeps_width or self.operator in bare else f"({self.flat})"
 
 
 def range_of(width: int) -> str:

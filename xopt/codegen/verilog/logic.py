@@ -32,6 +32,7 @@ class Logic:
         """The expression that drives each wire, operands first."""
         uses = Counter([*roots, *(it for node in nodes for it in node.operands)])
         sliced = {node.operands[0] for node in nodes if node.op == "bit_slice"}
+        narrow = {it for node in nodes for it in _widened(node)}
         for node in (it for it in nodes if it not in leaves and not is_case(it)):
             operands = [self.texts[it] for it in node.operands]
             if node.op == "invoke":
@@ -42,6 +43,7 @@ class Logic:
                 is_wire = len(text.code) > _LONGEST_INLINE
             else:
                 is_wire = node in named or node in sliced or node.op in ALONE
+                is_wire |= node in narrow and not text.keeps_width
                 is_wire |= len(text.code) > _LONGEST_INLINE and not self._is_plain(node)
                 is_wire |= uses[node] > 1 and not self._is_plain(node)
             if is_wire:
@@ -53,6 +55,13 @@ class Logic:
         while node.op in ("not", "sign_ext") and node not in self.wires:
             node = node.operands[0]
         return node.op in ("param", "bit_slice") or node in self.wires
+
+
+def _widened(node: Node) -> Sequence[Node]:
+    """Return the operands that a tool may compute in more bits than they have."""
+    if node.op == "umul":
+        return [it for it in node.operands if it.width < node.width]
+    return node.operands[1:] if node.op == "array_index" else ()
 
 
 def is_case(node: Node) -> bool:
