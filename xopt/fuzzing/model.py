@@ -35,6 +35,9 @@ class Model:
     An op that depends on timing repeats its `samples`. Past their end it waits, unless there is a
     `timing` to decide: that is how two runs are made to see the same timing.
 
+    With `in_line`, an op of a design with no ring also waits for the receives above it, as
+    `ir/order.py` allows. So it makes the least progress that is promised, and without, the most.
+
     With `bounded`, a send also waits for room in its FIFO, which the receiver frees only at the end
     of its activation. Whatever runs under that handicap must run as hardware.
     """
@@ -47,8 +50,10 @@ class Model:
         *,
         samples: Samples | None = None,
         timing: Random | None = None,
+        in_line: bool = False,
         bounded: bool = False,
     ) -> None:
+        self.inputs, self.in_line = inputs, in_line
         self.activations: dict[str, list[Activation]] = {it.name: [] for it in network.instances}
         self.samples: dict[tuple[str, str], list[int]] = defaultdict(list)
         self.streams = {it.name: [*it.initial, *inputs.get(it.name, ())] for it in network.channels}
@@ -63,7 +68,7 @@ class Model:
 
     def _run(self, instance: Instance, limit: int) -> Iterator[int]:
         """Go through the nodes that are still to happen, and yield how many did. Repeat."""
-        nodes = instance.proc.nodes
+        nodes, in_line = instance.proc.nodes, self.in_line and instance.in_line
         program = Program(nodes)
         steps = {node: program.compile([node]) for node in nodes}
         state = {it.name: it.initial.bits for it in instance.proc.state}
@@ -73,12 +78,15 @@ class Model:
             while pending:
                 waiting: dict[Node, None] = {}
                 jammed: set[tuple[str, str]] = set()
+                is_behind_receive = False
                 for node in pending:
                     is_ready = not waiting or waiting.keys().isdisjoint(node.operands)
                     if node.op in IO:
                         end = node.op, node.attrs[1]
-                        if not is_ready or end in jammed or not self._move(instance, node, program):
+                        is_ready = is_ready and end not in jammed and not is_behind_receive
+                        if not is_ready or not self._move(instance, node, program):
                             jammed.add(end)
+                            is_behind_receive |= in_line and node.op == "receive"
                             waiting[node] = None
                     elif not is_ready:
                         waiting[node] = None

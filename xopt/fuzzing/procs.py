@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import product
 from random import Random
 
 from xopt.codegen.hardware import Hardware
@@ -22,7 +23,7 @@ from xopt.sim.traffic import Episode, Traffic
 
 _VALUES, _CYCLES = 48, 96
 _MARGIN = 8
-"""Hardware that has stopped is deadlocked if the model sends this many more values."""
+"""By how many values the model may pass hardware that has stopped, if timing plays a part."""
 
 
 def _network(package: Package) -> Network:
@@ -40,27 +41,41 @@ class ProcSubject(Subject):
         return random_streams(self.network, 2 * _CYCLES, self.seed)
 
     @cached_property
-    def runs(self) -> Sequence[tuple[Streams, Model]]:
-        """A long run, and one for each input in which it runs dry, to show what waits for it."""
-        random, runs = Random(self.seed), []
-        for dry in (None, *self.network.inputs):
-            inputs = {name: it[:_VALUES] for name, it in self.inputs.items()}
-            if dry:
-                inputs = {name: random.sample(it, min(len(it), 6)) for name, it in inputs.items()}
-                inputs[dry] = inputs[dry][: random.randrange(3)]
-            runs.append((inputs, Model(self.network, inputs, _VALUES, timing=random)))
-        return runs
+    def scarce_inputs(self) -> list[Streams]:
+        """In each of these, one input runs dry first. That shows what waits for it."""
+        random = Random(self.seed)
+        return [
+            {
+                name: random.sample(
+                    values, min(len(values), random.randrange(3) if name == dry else 6)
+                )
+                for name, values in self.inputs.items()
+            }
+            for dry in self.inputs
+        ]
+
+    @cached_property
+    def runs(self) -> list[Model]:
+        """A long run, and the short ones with the least progress and with the most."""
+        plenty = {name: values[:_VALUES] for name, values in self.inputs.items()}
+        cases = [(plenty, True), *product(self.scarce_inputs, (True, False))]
+        return [
+            Model(self.network, inputs, _VALUES, timing=Random(self.seed), in_line=in_line)
+            for inputs, in_line in cases
+        ]
 
     def check_same(self, what: str, other: Package) -> None:
         network = _network(other)
-        for inputs, before in self.runs:
-            after = Model(network, inputs, _VALUES, samples=before.samples)
-            if found := shortfall(before, after):
-                raise FailedError(f"the {what} design {found[0]}", found[1])
         # Under a rare predicate, no run would show it.
         for instance, op, channel in _ops(network) - _ops(self.network):
             detail = f"`{instance}` has one more {op} on `{channel}`"
             raise FailedError(f"the {what} design repeats a {op}", detail)
+        for before in self.runs:
+            after = Model(
+                network, before.inputs, _VALUES, samples=before.samples, in_line=before.in_line
+            )
+            if found := shortfall(before, after):
+                raise FailedError(f"the {what} design {found[0]}", found[1])
 
     def build(self, package: Package, stages: int) -> Hardware:
         """But for the stages, the flags are the same for all hardware of this design."""
@@ -71,6 +86,7 @@ class ProcSubject(Subject):
             flop_inputs_kind=random.choice(FLOP_KINDS),
             flop_outputs_kind=random.choice(FLOP_KINDS),
             flop_single_value_channels=random.random() < 0.5,
+            idle_in_reset=random.random() < 0.3,
         )
         return Hardware(package, target=self.target, options=options)
 
@@ -95,15 +111,15 @@ def _ops(network: Network) -> Counter[tuple[str, str, str]]:
 def _interpreter(subject: ProcSubject) -> None:
     """Where timing plays no part, it sends exactly what the model does."""
     network = subject.network
-    for inputs, model in () if network.timing_dependent else subject.runs:
-        result = evaluate_procs(subject.package, to_values(network, inputs), _VALUES)
+    for model in (it for it in subject.runs if it.in_line and not network.timing_dependent):
+        result = evaluate_procs(subject.package, to_values(network, model.inputs), _VALUES)
         ran_out = result.ticks < _VALUES and all(
             len(it) < _VALUES for it in model.activations.values()
         )
         for name, values in result.outputs.items():
             found, wanted = [it.bits for it in values], model.streams[name]
             if _differ(found, wanted) or (ran_out and len(found) != len(wanted)):
-                detail = f"`{name}` gets {found}, and not {wanted}, on {inputs}"
+                detail = f"`{name}` gets {found}, and not {wanted}, on {model.inputs}"
                 raise FailedError("the interpreter differs from the model", detail)
 
 
@@ -114,21 +130,23 @@ def _differ(left: Sequence[object], right: Sequence[object]) -> bool:
 
 def _hardware(subject: ProcSubject) -> None:
     """The input and the result each run in one stage, and then in more, under stalls."""
-    random = Random(f"stalls {subject.seed}")
+    random, scarce = Random(f"stalls {subject.seed}"), subject.scarce_inputs
     for what, stages, package in _builds(subject, random) if subject.is_buildable else ():
         try:
             hardware = subject.build(package, stages)
         except CombinationalLoop as loop:
             raise looped(f"the hardware of the {what}", loop) from None
         traffic = Traffic(hardware, random.choice((0.0, 0.3, 0.3, 0.6)), subject.seed)
-        episode = traffic.play(subject.inputs, _CYCLES)
-        events = [event for cycle in traffic.trace.events for event in cycle]
-        if found := _wrong_values(subject, episode, events) or _deadlock(subject, episode):
-            changed = sorted(vars(hardware.options).items() - vars(DEFAULTS).items())
-            options = ", ".join(f"{key}={value!r}" for key, value in changed)
-            raise FailedError(
-                f"the hardware {found[0]}", f"{found[1]}\nfor the {what}, with {options}"
-            )
+        for inputs in (subject.inputs, *random.sample(scarce, min(len(scarce), 2))):
+            start = len(traffic.trace.events)
+            episode = traffic.play(inputs, _CYCLES, dict.fromkeys(subject.network.outputs, _CYCLES))
+            events = [event for cycle in traffic.trace.events[start + 1 :] for event in cycle]
+            if found := _wrong_values(subject, episode, events) or _deadlock(subject, episode):
+                changed = sorted(vars(hardware.options).items() - vars(DEFAULTS).items())
+                options = ", ".join(f"{key}={value!r}" for key, value in changed)
+                detail = f"{found[1]}\nfor the {what}, with {options}"
+                detail += "" if inputs is subject.inputs else f"\non {inputs}"
+                raise FailedError(f"the hardware {found[0]}", detail)
 
 
 def _builds(subject: ProcSubject, random: Random) -> Iterator[tuple[str, int, Package]]:
@@ -143,7 +161,7 @@ def _wrong_values(
 ) -> tuple[str, str] | None:
     """The model sees the timing that the hardware saw."""
     network = subject.network
-    model = Model(network, subject.inputs, _CYCLES, samples=episode.samples)
+    model = Model(network, episode.inputs, _CYCLES, samples=episode.samples)
     for name, values in episode.sent.items():
         if not network.outputs[name].single_value and _differ(values, model.streams[name]):
             wanted = model.streams[name][: len(values)]
@@ -174,11 +192,18 @@ def _deadlock(subject: ProcSubject, episode: Episode) -> tuple[str, str] | None:
         return None
     network, timing = subject.network, Random(subject.seed)
     model = Model(
-        network, subject.inputs, _CYCLES, samples=episode.samples, timing=timing, bounded=True
+        network,
+        episode.inputs,
+        _CYCLES,
+        samples=episode.samples,
+        timing=timing,
+        in_line=True,
+        bounded=True,
     )
+    margin = _MARGIN if network.timing_dependent else 1
     for name, values in episode.sent.items():
         is_stream = not network.outputs[name].single_value
-        if is_stream and len(model.streams[name]) >= len(values) + _MARGIN:
+        if is_stream and len(model.streams[name]) >= len(values) + margin:
             return "deadlocks", f"it stops for good after {len(values)} values on `{name}`"
     return None
 

@@ -45,6 +45,7 @@ def random_pipeline(random: Random, stages: int) -> CodegenOptions:
         reset_asynchronous=random.random() < 0.3,
         reset_data_path=random.random() < 0.5,
         split_ops=random.random() < 0.3,
+        split_tuple_ports=random.random() < 0.2,
     )
 
 
