@@ -100,6 +100,14 @@ def fifo_block(depth, bypass, registered_push, registered_pop):
     return xopt.parse("\n".join([*lines, "}"]))
 
 
+@needs("iverilog")
+def test_the_verilog_of_a_fifo_with_registered_outputs_runs():
+    package = fifo_block(2, "false", "true", "true")
+    inputs = {"rst": [1, 0], "push_data": range(8), "push_valid": [1], "pop_ready": [0, 0, 0, 1]}
+    result = xopt.simulate_block(package, inputs, simulator="icarus")
+    assert result.outputs == xopt.evaluate_block(package, inputs).outputs
+
+
 @pytest.mark.parametrize("depth", [1, 2, 3, 4])
 @pytest.mark.parametrize("mode", range(8))
 def test_a_fifo_behaves_like_a_list(depth, mode):

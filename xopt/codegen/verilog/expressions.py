@@ -52,7 +52,7 @@ def literal(value: int, width: int) -> str:
         parts = (literal(value >> low & mask(size), size) for low, size in sizes)
         return f"{{{f',{GAP}'.join(parts)}}}"
     if width == 1:
-        return f"1'b{value}"
+        return f"1'b{value:d}"
     return f"{width}'d{value}" if value < 10 else f"{width}'h{value:x}"
 
 
