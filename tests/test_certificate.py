@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import bitwuzla
 import pytest
@@ -131,18 +132,14 @@ def test_an_in_bounds_mark_needs_a_proof():
     assert "assumed_in_bounds=true" in str(after)
     assert xopt.certify(before, after, certificate)
 
-    def without_premises(record):
-        if record.get("rule") == "in_bounds":
-            record["given"] = []
-        return record.get("rule") in ("premise", "fact")
-
-    verdict = xopt.certify(before, after, edited(certificate, without_premises))
+    unproved = edited(certificate, lambda it: it.get("rule") in ("premise", "fact", "in_bounds"))
+    verdict = xopt.certify(before, after, unproved)
     assert "assumed_in_bounds" in verdict.detail
 
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("", "not a certificate"), ("[]", "not a certificate"), ('{"format": "xopt certificate", "version": 2, "top": "f"}', "version 2")],
+    [("", "not a certificate"), ("[]", "not a certificate"), ('{"format": "xopt certificate", "version": 3, "top": "f"}', "version 3")],
 )  # fmt: skip
 def test_other_files_are_refused(text, cause):
     package = package_of("x=8", "x")
@@ -182,3 +179,60 @@ def test_a_second_solver_proves_the_dumped_obligations(tmp_path):
     assert {second_opinion(path) for path in scripts} == {bitwuzla.Result.UNSAT}
     scripts[0].write_text("(set-logic QF_BV) (declare-const x (_ BitVec 2)) (assert (= x #b01))")
     assert second_opinion(scripts[0]) == bitwuzla.Result.SAT
+
+
+STORED = Path(__file__).parent / "certificates"
+
+
+def stored(name, version):
+    packages = (xopt.load(STORED / f"{name}{suffix}.ir") for suffix in ("", ".opt"))
+    return *packages, (STORED / f"version{version}.jsonl").read_text()
+
+
+def test_a_certificate_of_each_version_still_holds():
+    assert xopt.certify(*stored("function", 1)).status == "proved"
+    assert xopt.certify(*stored("proc", 2), assume=["x < 100"]).assumptions == ["x < 100"]
+
+
+def test_a_certificate_holds_only_under_its_assumptions():
+    assert xopt.certify(*stored("proc", 2), assume=["x < 100"])
+    assert "pass that to --assume" in xopt.certify(*stored("proc", 2)).detail
+    before, after, text = stored("proc", 2)
+    hidden = text.replace('"assume":["x < 100"]', '"assume":[]')
+    assert hidden != text
+    assert xopt.certify(before, after, hidden).status == "rejected"
+
+
+@pytest.mark.parametrize("key", ["invariant", "recode", "drop", "enable", "join", "assume"])
+def test_a_proc_needs_each_kind_of_its_steps(key):
+    before, after, text = stored("proc", 2)
+    fewer = edited(text, lambda it: key in it and "format" not in it)
+    assert xopt.certify(before, after, fewer, assume=["x < 100"]).status == "rejected"
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [("init={0}", "init={1}"), ("udiv(", "umod("), ("ready_valid", "none")]
+)
+def test_another_proc_is_rejected(old, new):
+    before, after, text = stored("proc", 2)
+    assert old in str(after)
+    other = xopt.parse(str(after).replace(old, new))
+    assert xopt.certify(before, other, text, assume=["x < 100"]).status == "rejected"
+
+
+def test_a_hierarchy_of_blocks_replays_and_each_block_counts():
+    before = xopt.load(CORPUS / "faults" / "proofs" / "block_loop.ir")
+    after, certificate = certified(before)
+    assert xopt.certify(before, after, certificate).top == "outer"
+    assert xopt.certify(before, after, certificate)
+    other = xopt.parse(str(after).replace("not(i", "neg(i"))
+    assert "in the output's `inc`" in xopt.certify(before, other, certificate).detail
+
+
+def test_the_certificate_must_be_for_the_top(run):
+    design = CORPUS / "faults" / "proofs" / "two.ir"
+    run("opt", design, "--top", "helper", "-o", "out.ir", "--certificate", "c")
+    code, _, err = run("certify", design, "out.ir", "c")
+    assert (code, "it is for `helper`, not `main`" in err) == (1, True)
+    code, _, err = run("certify", design, "out.ir", "c", "--top", "helper")
+    assert (code, "certified: `helper`" in err) == (0, True)

@@ -20,7 +20,7 @@ from xopt.ir.ops import OPS
 from xopt.proof import encoding, solver
 from xopt.proof.answers import Answers
 from xopt.proof.kernel import Kernel
-from xopt.proof.prover import PROVED
+from xopt.proof.verdict import PROVED
 
 BY_NAME = {it.name: it for it in rules.built_in()}
 

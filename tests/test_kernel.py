@@ -13,8 +13,8 @@ from xopt.passes.optimizer import Optimizer
 from xopt.passes.query import Query
 from xopt.passes.rules import RULES
 from xopt.proof import answers, solver
-from xopt.proof.kernel import Step
-from xopt.proof.prover import Claim
+from xopt.rewriting.prover import Claim
+from xopt.rewriting.step import Step, judge
 
 
 @rule("add(x, y)")
@@ -29,7 +29,7 @@ def run(rules, design, **options):
 
 def interned(given, *expressions):
     optimizer = Optimizer([])
-    return optimizer, optimizer.kernel.rebuild([it.result for it in functions(given, *expressions)])
+    return optimizer, optimizer.rewriter.load([it.result for it in functions(given, *expressions)])
 
 
 def test_wrong_rule_is_caught_by_the_prover():
@@ -54,20 +54,20 @@ def test_wrong_rule_without_proofs_is_caught_by_the_simulation():
 
 def test_counterexample_is_real():
     optimizer, (add, x, y) = interned("x=8, y=8", "x + y", "x", "y")
-    found = optimizer.kernel.judge(Step("test", add, x | y)).counterexample
+    found = judge(Step("test", add, x | y), optimizer.prover).counterexample
     assert found[x].bits & found[y].bits
 
 
 def test_false_premise_is_refused():
     optimizer, (add, x, y) = interned("x=8, y=8", "x + y", "x", "y")
     step = Step("test", add, x | y, premises=[b.eq(x & y, 0)])
-    assert optimizer.kernel.judge(step).status == "refuted"
+    assert judge(step, optimizer.prover).status == "refuted"
 
 
 def test_false_lemma_is_refused():
     optimizer, (add, x, y) = interned("x=8, y=8", "x + y", "x", "y")
     step = Step("test", add, x | y, lemmas=[Claim(x + y, x | y)])
-    assert optimizer.kernel.judge(step).status == "refuted"
+    assert judge(step, optimizer.prover).status == "refuted"
 
 
 def test_wrong_analysis_is_not_believed(monkeypatch):
@@ -103,15 +103,15 @@ def test_the_cache_tells_aliased_operands_and_literals_apart():
 
 def test_token_edges_may_go_only_where_implied():
     optimizer, (both, t, u) = interned("t=TOKEN, u=TOKEN", "after_all(t, u, t)", "t", "u")
-    assert optimizer.kernel.judge(Step("test", both, b.after_all(u, t)))
-    assert not optimizer.kernel.judge(Step("test", both, t))
+    assert judge(Step("test", both, b.after_all(u, t)), optimizer.prover)
+    assert not judge(Step("test", both, t), optimizer.prover)
 
 
 def test_effects_neither_vanish_nor_appear():
     optimizer, (check, t, c) = interned("t=TOKEN, c=1", "assert_(t, c, 'm')", "t", "c")
-    assert not optimizer.kernel.judge(Step("test", check, t))
+    assert not judge(Step("test", check, t), optimizer.prover)
     smuggled = b.tuple_index(b.tuple_(~c, b.cover(c, "new")), 0)
-    assert not optimizer.kernel.judge(Step("test", optimizer.kernel.rebuild([~c])[0], smuggled))
+    assert not judge(Step("test", optimizer.rewriter.load([~c])[0], smuggled), optimizer.prover)
 
 
 def test_halves_of_a_partial_product_are_not_known():

@@ -14,7 +14,7 @@ from xopt.interp import scalar
 from xopt.ir.inline import inline
 from xopt.ir.ops import PURE
 from xopt.proof.encoding import ENCODERS
-from xopt.proof.prover import Claim, Prover
+from xopt.rewriting.prover import Claim, Prover
 
 AWKWARD = (0, 1, 3, 8, 31, 63, 64, 65)
 

@@ -10,15 +10,16 @@ from xopt import builder as b
 from xopt.analysis.facts import fact
 from xopt.ir.circuit import State
 from xopt.ir.storage import cells_of, roots_of
-from xopt.passes.state.liveness import is_closed
-from xopt.proof.induction import Invariant, decide_quickly, find_invariant, step_holds
-from xopt.proof.prover import Verdict
+from xopt.proof.verdict import Verdict
+from xopt.rewriting.invariants import Invariant, decide_quickly, find_invariant, step_holds
 
 
 def optimized(package, **options):
-    result = xopt.optimize(package, **options)
+    result = xopt.optimize(package, certificate=True, **options)
     assert (result.refuted, result.proved) == (0, result.applied)
-    assert xopt.check_clocked_equivalence(package, xopt.parse(str(result.package)))
+    written = xopt.parse(str(result.package))
+    assert xopt.check_clocked_equivalence(package, written)
+    assert xopt.certify(package, written, result.certificate).detail == ""
     return result
 
 
@@ -146,12 +147,6 @@ def test_what_the_solver_cannot_decide_is_no_invariant():
     n = b.param("n", 8)
     found = find_invariant([State(n, n, 1)], lambda *_: Verdict("unknown"))
     assert all(found.holds({n: value}) for value in range(256))
-
-
-def test_bits_that_are_observed_are_not_proved_dead():
-    proc = counter(200, 8).proc()
-    (cell,), observed = cells_of(proc), [node for node in proc.nodes if node.op == "send"]
-    assert [is_closed(observed, [cell], {cell: bits}) for bits in (255, 127)] == [True, False]
 
 
 def test_a_rare_difference_between_procs_gets_a_trace_that_shows_it():

@@ -25,9 +25,9 @@ from xopt.ir.ops import CALLS, EFFECTS
 from xopt.ir.package import Block, Function, Package
 from xopt.ir.types import UNIT
 from xopt.ir.values import Value, format_channels
-from xopt.proof.induction import decide_quickly, find_invariant
 from xopt.proof.obligation import TRUE, Equation
-from xopt.proof.prover import Verdict
+from xopt.proof.verdict import Verdict
+from xopt.rewriting.invariants import decide_quickly, find_invariant
 from xopt.steering.allowed import allowed_inputs, check_possible
 
 Inputs = dict[str, list[Value]]

@@ -8,10 +8,11 @@ from xopt.equivalence.wires import TRACED
 from xopt.interp.stimulus import Stimulus
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import PURE
-from xopt.proof.apart import nodes_apart
 from xopt.proof.obligation import NONLINEAR
-from xopt.proof.prover import PROVED, Claim, Prover, Verdict
 from xopt.proof.solver import BRISK, THOROUGH
+from xopt.proof.verdict import PROVED, Verdict
+from xopt.rewriting.apart import nodes_apart
+from xopt.rewriting.prover import Claim, Prover
 
 _NEAR = (1, 2, 3, 5)
 """The depths at which to cut, before showing all that is under only one side."""

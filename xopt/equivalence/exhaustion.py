@@ -8,7 +8,7 @@ from xopt.interp import lanes
 from xopt.ir.node import Node, postorder
 from xopt.ir.types import TupleType
 from xopt.ir.values import Value
-from xopt.proof.prover import PROVED, Verdict
+from xopt.proof.verdict import PROVED, Verdict
 
 _LANES = 4096
 _WIDE = 20

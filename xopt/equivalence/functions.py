@@ -25,8 +25,8 @@ from xopt.ir.values import Call, Value, format_call
 from xopt.passes.optimizer import PASSES, Optimizer
 from xopt.passes.rules import RULES
 from xopt.proof.obligation import cut
-from xopt.proof.prover import Prover
 from xopt.proof.solver import BRISK, THOROUGH, blast
+from xopt.rewriting.prover import Prover
 from xopt.steering.allowed import allowed_calls, premise_of
 
 _SAMPLES = 2048
@@ -178,8 +178,10 @@ class _Miter:
 
     def _canonicalize(self) -> None:
         optimizer = self._optimizer(level=0)
-        optimizer.kernel.origins = self.origins
-        roots = optimizer.improve([node for pair in self.pairs for node in pair.sides], PASSES)
+        optimizer.record.origins = self.origins
+        sides = [node for pair in self.pairs for node in pair.sides]
+        forms = zip(sides, optimizer.improve(sides, PASSES), strict=True)
+        roots = [new if optimizer.kernel.knows(old, new) else old for old, new in forms]
         pairs = (Pair(it.name, (roots[2 * i], roots[2 * i + 1])) for i, it in enumerate(self.pairs))
         self.pairs = [pair for pair in pairs if pair.sides[0] is not pair.sides[1]]
 

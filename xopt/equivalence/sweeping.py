@@ -17,8 +17,9 @@ from xopt.ir.ops import OPS, PURE
 from xopt.ir.types import BitsType
 from xopt.ir.values import mask
 from xopt.proof.obligation import NONLINEAR
-from xopt.proof.prover import Prover, Verdict
-from xopt.proof.store import Store
+from xopt.proof.verdict import Verdict
+from xopt.rewriting.prover import Prover
+from xopt.rewriting.store import Store
 
 _WIDEST_TRACED = 1024
 _ARITHMETIC = NONLINEAR | {"add", "sub", "neg"}

@@ -23,8 +23,8 @@ from xopt.ir.ops import PURE
 from xopt.ir.package import Function, Package
 from xopt.ir.values import format_call
 from xopt.passes.custom import Custom
-from xopt.proof.prover import Claim, Prover
 from xopt.proof.solver import QUICK
+from xopt.rewriting.prover import Claim, Prover
 from xopt.sim.functions import simulate
 from xopt.sim.simulators import interpret
 

@@ -19,6 +19,7 @@ from xopt.passes.engine import Rule, RuleSet
 from xopt.passes.optimizer import Optimizer
 from xopt.passes.query import Query
 from xopt.proof.answers import Answers
+from xopt.rewriting.step import judge
 from xopt.rulekit.instances import Sampler
 
 Fate = Literal["stopped", "escaped", "not seen to be wrong"]
@@ -72,13 +73,12 @@ def fate(mutant: Rule, roots: Sequence[Node], answers: Answers) -> Fate:
     """The interpreter says which of a mutant's steps are wrong, and the kernel judges those."""
     result: Fate = "not seen to be wrong"
     for root in roots:
-        optimizer = Optimizer([], passes=())
-        optimizer.prover.answers = answers
-        (node,) = optimizer.kernel.rebuild([root])
+        optimizer = Optimizer([], passes=(), answers=answers)
+        (node,) = optimizer.rewriter.load([root])
         with suppress(XoptError):
             for step in RuleSet([mutant], Query(optimizer.prover))(node):
                 if step.new.type is node.type and _differ(node, step.new):
-                    if optimizer.kernel.judge(step):
+                    if judge(step, optimizer.prover):
                         return "escaped"
                     result = "stopped"
     return result

@@ -6,24 +6,25 @@ from functools import cached_property
 
 from xopt.errors import XoptError
 from xopt.ir import builder as b
-from xopt.ir.node import Node, postorder
+from xopt.ir.node import Node, postorder, substitute
 from xopt.passes.engine import Rule, blame
 from xopt.passes.query import Query
-from xopt.proof.apart import nodes_apart
-from xopt.proof.kernel import Kernel
+from xopt.rewriting.apart import nodes_apart
+from xopt.rewriting.edit import Edit
+from xopt.rewriting.rewriter import Rewriter
 
 
 class Graph:
     """A design as a pass sees it. It stays as it is until the pass returns."""
 
-    def __init__(self, name: str, kernel: Kernel, known: Query, outputs: Sequence[Node]) -> None:
-        self.outputs = tuple(outputs)
+    def __init__(self, name: str, edit: Edit, known: Query) -> None:
+        self.outputs = tuple(edit.roots)
         """The result, and each effect."""
-        self.nodes = tuple(postorder(outputs))
+        self.nodes = tuple(postorder(edit.roots))
         """Every node, operands first."""
         self.known = known
         self._name = name
-        self._kernel = kernel
+        self._edit = edit
 
     def users(self, node: Node) -> Sequence[Node]:
         """Return the nodes that have this one as an operand."""
@@ -35,14 +36,23 @@ class Graph:
             raise XoptError(f"a value of {new.type} cannot replace one of {old.type}")
         if new is old:
             return True
-        known = self.known
+        known, new = self.known, self._apart_from(old, new)
         known.reset()
         step = known.step(self._name, old, new, list(nodes_apart(old, new)))
         # Where they differ may be enough to see. If not, look ever deeper.
-        is_local = self._kernel.prover is None or known.prover.prove(step.claim())
+        is_local = self._edit.rewriter.prover.trusting or known.proves(step.claim())
         if not is_local and not old.type.has_token and known.always(b.eq(old, new)):
             step = known.step(self._name, old, new)
-        return self._kernel.submit([step])
+        return self._edit.submit([step])
+
+    def _apart_from(self, old: Node, new: Node) -> Node:
+        """`x` may become `f(x)`. The inner `x` is then a twin, since `x` itself is replaced."""
+        members = self._edit.rewriter.store.members
+        return substitute(
+            [new],
+            lambda it: old.copy(old.operands) if it is old else it,
+            lambda it: () if it in members else it.operands,
+        )[new]
 
     @cached_property
     def _users(self) -> dict[Node, dict[Node, None]]:
@@ -71,15 +81,16 @@ def graph_pass(action: Callable[[Graph], object]) -> GraphPass:
 
 
 def run_custom(
-    custom: Sequence[Custom], kernel: Kernel, known: Query, roots: Sequence[Node]
+    custom: Sequence[Custom], rewriter: Rewriter, known: Query, roots: Sequence[Node]
 ) -> list[Node]:
-    """Run each pass in turn, with the kernel's rules before and after."""
-    roots = kernel.rebuild(roots)
+    """Run each pass in turn, with the rewriter's rules before and after."""
+    roots = rewriter.rebuild(roots)
     for each in (it for it in custom if isinstance(it, GraphPass)):
+        edit = Edit(rewriter, roots)
         try:
-            each.action(Graph(each.name, kernel, known, roots))
+            each.action(Graph(each.name, edit, known))
         except Exception as error:
             file = each.action.__code__.co_filename
             raise blame(error, file, f"pass {each.name} failed: ") from error
-        roots = kernel.rebuild(roots)
+        roots = rewriter.rebuild(edit.apply())
     return roots

@@ -10,7 +10,7 @@ from xopt.ir.node import Node
 from xopt.ir.types import bits
 from xopt.passes.pattern import Bindings, Pattern, parse_pattern
 from xopt.passes.query import Query
-from xopt.proof.kernel import Step
+from xopt.rewriting.step import Step
 
 Action = Callable[..., Node | None]
 _NO_BITS = bits(0)

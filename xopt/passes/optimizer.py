@@ -1,15 +1,17 @@
 """Runs the rules and the costed passes on a function, and reports what they did."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
 from xopt import progress
 from xopt.analysis.cost import TARGETS, CostModel
+from xopt.analysis.facts import Fact
 from xopt.analysis.ledger import OBJECTIVES, Ledger
-from xopt.analysis.transfer import Analysis
-from xopt.errors import check_choice
-from xopt.ir.inline import inline, unrolled_sizes
+from xopt.errors import Location, XoptError, check_choice
+from xopt.ir.assumptions import Assumptions
+from xopt.ir.inline import unrolled_sizes
 from xopt.ir.node import Node, postorder
-from xopt.ir.package import UNKNOWN, Function, Package, has_effect
+from xopt.ir.package import UNKNOWN, Function, Package
+from xopt.ir.storage import READS
 from xopt.passes.bounds import mark_in_bounds
 from xopt.passes.costed.lift import explain
 from xopt.passes.costed.lift.search import Decision
@@ -18,12 +20,21 @@ from xopt.passes.engine import Rule, RuleSet
 from xopt.passes.query import Query
 from xopt.passes.report import Explanation, History, Optimized
 from xopt.passes.samples import Samples
-from xopt.passes.schedule import ACROSS_TRIPS, COSTED, ENABLING, FOLLOWERS, PHASES
+from xopt.passes.schedule import ACROSS_TRIPS, COSTED, ENABLING, FOLLOWERS, PHASES, Phase
 from xopt.passes.search import Search
+from xopt.proof.answers import Answers
+from xopt.proof.bounds import without_mark
+from xopt.proof.forms import outputs_of, with_forms
 from xopt.proof.kernel import Kernel
-from xopt.proof.prover import Prover
-from xopt.proof.store import Store
-from xopt.proof.transcript import Outcome
+from xopt.proof.obligation import TRUE
+from xopt.proof.substitution import substitute
+from xopt.proof.transcript import Assume, Entry, Open, Replace
+from xopt.rewriting.edit import Edit
+from xopt.rewriting.premises import rely_on
+from xopt.rewriting.record import Record
+from xopt.rewriting.rewriter import Rewriter
+from xopt.rewriting.step import Step
+from xopt.rewriting.unchecked import Unchecked
 
 PASSES = ("inline", "fold", "simplify", "state", *COSTED)
 _ROUNDS = (0, 1, 3, 6)
@@ -46,6 +57,8 @@ class Optimizer:
         passes: Collection[str] | None = None,
         custom: Sequence[Custom] = (),
         history: bool = False,
+        assumptions: Assumptions = Assumptions(),  # noqa: B008
+        answers: Answers | None = None,
     ) -> None:
         self.passes = PASSES if passes is None else passes
         for name in self.passes:
@@ -57,78 +70,120 @@ class Optimizer:
         self.custom = custom
         self.rules = [it for it in custom if isinstance(it, Rule)]
         self.rules += rules if "simplify" in self.passes else []
-        store, facts = Store(), Analysis()
-        self.prover = Prover(store.members, facts, trusting=not prove)
-        self.model = CostModel(facts, target)
-        prover = self.prover if prove else None
-        self._active = set(self.rules)
-        self._bodies: dict[Function, Function] = {}
-        self.kernel = Kernel(
-            store, prover, RuleSet(self.rules, Query(self.prover)), fold="fold" in self.passes
-        )
-        self.kernel.tally.history = [] if history else None
+        self.assumptions = assumptions
+        self.prove = prove
+        self.kernel = (Kernel if prove else Unchecked)(answers or Answers(), assumptions.covers)
+        self.record = Record()
+        self.record.history = [] if history else None
         self.decisions: list[Decision] = []
+        self._target = target
         self._samples: Samples | None = None
+        self.restart()
+
+    def restart(self, state: Mapping[str, Fact] = {}) -> None:
+        """Forget all that rested on premises or invariants, and take these facts of the state."""
+        kernel = self.kernel if self.prove else None
+        self.rewriter = Rewriter(kernel, self.record, fold="fold" in self.passes)
+        self.prover = self.rewriter.prover
+        self.prover.answers = self.kernel.answers
+        self.model = CostModel(self.prover.facts, self._target)
+        self._is_assuming = False
+        self._active: set[Rule] = set()
+        self._use_rules(self.rules)
+        for node in self.kernel.design.nodes if state else ():
+            if node.op in READS and node.attrs[0] in state:
+                self.prover.seed(node, state[node.attrs[0]])
 
     def run(self, package: Package, top: str | None = None) -> Optimized:
         function = package.function(top)
-        result = self._optimize(function)
-        if "simplify" in self.passes:
-            mark_in_bounds(self.kernel, result.nodes, Query(self.prover))
-            result = self._with_roots(result, self.kernel.apply([*result.effects, result.result]))
-        optimized = Package.of(result, package.name)
-        optimized.files, optimized.source = package.files, package.source
+        self._optimize(function, is_top=True)
+        self.mark_in_bounds()
         size = (
             unrolled_sizes(function)[function] if "inline" in self.passes else len(function.nodes)
         )
-        return self.report(size, optimized)
+        return self.report(size, package.with_top(top))
 
-    def _optimize(self, function: Function) -> Function:
-        passes, repetitive = self.passes, False
-        if "inline" in passes:
+    def _optimize(self, function: Function, *, is_top: bool) -> None:
+        passes, bodies = self.passes, []
+        if "inline" in passes and self.level < 3:
             sizes = unrolled_sizes(function)
-            repetitive = sizes[function] > max(_LARGE, 4 * sum(len(it.nodes) for it in sizes))
-            if repetitive and self.level < 3:
+            if sizes[function] > max(_LARGE, 4 * sum(len(it.nodes) for it in sizes)):
                 # Most of the search would be the same on every trip, so do it once, on the bodies.
-                for body in (it for it in function.callees if not it.foreign):
-                    self._bodies[body] = self._bodies.get(body) or self._optimize(body)
+                bodies = [it for it in function.callees if not it.foreign]
+                for body in bodies:
+                    if body not in self.kernel.forms:
+                        self._optimize(body, is_top=False)
                 passes = [name for name in passes if name not in COSTED or name in ACROSS_TRIPS]
-            function = inline(function, bodies=self._bodies if repetitive else None)
-        self.kernel.origins.update(function.origins)
-        self.kernel.rebuild(function.params)
-        roots = self.improve([*function.effects, function.result], passes)
-        result = self._with_roots(function, roots)
-        self.kernel.note(
-            Outcome.of(result, "inline" in self.passes, self._bodies if repetitive else ())
-        )
-        return result
+        self.take(Open(function, "inline" in self.passes, bodies))
+        self.rewriter.load(function.params)
+        if is_top and self.has_premises():
+            self._simplify(PHASES[0])
+            self.rewrite_assuming(passes)
+            self._simplify(PHASES[-1])
+        else:
+            self.rewrite(passes)
 
-    def _with_roots(self, function: Function, roots: Sequence[Node]) -> Function:
-        origins = self.kernel.origins
-        return Function(
-            function.name,
-            function.params,
-            roots[-1],
-            filter(has_effect, roots),
-            origins={
-                it: origins[it] for it in postorder([*function.params, *roots]) if it in origins
-            },
-            attributes=function.attributes,
-            place=function.place,
-        )
+    def take(self, entry: Entry) -> None:
+        """Hand the kernel an entry that the run cannot do without."""
+        if not (verdict := self.kernel.take(entry)):
+            raise XoptError(f"the kernel refuses the result: {verdict.reason}", self._where())
+        self.record.origins.update(self.kernel.design.origins)
+
+    def replace(self, roots: Sequence[Node]) -> None:
+        """Make these the design's outputs. A mark that its index has outlived goes."""
+        origins = self.record.origins
+        if stale := self.kernel.unproved_marks(postorder(roots)):
+            copies = substitute(roots, {it: without_mark(it) for it in stale})
+            self.record.inherit_all(copies)
+            roots = [copies.get(it, it) for it in roots]
+        self.take(Replace(roots, origins))
+
+    def rewrite(self, passes: Collection[str]) -> None:
+        self.replace(self.improve(outputs_of(self.kernel.design), passes))
+
+    def has_premises(self) -> bool:
+        return any(map(self.assumptions.covers, self.kernel.design.nodes))
+
+    def rewrite_assuming(self, passes: Collection[str], state: Mapping[str, Fact] = {}) -> None:
+        """Rewrite with the premises taken as true. The kernel then forgets them, and all state."""
+        if not (verdict := self.kernel.take(Assume())):
+            raise XoptError(verdict.reason, self._where())
+        self.restart(state)
+        roots = self.rewriter.load(outputs_of(self.kernel.design))
+        premises = list(filter(self.assumptions.covers, roots))
+        # Their logic is no part of the hardware, and the kernel puts it back.
+        copies = substitute(roots, {it: it.copy((it.operands[0], TRUE)) for it in premises})
+        self.record.inherit_all(copies)
+        roots = [copies.get(it, it) for it in roots]
+        rely_on(self.prover, [it.operands[1] for it in premises], roots)
+        self._is_assuming = True
+        self.replace(self.improve(roots, passes))
+        self.restart()
+
+    def mark_in_bounds(self) -> None:
+        if "simplify" in self.passes:
+            edit = Edit(self.rewriter, self.rewriter.load(outputs_of(self.kernel.design)))
+            self.replace(mark_in_bounds(edit, Query(self.prover)))
+
+    def _simplify(self, phase: Phase) -> None:
+        self._use_rules([rule for rule in self.rules if rule not in phase.resting])
+        self.replace(self.rewriter.rebuild(outputs_of(self.kernel.design)))
+
+    def _where(self) -> Location | None:
+        return self.kernel.design.locate()
 
     def improve(self, roots: Sequence[Node], passes: Collection[str]) -> list[Node]:
         """Return the optimized form of each root."""
         self._samples = None
         if self.custom:  # first alone, so that they see the ops as the input spells them
             self._use_rules([it for it in self.custom if isinstance(it, Rule)])
-            roots = run_custom(self.custom, self.kernel, Query(self.prover), roots)
+            roots = run_custom(self.custom, self.rewriter, Query(self.prover), roots)
         for phase in PHASES:
             names = [name for name in phase.order.split() if name in passes and self.level]
             if not names and phase.resting:
                 continue
             self._use_rules([rule for rule in self.rules if rule not in phase.resting])
-            roots = self.kernel.rebuild(roots)
+            roots = self.rewriter.rebuild(roots)
             if names:
                 ledger = Ledger(roots, self.model, self.objective)
                 rounds = _ROUNDS[self.level] - (2 * len(ledger.nodes) // _LARGE).bit_length()
@@ -140,10 +195,15 @@ class Optimizer:
     def _use_rules(self, rules: Sequence[Rule]) -> None:
         fewer = set(rules) <= self._active
         self._active = set(rules)
-        self.kernel.use_rules(RuleSet(rules, Query(self.prover)), fewer=fewer)
+        propose = RuleSet(rules, Query(self.prover))
+
+        def sparing_premises(node: Node) -> Iterable[Step]:
+            return () if self.assumptions.covers(node) else propose(node)
+
+        self.rewriter.use_rules(sparing_premises if self._is_assuming else propose, fewer=fewer)
 
     def _ledger(self, roots: Sequence[Node]) -> Ledger:
-        return Ledger(self.kernel.rebuild(roots), self.model, self.objective)
+        return Ledger(self.rewriter.rebuild(roots), self.model, self.objective)
 
     def _repeat(self, names: Sequence[str], ledger: Ledger, rounds: int) -> Ledger:
         """Run the passes in turn, until each has seen the design and left it as it is."""
@@ -161,10 +221,10 @@ class Optimizer:
 
     def _run_pass(self, name: str, ledger: Ledger) -> Ledger:
         undo = self._checkpoint(ledger)
-        search = Search(self.kernel, ledger, Query(self.prover), lambda: self._sample(ledger))
+        search = Search(self.rewriter, ledger, Query(self.prover), lambda: self._sample(ledger))
         decisions = COSTED[name](search) or []
         self.decisions += [it for it in decisions if it.applied or not self.decisions]
-        roots = self.kernel.apply(ledger.roots)
+        roots = search.edit.apply()
         if not search.changed:
             return ledger
         result = self._ledger(roots)
@@ -174,15 +234,15 @@ class Optimizer:
 
     def _checkpoint(self, before: Ledger) -> Callable[[Ledger], Ledger]:
         """Return a function that undoes all since now, if the design as a whole got worse."""
-        tally, decided = self.kernel.tally, len(self.decisions)
-        counts = tally.applied.copy(), tally.proved
+        record, decided = self.record, len(self.decisions)
+        counts = record.applied.copy(), record.proved
 
         def undo_if_worse(after: Ledger) -> Ledger:
             if after.score <= before.score + 1e-9:
                 return after
-            tally.applied, tally.proved = counts
-            if tally.history:
-                del tally.history[tally.applied.total() :]
+            record.applied, record.proved = counts
+            if record.history:
+                del record.history[record.applied.total() :]
             undone = self.decisions[decided:]
             self.decisions[decided:] = [it._replace(pays=False, applied=False) for it in undone]
             return self._ledger(before.roots)
@@ -194,35 +254,36 @@ class Optimizer:
         return self._samples
 
     def _name(self, node: Node) -> str:
-        name, number = self.kernel.origins.get(node, UNKNOWN)[:2]
-        if node.op == "param":
+        name, number = self.record.origins.get(node, UNKNOWN)[:2]
+        if node.op in ("param", "input_port"):
             return str(node.attrs[0])
         return name or (f"{node.op}.{number}" if number else node.op)
 
     def _explanation(self, node: Node, lines: Iterable[str]) -> Explanation:
-        place = self.kernel.origins.get(node, UNKNOWN).place
+        place = self.record.origins.get(node, UNKNOWN).place
         return Explanation(self._name(node), place and str(place.location()), tuple(lines))
 
     def _explain(self) -> Iterable[Explanation]:
         for decision in self.decisions:
             yield self._explanation(decision.select, explain.describe(decision, self._name))
-        for step, verdict in self.kernel.tally.rejected:
+        for step, verdict in self.record.rejected + self.record.withheld:
             reason = explain.describe_verdict(verdict, self._name)
             yield self._explanation(step.old, [f"left out {step.rule}: {reason}"])
 
-    def report(self, size_before: int, after: Package) -> Optimized:
-        tally = self.kernel.tally
-        statuses = [verdict.status for _, verdict in tally.rejected]
+    def report(self, size_before: int, package: Package) -> Optimized:
+        record, after = self.record, with_forms(package, self.kernel.forms)
+        statuses = [verdict.status for _, verdict in record.rejected]
         return Optimized(
             package=after,
             nodes_before=size_before,
             nodes_after=len(after.entity().nodes),
-            rules=dict(sorted(tally.applied.items())),
-            proved=tally.proved,
+            rules=dict(sorted(record.applied.items())),
+            proved=record.proved,
             undecided=statuses.count("unknown"),
             refuted=statuses.count("refuted"),
-            folded=tally.folded,
+            folded=record.folded,
             explanations=tuple(dict.fromkeys(self._explain())),
-            warnings=tuple(tally.warnings),
-            _history=History(tally.history, self.kernel.origins) if tally.history else History(),
+            warnings=tuple(record.warnings),
+            assumptions=self.assumptions.names(package),
+            _history=History(record.history, self.record.origins) if record.history else History(),
         )

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from xopt import progress
+from xopt.ir.assumptions import Assumptions
 from xopt.ir.package import Function, Package
 from xopt.passes.custom import Custom
 from xopt.passes.optimizer import Optimizer
@@ -29,6 +30,8 @@ def optimize(
     prove: bool = True,
     passes: Collection[str] | None = None,
     rules: Iterable[Custom] = (),
+    assume: Sequence[str] = (),
+    assume_asserts: bool = False,
     certificate: bool = False,
     workers: Executor | None = None,
     **more: Any,
@@ -39,10 +42,16 @@ def optimize(
     from 0, the canonical rules alone, to 3. `passes` picks some passes by name; equal nodes are
     always merged and dead ones dropped. Without `prove`, the same rewrites are made unchecked.
     `rules` are your own rules and passes, and `workers` is a `worker_pool` to share the proofs.
+    `assume` has conditions on the inputs, such as `x < 100`, and `assume_asserts` adds the design's
+    own asserts. The proofs rely on those, and each stays in the result as an assert.
     """
     more |= {"objective": objective, "target": target, "level": level, "passes": passes}
-    create = partial(Optimizer, RULES, prove=prove, custom=list(rules), **more)
-    return supervise(create, _run, package.with_top(top), certificate, workers)
+    assumptions = Assumptions.of(assume, assume_asserts)
+    package = assumptions.added_to(package.with_top(top))
+    create = partial(
+        Optimizer, RULES, prove=prove, custom=list(rules), assumptions=assumptions, **more
+    )
+    return supervise(create, _run, package, certificate, workers)
 
 
 def _run(optimizer: Optimizer, package: Package) -> Optimized:

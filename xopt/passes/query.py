@@ -9,9 +9,11 @@ from xopt.analysis.facts import Fact, at_most_one_hot, fact, has_bits
 from xopt.ir import builder as b
 from xopt.ir.node import Node
 from xopt.ir.values import mask
-from xopt.proof.kernel import Step
-from xopt.proof.prover import PROVED, Prover, Verdict
-from xopt.proof.solver import GLANCE
+from xopt.proof.obligation import Equation
+from xopt.proof.solver import GLANCE, THOROUGH
+from xopt.proof.verdict import PROVED, Verdict
+from xopt.rewriting.prover import Claim, Prover
+from xopt.rewriting.step import Step
 
 Cones = Sequence[int] | None
 """How many nodes Z3 glances at, on each attempt; None for all the effort that a proof gets."""
@@ -20,11 +22,19 @@ NEARBY = (8, 24, 100)
 
 class Query:
     def __init__(self, prover: Prover) -> None:
-        self.prover = prover
-        self.hint = prover.facts
-        """A node's fact, for deciding what to try. It is noted as no premise."""
+        self._prover = prover
         self._premises: list[Callable[[], Node | None]] = []  # built only if a step comes of them
         self._opened: list[Node] = []
+
+    def hint(self, node: Node) -> Fact:
+        """Return a node's fact, for deciding what to try. It is noted as no premise."""
+        return self._prover.facts(node)
+
+    def proves(
+        self, claim: Claim, given: Sequence[Equation] = (), budget: int = THOROUGH
+    ) -> Verdict:
+        """Ask Z3 ahead of the kernel. The answer is noted as no premise."""
+        return self._prover.prove(claim, given, budget=budget)
 
     def reset(self) -> None:
         self._premises.clear()
@@ -105,7 +115,7 @@ class Query:
     def _always(
         self, predicate: Node, evident: bool, cones: Cones, effort: int = GLANCE
     ) -> Verdict:
-        verdict = PROVED if evident else self.prover.establish(predicate, cones, effort)
+        verdict = PROVED if evident else self._prover.establish(predicate, cones, effort)
         if verdict:
             self.assume(predicate)
         return verdict
@@ -113,8 +123,8 @@ class Query:
     def _solve_bits(self, node: Node) -> tuple[int, int]:
         _, zeros, ones, *_ = known = self.hint(node)
         for bit in (1 << i for i in range(node.width) if known.unknown >> i & 1):
-            if self.prover.establish(has_bits(node, bit, 0), NEARBY):
+            if self._prover.establish(has_bits(node, bit, 0), NEARBY):
                 zeros |= bit
-            elif self.prover.establish(has_bits(node, bit, bit), NEARBY):
+            elif self._prover.establish(has_bits(node, bit, bit), NEARBY):
                 ones |= bit
         return zeros, ones

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from xopt.ir.node import Node
 from xopt.ir.package import Origin, Package
 from xopt.proof.answers import Answers
-from xopt.proof.kernel import Step
 from xopt.proof.transcript import Inference
+from xopt.rewriting.step import Step
 
 
 class Explanation(NamedTuple):
@@ -66,6 +66,8 @@ class Optimized:
     """For a proc or block, what became of its state."""
     certificate: str | None = field(default=None, repr=False)
     """If one was asked for, the text that `certify` checks."""
+    assumptions: list[str] = field(default_factory=list)
+    """The premises of the proofs. The result equals the input only where they hold."""
     _answers: Answers = field(default_factory=Answers, repr=False, compare=False)
     _history: History = field(default_factory=History, repr=False, compare=False)
 
@@ -89,6 +91,7 @@ class Optimized:
             },
             "folded": self.folded,
             "rules": self.rules,
+            "assumptions": self.assumptions,
         } | ({"state": self.state.to_json()} if self.state else {})
 
     def summary(self) -> str:
@@ -97,7 +100,8 @@ class Optimized:
         left_out = "".join(
             f", {count} {word} and left out" for word, count in counts.items() if count
         )
+        assumed = "".join(f"\n  assuming {premise}" for premise in self.assumptions)
         return (
             f"{self.package.entity().name}: {self.nodes_before} nodes -> {self.nodes_after}; "
-            f"{self.applied} rewrites, {proofs}{left_out}"
+            f"{self.applied} rewrites, {proofs}{left_out}{assumed}"
         ) + (f"\n{self.state}" if self.state else "")

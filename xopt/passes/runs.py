@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from xopt.errors import XoptError
-from xopt.ir.package import Function, Package
+from xopt.ir.package import Package
 from xopt.passes.optimizer import Optimizer
 from xopt.passes.report import Optimized
 from xopt.proof.answers import Answers, Wager
@@ -18,30 +18,26 @@ if TYPE_CHECKING:
 
 
 def supervise(
-    create: Callable[[], Optimizer],
+    create: Callable[..., Optimizer],
     run: Callable[[Optimizer, Package], Optimized],
     package: Package,
     certificate: bool,
     workers: Executor | None,
 ) -> Optimized:
     """`package` has its top marked. A run is repeated if it relied on a proof that then failed."""
-    top = package.entity()
 
     def attempt(answers: Answers) -> Optimized:
-        optimizer = create()
-        optimizer.prover.answers = answers
+        optimizer = create(answers=answers)
         if not certificate:
             return run(optimizer, package)
-        if optimizer.kernel.prover is None:
+        if not optimizer.prove:
             raise XoptError("a certificate needs the proofs that --no-prove skips")
-        if not isinstance(top, Function):
-            cause = f"certificates are for functions, and `{top.name}` is a {top.keyword}"
-            raise XoptError(cause, top.locate())
-        from xopt.certificate.format import write
+        from xopt.certificate.writer import write
 
         transcript: list[Entry] = []
-        optimizer.prover.transcript = transcript
-        return replace(run(optimizer, package), certificate=write(top.name, transcript))
+        optimizer.kernel.transcript = transcript
+        result = run(optimizer, package)
+        return replace(result, certificate=write(package, optimizer.assumptions, transcript))
 
     answers, result = Answers(), None
     if workers is not None:

@@ -9,9 +9,11 @@ from xopt.analysis.ledger import Ledger
 from xopt.ir.node import Node
 from xopt.passes.query import Query
 from xopt.passes.samples import Samples
-from xopt.proof.kernel import Kernel, Step
 from xopt.proof.obligation import TRUE
-from xopt.proof.prover import Claim
+from xopt.rewriting.edit import Edit
+from xopt.rewriting.prover import Claim
+from xopt.rewriting.rewriter import Rewriter
+from xopt.rewriting.step import Step
 
 Option = Sequence[Step]
 """Steps that stand or fall together. Some may replace new nodes that others introduce."""
@@ -28,9 +30,10 @@ class Choice(NamedTuple):
 
 class Search:
     def __init__(
-        self, kernel: Kernel, ledger: Ledger, known: Query, sampler: Callable[[], Samples]
+        self, rewriter: Rewriter, ledger: Ledger, known: Query, sampler: Callable[[], Samples]
     ) -> None:
-        self.kernel = kernel
+        self.edit = Edit(rewriter, ledger.roots)
+        self.members = rewriter.store.members
         self.ledger = ledger
         self.known = known
         self.target = ledger.model.target
@@ -49,8 +52,8 @@ class Search:
         return self.ledger.price(replacements) if replacements else 0.0
 
     @cached_property
-    def _sketch(self) -> Kernel:
-        return self.kernel.sketch()
+    def _sketch(self) -> Rewriter:
+        return self.edit.rewriter.sketch()
 
     def take_best(self, options: Iterable[Option]) -> Choice | None:
         """Submit the cheapest option that pays and is proved. Return it, or else the cheapest."""
@@ -68,17 +71,20 @@ class Search:
     def holds(self, guess: Step) -> bool:
         """Ask ahead of the kernel, of a step that may well be wrong and has proved premises."""
         claim = Claim(guess.old, guess.new, (guess.old, *guess.opened))
-        return bool(self.known.prover.prove(claim, [(it, TRUE) for it in guess.premises]))
+        return bool(self.known.proves(claim, [(it, TRUE) for it in guess.premises]))
 
     def take(self, option: Option) -> bool:
-        if not self.kernel.submit(option):
+        if not (verdict := self.edit.screen(option)):
+            self.edit.rewriter.record.withheld.append((option[0], verdict))
+            return False
+        if not self.edit.submit(option):
             return False
         self.ledger.replace(self._replacements(option))
         self.changed = True
         return True
 
     def _replacements(self, option: Option) -> dict[Node, Node]:
-        members = self.kernel.store.members
+        members = self.members
         inner = [step for step in option if step.old not in members]
         outer = [step for step in option if step.old in members]
         if not all(self.ledger.is_live(step.old) for step in outer):

@@ -1,1 +1,1 @@
-"""The trusted base: the SMT encoding, the solver, and the kernel that applies proven steps."""
+"""The trusted code: the kernel, what it checks, and how it asks Z3. Start at `kernel.py`."""

@@ -5,31 +5,44 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from xopt.proof.obligation import Obligation
-from xopt.proof.solver import PROVED, THOROUGH, Answer, solve
-from xopt.proof.trials import find_counterexample
+from xopt.ir import builder as b
+from xopt.ir.node import Node
+from xopt.proof.obligation import TRUE, Equation, Obligation, cut
+from xopt.proof.solver import PROVED, QUICK, Answer, solve
+from xopt.proof.verdict import Verdict
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor, Future
 
 Question = tuple[Obligation, int]
 """An obligation and a budget, which together fix the answer."""
+STATE_BUDGET = 5 * QUICK
 _BATCH = 8
 
 
 class Answers:
     def __init__(self) -> None:
         self.known: dict[Question, Answer] = {}
+        self.deadline: float | None = None
+        """A time on the monotonic clock after which every new question is left unknown."""
 
-    def ask(self, question: Question, deadline: float | None) -> Answer:
+    def ask(self, question: Question) -> Answer:
         answer = self.known.get(question)
-        if answer is None and question[1] != THOROUGH:  # a guess, and most guesses are wrong
-            model = find_counterexample(question[0])
-            if model is not None:
-                answer = self.known[question] = Answer("refuted", model)
         if answer is None:
-            answer = self.known[question] = solve(*question, deadline)
+            answer = self.known[question] = solve(*question, self.deadline)
         return answer
+
+    def all_hold(self, assumed: Node, claims: Sequence[Equation]) -> Verdict:
+        """Decide whether the claims hold wherever a bit is 1, from all the logic under them."""
+        if len(claims) > 1 and not any(left.type.has_token for left, _ in claims):
+            together = b.and_(*[b.eq(*claim) for claim in claims])
+            if (verdict := self.all_hold(assumed, [(together, TRUE)])).status != "unknown":
+                return verdict
+        for claim in claims:
+            obligation, variables = cut(claim, [(assumed, TRUE)], lambda _: True)
+            if not (verdict := Verdict.of(self.ask((obligation, STATE_BUDGET)), variables)):
+                return verdict
+        return Verdict("proved")
 
     def scripts(self) -> list[str]:
         """Return each proved obligation as an SMT-LIB script, whose answer is `unsat`."""
@@ -37,9 +50,9 @@ class Answers:
         start = "(set-logic QF_UFBV)\n(set-info :status unsat)\n"
         return [f"{start}{text}\n(check-sat)\n" for text in sorted(proved)]
 
-    def expect(self, question: Question, deadline: float | None) -> Answer:
+    def expect(self, question: Question) -> Answer:
         """Ask a question whose answer is nearly always "proved"."""
-        return self.ask(question, deadline)
+        return self.ask(question)
 
 
 class Wager(Answers):
@@ -50,13 +63,14 @@ class Wager(Answers):
     """
 
     def __init__(self, workers: Executor, answers: Answers) -> None:
+        super().__init__()
         self.known = answers.known
         self._workers = workers
         self._assumed: dict[Question, None] = {}
         self._batch: list[Question] = []
         self._sent: list[tuple[list[Question], Future[list[Answer]]]] = []
 
-    def expect(self, question: Question, deadline: float | None) -> Answer:
+    def expect(self, question: Question) -> Answer:
         if question not in self.known and question not in self._assumed:
             self._assumed[question] = None
             self._batch.append(question)

@@ -1,246 +1,63 @@
-"""Invariants of a machine's state: guessed from simulation, and weakened until induction holds.
+"""Invariants of state: they hold at the start, and no one step can break them."""
 
-Two kinds are tried. Bits may be constant, or always equal or opposite to another bit. A word may
-stay within a range, and have at most one bit set. Both hold of the initial state from the outset,
-and are only ever weakened; what is returned has also been proved to survive any one step.
-"""
+from collections.abc import Mapping, Sequence
 
-from bisect import bisect_left
-from collections import deque
-from collections.abc import Callable, Mapping, Sequence
-from itertools import groupby
-from typing import NamedTuple
-
-from xopt.analysis.facts import Fact, anything, exactly, fact
-from xopt.analysis.transfer import Analysis
-from xopt.interp.program import Program
-from xopt.interp.stimulus import Stimulus
 from xopt.ir import builder as b
-from xopt.ir.circuit import State
-from xopt.ir.node import Node, postorder, substitute
-from xopt.ir.ops import PURE
-from xopt.ir.types import BitsType
-from xopt.ir.values import mask
+from xopt.ir.node import Node
+from xopt.ir.package import Block, Proc
+from xopt.ir.storage import Cell, cells_of, next_value
+from xopt.proof.answers import Answers
+from xopt.proof.cells import filled, folded, replaced
 from xopt.proof.obligation import TRUE, Equation
-from xopt.proof.prover import PROVED, Claim, Prover, Verdict
-from xopt.proof.solver import QUICK
-
-Decide = Callable[[Node, Sequence[Equation]], Verdict]
-"""Says whether the equations hold wherever the one-bit node is 1."""
-Values = Mapping[Node, int]
-_WIDEST = 1024
-"""A wider word, like an array, is compared only as a whole."""
-_STEPS, _QUERIES = 200, 500
+from xopt.proof.verdict import require
 
 
-class Atom(NamedTuple):
-    """One bit of a word of state, or with `bit` None the whole word."""
-
-    word: Node
-    bit: int | None
-
-    def of(self, values: Values) -> int:
-        return values[self.word] if self.bit is None else values[self.word] >> self.bit & 1
-
-
-def decide_quickly(assumed: Node, equations: Sequence[Equation]) -> Verdict:
-    goal = b.and_(TRUE, *[b.eq(*equation) for equation in equations])
-    return Prover((), Analysis()).prove(Claim(goal, TRUE), [(assumed, TRUE)], budget=5 * QUICK)
+def predictable(entity: Proc | Block) -> list[Cell]:
+    """Return the cells that start from known values, and return to them only all together."""
+    cells = [it for it in cells_of(entity) if len(it.reads) == 1 and not it.reads[0].operands]
+    cells = [it for it in cells if it.initial.type.width and not it.initial.type.has_token]
+    if isinstance(entity, Proc):
+        built = {element.name for element in entity.state if element.synthesizable}
+        return [cell for cell in cells if cell.name in built]
+    resets = {it: {write.attrs[2] and write.operands[-1] for write in it.writes} for it in cells}
+    ports = (node for it in resets.values() for node in it if node and node.op == "input_port")
+    shared = {next(ports, None)}
+    return [cell for cell in cells if resets[cell] == shared]
 
 
-def _by_bit(word: Node) -> bool:
-    return isinstance(word.type, BitsType) and word.width <= _WIDEST
+def on_reads(entity: Proc | Block, equations: Sequence[Equation]) -> list[Equation]:
+    """Return what equations over cells say of the values that the design reads."""
+    return _filled(equations, {cell.name: cell.reads[0] for cell in predictable(entity)})
 
 
-class Invariant:
-    """It starts as the claim that the state never changes.
+def _filled(equations: Sequence[Equation], cells: Mapping[str, Node]) -> list[Equation]:
+    return [(filled(left, cells), filled(right, cells)) for left, right in equations]
 
-    An atom in `leaders` differs from its initial value exactly when its leader does. One whose
-    leader is None never does.
+
+def assuming(invariant: Sequence[Equation], roots: Sequence[Node]) -> tuple[Node, list[Node]]:
+    """Return the invariant as one bit, and the roots as they are wherever it holds.
+
+    An equation that defines a cell is used up by substitution, which Z3 finds far easier: two
+    products of equal cells become one node.
     """
-
-    def __init__(self, state: Sequence[State]) -> None:
-        self.initial = {it.current: it.initial for it in state}
-        self.facts = {it: exactly(it.width, n) for it, n in self.initial.items() if _by_bit(it)}
-        self.leaders: dict[Atom, Atom | None] = {
-            atom: None for word in self.initial for atom in self.atoms(word)
-        }
-
-    @staticmethod
-    def atoms(word: Node) -> list[Atom]:
-        return [Atom(word, bit) for bit in (range(word.width) if _by_bit(word) else [None])]
-
-    def _change(self, atom: Atom | None, values: Values) -> int:
-        return 0 if atom is None else atom.of(values) ^ atom.of(self.initial)
-
-    def holds(self, values: Values) -> bool:
-        return all(known.admits(values[word]) for word, known in self.facts.items()) and all(
-            self._change(atom, values) == self._change(leader, values)
-            for atom, leader in self.leaders.items()
-        )
-
-    def admit(self, values: Values, limits: Sequence[int] = ()) -> list[Node]:
-        """Weaken it to hold of this state. A range that grows goes on to the next of `limits`."""
-        weakened = []
-        founders: dict[object, Atom] = {}
-        for atom, leader in list(self.leaders.items()):
-            if (change := self._change(atom, values)) != self._change(leader, values):
-                kind = None if atom.bit is not None else (atom.word.type, self.initial[atom.word])
-                self.leaders[atom] = founders.setdefault((leader, change, kind), atom)
-                if self.leaders[atom] is atom:
-                    del self.leaders[atom]
-                weakened.append(atom.word)
-        for word, known in self.facts.items():
-            if not known.admits(value := values[word]):
-                self.facts[word] = _widened(known, value, limits)
-                weakened.append(word)
-        return weakened
-
-    def give_up(self, word: Node) -> None:
-        self.leaders = {it: leader for it, leader in self.leaders.items() if it.word is not word}
-        if word in self.facts:
-            self.facts[word] = anything(word.width)
-
-    def rebuilt(self, word: Node, source: Callable[[Node, int, int], Node]) -> Node:
-        """Return a word made of leaders alone. `source(word, low, high)` supplies their bits."""
-        if not _by_bit(word):
-            leader = self.leaders.get(Atom(word, None), Atom(word, None))
-            return (
-                source(leader.word, 0, word.width)
-                if leader
-                else b.flat_literal(self.initial[word], word.type)
-            )
-
-        def offset(atom: Atom) -> tuple[Node, int] | None:
-            leader = self.leaders.get(atom, atom)
-            return leader and (leader.word, (leader.bit or 0) - (atom.bit or 0))
-
-        parts = []
-        for key, run in groupby(self.atoms(word), offset):
-            positions = [atom.bit or 0 for atom in run]
-            low, width = positions[0], len(positions)
-            flips = self.initial[word] >> low & mask(width)
-            if key is None:
-                parts.append(b.literal(flips, width))
-            else:
-                other, start = key[0], low + key[1]
-                flips ^= self.initial[other] >> start & mask(width)
-                part = source(other, start, start + width)
-                parts.append(part ^ flips if flips else part)
-        return parts[0] if len(parts) == 1 else b.concat(*parts[::-1])
-
-    def assuming(self, roots: Sequence[Node]) -> tuple[Node, list[Node]]:
-        """Return the facts as one bit, and the roots, in terms of the leaders alone."""
-        words = {word: self.rebuilt(word, piece) for word in self.initial}
-        facts = (known.predicate(word) for word, known in self.facts.items())
-        assumed = b.and_(TRUE, *filter(None, facts))
-        copies = substitute([assumed, *roots], lambda node: words.get(node, node), _logic)
-        return copies[assumed], [copies[root] for root in roots]
-
-    def complete(self, leaders: Values) -> dict[Node, int]:
-        """Return the state in which the leaders are as given."""
-        values = {word: leaders.get(word, 0) for word in self.initial}
-        for atom, leader in self.leaders.items():
-            error = self._change(atom, values) ^ self._change(leader, values)
-            values[atom.word] ^= error << (atom.bit or 0)
-        return values
+    defined = {left: right for left, right in invariant if not left.operands and left.value is None}
+    rest = [b.eq(left, right) for left, right in invariant if left not in defined]
+    assumed, *roots = replaced([b.and_(TRUE, *rest), *roots], defined)
+    return assumed, roots
 
 
-def _logic(node: Node) -> Sequence[Node]:
-    return node.operands if node.op in PURE else ()
+def under(invariant: Sequence[Equation], claims: Sequence[Equation]) -> tuple[Node, list[Equation]]:
+    """Like `assuming`, for equations."""
+    assumed, sides = assuming(invariant, [side for claim in claims for side in claim])
+    return assumed, list(zip(sides[::2], sides[1::2], strict=True))
 
 
-def piece(word: Node, low: int, high: int) -> Node:
-    return word if high - low == word.width else word[low:high]
-
-
-def _widened(known: Fact, value: int, limits: Sequence[int]) -> Fact:
-    low, high = min(known.low, value), max(known.high, value)
-    if limits and low < known.low:
-        low = min(low, 1)
-    if limits and high > known.high:
-        high = min([mask(high.bit_length()), *limits[bisect_left(limits, high) :][:1]])
-    return fact(known.width, low=low, high=high, sparse=known.sparse and value.bit_count() < 2)
-
-
-def step_holds(
-    invariant: Invariant, state: Sequence[State], words: Sequence[Node], decide: Decide
-) -> Verdict:
-    """Decide whether what the invariant says of these words is still true after any one step."""
-    after = {it.current: it.next for it in state}
-    claims: list[Node] = []
-    for word in words:
-        if any(atom in invariant.leaders for atom in invariant.atoms(word)):
-            claims += after[word], invariant.rebuilt(word, lambda it, *at: piece(after[it], *at))
-        if word in invariant.facts and (holds := invariant.facts[word].predicate(after[word])):
-            claims += holds, TRUE
-    assumed, claims = invariant.assuming(claims)
-    return decide(assumed, list(zip(claims[::2], claims[1::2], strict=True))) if claims else PROVED
-
-
-def find_invariant(state: Sequence[State], decide: Decide = decide_quickly) -> Invariant:
-    """Every node under the next state that is neither pure nor state is a free input."""
-    invariant, machine = Invariant(state), _Simulator(state)
-    machine.run(invariant, invariant.initial, _STEPS, ())
-    words = [it.current for it in state]
-    groups, proved = deque([words]), 0
-    for _ in range(_QUERIES + 4 * len(words)):
-        verdict = step_holds(invariant, state, groups[0], decide)
-        # After a failure, what was proved has assumed more than is left, and is proved again.
-        proved = proved + 1 if verdict else 0
-        if proved == len(groups):
-            return invariant
-        found = {node: value.bits for node, value in verdict.counterexample.items()}
-        if verdict:
-            groups.rotate()
-        elif verdict.status == "refuted" and machine.pursue(invariant, found):
-            continue
-        elif len(groups[0]) > 1:
-            groups = deque([word] for word in words)
-        else:
-            invariant.give_up(*groups[0])
-    for word in words:
-        invariant.give_up(word)
-    return invariant
-
-
-class _Simulator:
-    def __init__(self, state: Sequence[State]) -> None:
-        self._state = state
-        roots = [node for it in state for node in (it.current, it.next)]
-        nodes = postorder(roots, children=_logic)
-        self._program = Program(nodes)
-        self._steps = self._program.compile(node for node in nodes if node.op in PURE)
-        words = set(roots[::2])
-        self._inputs = [node for node in nodes if node.op not in PURE and node not in words]
-        self._stimulus = Stimulus(nodes, seed=0)
-        literals = {it.value for it in nodes if it.value and isinstance(it.type, BitsType)}
-        self._limits = sorted({0, *(n + step for n in literals for step in (-1, 0))})
-
-    def _step(self, values: Values, inputs: Values) -> dict[Node, int]:
-        program = self._program
-        for node in self._inputs:
-            program[node] = inputs.get(node, 0)
-        for it in self._state:
-            program[it.current] = values[it.current]
-        program.run(self._steps)
-        return {it.current: program[it.next] for it in self._state}
-
-    def run(self, invariant: Invariant, values: Values, steps: int, limits: Sequence[int]) -> None:
-        for row in self._stimulus.rows([node.type for node in self._inputs], steps):
-            values = self._step(values, dict(zip(self._inputs, row, strict=True)))
-            invariant.admit(values, limits)
-
-    def pursue(self, invariant: Invariant, found: Values) -> bool:
-        """Admit where a counterexample leads, and say whether that weakened the invariant."""
-        start = invariant.complete(found)
-        values = self._step(start, found)
-        first = weakened = invariant.admit(values, self._limits)
-        # A counter would take a query for each of its bits, so push it from its new limit as well.
-        while weakened:
-            tops = {it: invariant.facts[it].high for it in weakened if it in invariant.facts}
-            if not invariant.holds(start | tops):
-                break
-            weakened = invariant.admit(self._step(start | tops, found), self._limits)
-        self.run(invariant, values, 8, self._limits)
-        return bool(first)
+def check_invariant(entity: Proc | Block, equations: Sequence[Equation], answers: Answers) -> None:
+    """A reset is the start again, so the step needs to be proved only without one."""
+    cells = predictable(entity)
+    start = {it.name: b.flat_literal(it.initial.bits, it.initial.type) for it in cells}
+    for left, right in _filled(equations, start):
+        require(folded(left).value == folded(right).value, "the invariant is false at the start")
+    after = _filled(equations, {it.name: next_value(it.reads[0], it.writes) for it in cells})
+    verdict = answers.all_hold(*under(on_reads(entity, equations), after))
+    require(verdict, "one step can break the invariant")

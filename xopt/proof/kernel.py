@@ -1,278 +1,190 @@
-"""The only code that changes a design. Passes propose steps; the kernel proves and applies them.
+"""The only code that changes a design. It searches for nothing, and believes nobody.
 
-It takes two things as definitions rather than proving them: an op on equal operands gives an equal
-result, and an op on literals gives what the interpreter says.
+It holds a design, and which nodes are known to be equal. Most entries teach it one more equation.
+It takes a new form of the design only if the equations show that the outputs are the same, and if
+each effect is still there once, in order, and waits for nothing more.
+
+The optimizer drives it as it works; `certify` drives it from a file.
 """
 
-from __future__ import annotations
+from collections.abc import Callable, Sequence
 
-from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from typing import NamedTuple
-
-from xopt.interp import scalar
+from xopt.errors import XoptError
 from xopt.ir import builder as b
-from xopt.ir.node import Node, postorder
-from xopt.ir.ops import PURE, WIRING
-from xopt.ir.package import UNKNOWN, Origin
-from xopt.proof.obligation import TRUE, Equation
-from xopt.proof.observability import Context, condition
-from xopt.proof.prover import PROVED, Claim, Prover, Verdict
-from xopt.proof.store import Store
-from xopt.proof.substitution import substitute
-from xopt.proof.transcript import Batch, Drop, Entry, Fold, Inference
+from xopt.ir.inline import inline, inline_body
+from xopt.ir.node import Node
+from xopt.ir.package import Block, Entity, Function, Proc
+from xopt.proof import effects, guards, induction, premises, recoding
+from xopt.proof import transcript as entries
+from xopt.proof.answers import Answers
+from xopt.proof.bounds import unproved_marks
+from xopt.proof.cells import FOLDABLE, folded
+from xopt.proof.congruence import Congruence
+from xopt.proof.forms import with_outputs
+from xopt.proof.obligation import TRUE, Equation, cut
+from xopt.proof.verdict import PROVED, RefusedError, Verdict, require
 
-_FOLDABLE = PURE - {"literal", "umulp", "smulp"}  # the halves of a partial product are not fixed
-_STEPS_PER_NODE = 1000
-"""Rules that need more steps than this, on average, are growing the design without end."""
-
-
-class Step(NamedTuple):
-    """A proposal that `new` replace `old`."""
-
-    rule: str
-    old: Node
-    new: Node
-    opened: Collection[Node] = ()
-    """The nodes of the design, besides `old`, whose definitions the proof needs."""
-    premises: Sequence[Node] = ()
-    """One-bit nodes that are always 1. Each is proved in its turn."""
-    lemmas: Sequence[Claim] = ()
-    """Equations that are proved first and then assumed."""
-    opaque: Collection[Node] = ()
-    """Nodes of which the lemmas say all that matters, so that the solver need not expand them."""
-    guard: Node | None = None
-    """A one-bit node. The step holds only where it is 1, as it is wherever `old` is observed."""
-
-    @property
-    def drops_effect(self) -> bool:
-        """An effect that never fires goes, and its token passes through."""
-        return self.old.op in ("assert", "trace") and self.new is self.old.operands[0]
-
-    def claim(self) -> Claim:
-        old = self.old
-        if self.drops_effect:
-            return Claim(old.operands[1], b.literal(old.op == "assert", 1), self.opened)
-        return Claim(old, self.new, (old, *self.opened))
-
-    def given(self) -> list[Equation]:
-        guards = [(self.guard, TRUE)] if self.guard else []
-        return [(it, TRUE) for it in self.premises] + [it[:2] for it in self.lemmas] + guards
-
-
-Proposer = Callable[[Node], Iterable[Step]]
-
-
-class Tally:
-    """What a kernel has done."""
-
-    def __init__(self) -> None:
-        self.applied: Counter[str] = Counter()
-        self.proved = 0
-        self.folded = 0
-        self.rejected: list[tuple[Step, Verdict]] = []
-        self.warnings: list[str] = []
-        self.history: list[tuple[Step, Inference | None]] | None = None
-        """If it is kept, each applied step and what was proved of it."""
+UNSATISFIABLE = "no input satisfies the assumptions"
 
 
 class Kernel:
-    """With `prover` None, every step is taken on trust."""
+    """`is_premise` picks the asserts that the user has told xopt to rely on."""
 
     def __init__(
-        self, store: Store, prover: Prover | None, propose: Proposer, *, fold: bool = True
+        self, answers: Answers, is_premise: Callable[[Node], bool] = lambda _: False
     ) -> None:
-        self.store = store
-        self.prover = prover
-        self.propose = propose
-        self.fold = fold
-        self.tally = Tally()
-        self.origins: dict[Node, Origin] = {}
-        self._normal: dict[Node, Node] = {}
-        self._accepted: dict[Node, Node] = {}
-        self._context: Context | None = None
-        self._batch = Batch((), [])
-        self._fuel = 0
+        self.answers = answers
+        self.is_premise = is_premise
+        self.transcript: list[entries.Entry] | None = None
+        """If it is a list, each accepted entry is added to it."""
+        self.forms: dict[Entity, Entity] = {}
+        """What each part of the input has become."""
+        self._open: Entity | None = None
+        self._known = Congruence()
+        self._invariant: Sequence[Equation] = ()
+        self._premises: Sequence[Node] = ()
 
-    def sketch(self) -> Kernel:
-        """Return a kernel that proves nothing, on which a pass can preview its candidates."""
-        sketch = Kernel(self.store, None, self.propose, fold=self.fold)
-        sketch._normal = dict(self._normal)
-        return sketch
+    @property
+    def design(self) -> Entity:
+        """The current form of the part that is open."""
+        require(self._open, "no design is open")
+        assert self._open
+        return self.forms[self._open]
 
-    def use_rules(self, propose: Proposer, *, fewer: bool) -> None:
-        """With `fewer` rules than before, a node that none rewrote needs no second look."""
-        self.propose = propose
-        self._normal = {it: it for it, new in self._normal.items() if fewer and it is new}
+    def knows(self, left: Node, right: Node) -> bool:
+        return self._known.equal(left, right)
 
-    def open_context(self, roots: Sequence[Node]) -> Context:
-        """Take only guarded steps, on the design under `roots`, until the next `rebuild`."""
-        assert not self._accepted
-        self._context, self._batch = Context(roots), Batch(list(roots), [])
-        return self._context
+    def unproved_marks(self, nodes: Sequence[Node]) -> list[Node]:
+        return unproved_marks(self.design, nodes, self._known)
 
-    def judge(self, step: Step) -> Verdict:
-        """Decide whether a step keeps the design's behaviour."""
-        old, new = step.old, step.new
-        fresh = postorder([new], self.store.members)
-        if new.type is not old.type or any(node.op not in PURE for node in fresh):
-            return Verdict("refuted")
-        # In a batch of guarded steps, only wiring is sure to keep its definition.
-        opens = old.op in WIRING or any(node.op not in WIRING for node in step.opened)
-        assumes = opens or step.premises or step.lemmas
-        if (step.guard is None) != (self._context is None) or (step.guard and assumes):
-            return Verdict("refuted")
-        if self.prover is None:
-            return PROVED
-        if old.op not in PURE and not step.drops_effect:
-            return Verdict("refuted")
-        premises = list(step.premises)
-        if step.guard and self._context:
-            premises.append(step.guard | ~condition(self._context.cubes[old]))
-        verdict = self.prover.prove(step.claim(), step.given(), step.opaque, expected=True)
-        for lemma in step.lemmas:
-            verdict = verdict and self.prover.prove(lemma, expected=True)
-        for premise in premises:
-            verdict = verdict and self.prover.establish(premise)
+    def take(self, entry: entries.Entry) -> Verdict:
+        """Check an entry, and act on it only if it is proved."""
+        verdict = _attempt(self._take, entry)
+        if verdict and self.transcript is not None:
+            self.transcript.append(entry)
         return verdict
 
-    def submit(self, steps: Sequence[Step]) -> bool:
-        """Accept all of these steps or none. The next `rebuild` applies them.
+    def compare(self, form: Entity, other: Entity) -> Verdict:
+        """Decide whether two forms with the same ports and state have the same logic."""
+        self._forget_conditions()
+        return _attempt(self._check_same, effects.numbered(form), effects.numbered(other))
 
-        A later step may replace a node that an earlier one introduces.
-        """
-        guards = [(step.old, step.guard) for step in steps if step.guard]
-        if self._context and not self._context.allows(guards):
-            return False
-        if not self._admit(steps):
-            return False
-        if self._context:
-            self._context.add(guards)
-        self._accepted.update((step.old, step.new) for step in steps)
-        return True
+    def _take(self, entry: entries.Entry) -> None:
+        known = self._known
+        match entry:
+            case entries.Inference(rule, equal, given):
+                is_founded = all(known.equal(*it) for it in given)
+                require(is_founded, f"`{rule}` is given something that no earlier step proves")
+                self._prove(entry)
+                known.merge(*equal)
+            case entries.Fold(node):
+                is_fixed = node.op in FOLDABLE and all(it.op == "literal" for it in node.operands)
+                require(is_fixed, "this node has no fixed value")
+                known.merge(node, folded(node))
+            case entries.Drop(op):
+                require(effects.never_fires(op, known), "no step proves that this never fires")
+                known.merge(op, effects.idle_result(op))
+            case entries.Enable(op):
+                enable = effects.enable_of(op)
+                require(enable and known.equal(enable, TRUE), "no step proves that this is enabled")
+                known.merge(op, effects.without_enable(op))
+            case entries.Join(node, kept):
+                require(effects.implies(kept, node), "an order of tokens would be lost")
+                known.merge(node, b.after_all(*kept))
+            case entries.Batch(_, steps):
+                guards.check_guards(entry, known)
+                for step in steps:
+                    self._prove(step)
+                self._learn(list(guards.kept_values(entry)))
+            case entries.Assume():
+                self._assume()
+            case entries.Invariant(equations):
+                design = self._clocked()
+                induction.check_invariant(design, equations, self.answers)
+                self._invariant = [*self._invariant, *equations]
+                self._learn(induction.on_reads(design, equations))
+            case entries.Open():
+                self._start(entry)
+            case entries.Replace():
+                self._replace(entry)
+            case entries.Recode(cells):
+                design = self._clocked()
+                invariant = induction.on_reads(design, self._invariant)
+                recoding.check_recoding(design, cells, invariant, self.answers)
+                self._become(recoding.recoded(design, cells))
+                self._forget_conditions()
 
-    def apply(self, roots: Sequence[Node]) -> list[Node]:
-        """Apply the accepted steps under `roots`."""
-        if self._context and self._accepted:
-            self.note(self._batch)
-        accepted, self._accepted, self._context = self._accepted, {}, None
-        return self._substitute(roots, accepted) if accepted else list(roots)
+    def _prove(self, step: entries.Inference) -> None:
+        require(step.equal[0].type is step.equal[1].type, "the two sides differ in type")
+        obligation, variables = cut(step.equal, step.given, step.is_open, step.opaque)
+        answer = self.answers.expect((obligation, step.budget))
+        require(Verdict.of(answer, variables), "")
 
-    def rebuild(self, roots: Sequence[Node]) -> list[Node]:
-        """Apply the accepted steps under `roots`, then the rules until none applies."""
-        roots = self.apply(roots)
-        self._fuel = _STEPS_PER_NODE * len(postorder(roots, self._normal))
-        results = [self._normalize(root) for root in roots]
-        self._normal = {old: new for old, new in self._normal.items() if old in self.store.members}
-        return results
+    def _learn(self, equations: Sequence[Equation]) -> None:
+        for equation in equations:
+            self._known.merge(*equation)
 
-    def preview(self, node: Node, inner: Sequence[Step] = ()) -> Node:
-        """Return what a new node would become, after these steps within it and then the rules."""
-        if inner:
-            table = {step.old: step.new for step in inner}
-            (node,) = self._substitute([node], table, self.store.members)
-        self._fuel = _STEPS_PER_NODE * 100
-        return self._normalize(node)
+    def _assume(self) -> None:
+        asserts = [it for it in self.design.nodes if it.op == "assert" and self.is_premise(it)]
+        assumed = b.and_(TRUE, *[it.operands[1] for it in asserts])
+        require(not self.answers.all_hold(assumed, [(~TRUE, TRUE)]), UNSATISFIABLE)
+        self._premises = asserts
+        self._learn([(it.operands[1], TRUE) for it in asserts])
 
-    def _admit(self, steps: Sequence[Step]) -> bool:
-        for step in steps:
-            if not (verdict := self.judge(step)):
-                self.tally.rejected.append((step, verdict))
-                return False
-        for step in steps:
-            self.tally.applied[step.rule] += 1
-            self.tally.proved += self.prover is not None
-            if self.tally.history is not None:
-                proved = (
-                    self.prover.inference(step.rule, step.claim(), step.given())
-                    if self.prover
-                    else None
-                )
-                self.tally.history.append((step, proved))
-            if self.prover and self.prover.transcript is not None:
-                self._transcribe(self.prover, step)
-            if origin := self.origins.get(step.old):
-                for node in postorder([step.new], self.store.members):
-                    self.origins.setdefault(node, Origin(pos=origin.pos, place=origin.place))
-        return True
+    def _forget_conditions(self) -> None:
+        """What rests on no premise or invariant is true of any design, and may stay."""
+        if self._premises or self._invariant:
+            self._known, self._premises, self._invariant = Congruence(), (), ()
 
-    def _transcribe(self, prover: Prover, step: Step) -> None:
-        for lemma in step.lemmas:
-            prover.note("lemma", lemma)
-        proof = step.rule, step.claim(), step.given(), step.opaque
-        if step.guard:
-            self._batch.steps.append(prover.inference(*proof))
-        else:
-            prover.note(*proof)
-        if step.drops_effect:
-            self.note(Drop(step.old))
+    def _clocked(self) -> Proc | Block:
+        design = self.design
+        require(isinstance(design, Proc | Block) and not self._premises, "state cannot change here")
+        assert isinstance(design, Proc | Block)
+        return design
 
-    def note(self, entry: Entry) -> None:
-        """Add to the transcript, if one is kept."""
-        if self.prover and self.prover.transcript is not None:
-            self.prover.transcript.append(entry)
+    def _start(self, entry: entries.Open) -> None:
+        self._forget_conditions()
+        form = entry.entity
+        if isinstance(form, Proc | Block):
+            form = inline_body(form)
+        elif isinstance(form, Function) and entry.inlined:
+            found = {it: self.forms.get(it) for it in entry.bodies}
+            bodies = {it: new for it, new in found.items() if isinstance(new, Function)}
+            require(len(bodies) == len(found), "a callee has no earlier form")
+            form = inline(form, bodies=bodies)
+        self._open = entry.entity
+        self._become(form)
 
-    def _inherit(self, old: Node, new: Node) -> None:
-        """Pass a name and a source position on to a replacement that has no better ones."""
-        origin = self.origins.get(old)
-        if origin and new.op != "param":
-            current = self.origins.get(new, UNKNOWN)
-            if not current.name and (origin.name or not current.id):
-                self.origins[new] = origin
+    def _replace(self, entry: entries.Replace) -> None:
+        before = self.design
+        require(entry.roots or not isinstance(before, Function), "there is no result")
+        after = with_outputs(before, entry.roots, entry.origins)
+        if self._premises:
+            after = premises.with_premises(before, after, entry.roots, self._premises, self.knows)
+        self._check_same(before, after)
+        self._become(after)
+        if self._premises:
+            self._forget_conditions()
 
-    def _substitute(
-        self, roots: Sequence[Node], table: Mapping[Node, Node], skip: Collection[Node] = ()
-    ) -> list[Node]:
-        copies = substitute(roots, table, skip)
-        for node, copy in copies.items():
-            self._inherit(node, copy)
-        return [copies.get(root, root) for root in roots]
+    def _check_same(self, before: Entity, after: Entity) -> None:
+        known = self._known
+        if isinstance(before, Function) and isinstance(after, Function):
+            same = known.equal(before.result, after.result)
+            require(same, "the steps do not lead from the input to the result")
+        effects.check_effects(before, after, known)
+        unproved = unproved_marks(before, after.nodes, known)
+        require(not unproved, "no step proves an index that is marked `assumed_in_bounds`")
 
-    def _normalize(self, root: Node) -> Node:
-        normal, stack = self._normal, [root]
-        waiting: dict[Node, tuple[Node, str]] = {}  # a node, what it turned into, and by which rule
-        while stack:
-            node = stack[-1]
-            if node in normal:
-                stack.pop()
-            elif node in waiting:
-                successor, _ = waiting[node]
-                if successor not in normal:
-                    self._warn_of_cycle(node, waiting)
-                normal[node] = result = normal.get(successor, node)
-                del waiting[node]
-                self._inherit(node, result)
-            elif missing := [it for it in node.operands if it not in normal]:
-                stack += reversed(missing)
-            else:
-                member = self.store.intern(node, tuple([normal[it] for it in node.operands]))
-                if member is not node:
-                    self._inherit(node, member)
-                successor, rule = (member, "") if member is not node else self._rewrite(node)
-                if successor is node:
-                    normal[node] = node
-                else:
-                    waiting[node] = successor, rule
-                    stack.append(successor)
-        return normal[root]
+    def _become(self, form: Entity) -> None:
+        assert self._open
+        self.forms[self._open] = effects.numbered(form)
 
-    def _rewrite(self, node: Node) -> tuple[Node, str]:
-        if self.fold and node.op in _FOLDABLE and all(it.op == "literal" for it in node.operands):
-            self.tally.folded += 1
-            self.note(Fold(node))
-            value = scalar.evaluate(node, [it.attrs[0] for it in node.operands])
-            return b.flat_literal(value, node.type), ""
-        for step in self.propose(node) if self._fuel > 0 else ():
-            if step.old is node and step.new is not node and self._admit([step]):
-                self._fuel -= 1
-                if not self._fuel:
-                    self.tally.warnings.append(f"rewriting does not end; stopped at {step.rule}")
-                return step.new, step.rule
-        return node, ""
 
-    def _warn_of_cycle(self, start: Node, waiting: Mapping[Node, tuple[Node, str]]) -> None:
-        chain = list(waiting)
-        rules = [rule for node in chain[chain.index(start) :] if (rule := waiting[node][1])]
-        warning = f"rules undo each other: {', '.join(dict.fromkeys(rules))}"
-        if warning not in self.tally.warnings:
-            self.tally.warnings.append(warning)
+def _attempt(check: Callable[..., None], *arguments: object) -> Verdict:
+    try:
+        check(*arguments)
+    except RefusedError as error:
+        return error.verdict
+    except XoptError as error:  # an entry that is ill-typed, or forms a cycle
+        return Verdict("refuted", reason=error.cause)
+    return PROVED

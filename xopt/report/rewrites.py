@@ -1,7 +1,7 @@
 """The rewrites of a run, each with the statement that was proved of it."""
 
 from collections import Counter
-from collections.abc import Container, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from xopt.ir.node import Node
@@ -9,7 +9,6 @@ from xopt.ir.package import UNKNOWN
 from xopt.passes.report import History
 from xopt.passes.rules import RULES
 from xopt.proof.obligation import TRUE, Obligation, cut
-from xopt.proof.transcript import Inference
 from xopt.report.graph import expression, literal_text, shorten, source_of
 
 MOST_REWRITES = 50_000
@@ -33,7 +32,9 @@ def describe(history: History, files: Mapping[int, str]) -> dict[str, Any]:
     for step, inference in history.steps[:MOST_REWRITES]:
         proof, bindings = None, []
         if inference:
-            obligation, variables = _obligation(inference, step.opaque)
+            obligation, variables = cut(
+                inference.equal, inference.given, inference.is_open, inference.opaque
+            )
             proof = proofs.setdefault(obligation, len(proofs))
             bindings = [f"n{i} is {name(node)}" for i, node in variables.items()]
         where = source_of(history.origins.get(step.old, UNKNOWN), files)
@@ -55,10 +56,6 @@ def describe(history: History, files: Mapping[int, str]) -> dict[str, Any]:
     used = {row[0] for row in rows}
     reasons = {rule.name: " ".join(rule.reason.split()) for rule in RULES if rule.name in used}
     return {"rows": rows, "proofs": stated, "reasons": reasons}
-
-
-def _obligation(it: Inference, opaque: Container[Node]) -> tuple[Obligation, dict[int, Node]]:
-    return cut(it.equal, it.given, lambda node: node not in it.cut, opaque)
 
 
 def statement(obligation: Obligation) -> str:

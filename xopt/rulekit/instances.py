@@ -18,10 +18,12 @@ from xopt.passes.engine import Rule, RuleSet
 from xopt.passes.pattern import Pattern, parse_pattern
 from xopt.passes.query import Query
 from xopt.proof.answers import Answers
-from xopt.proof.kernel import Kernel, Step
 from xopt.proof.obligation import TRUE, Obligation, cut
-from xopt.proof.prover import PROVED, Claim, Prover, Verdict
-from xopt.proof.store import Store
+from xopt.proof.verdict import PROVED, Verdict
+from xopt.rewriting.prover import Claim, Prover
+from xopt.rewriting.record import Record
+from xopt.rewriting.rewriter import Rewriter
+from xopt.rewriting.step import Step, judge
 from xopt.rulekit.tables import Picture
 
 Grants = Literal["all", "plausible", "none"]
@@ -51,11 +53,10 @@ class Trial:
     """A design of one expression, in which a rule may assume whatever it asks."""
 
     def __init__(self, root: Node, answers: Answers) -> None:
-        store = Store()
-        self.prover = _Credulous(store.members, Analysis())
+        rewriter = Rewriter(None, Record(), fold=False)
+        (self.root,) = rewriter.load([root])
+        self.prover = _Credulous(rewriter.store.members, Analysis())
         self.prover.answers = answers
-        self.kernel = Kernel(store, self.prover, lambda _: (), fold=False)
-        (self.root,) = self.kernel.rebuild([root])
 
     def step(self, rule: Rule, grants: Grants = "all") -> Step | None:
         self.prover.grants = grants
@@ -73,7 +74,7 @@ class Trial:
 
     def judge(self, step: Step) -> Verdict:
         self.prover.grants = "all"
-        return self.kernel.judge(step)
+        return judge(step, self.prover)
 
 
 class Instance(NamedTuple):

@@ -8,7 +8,7 @@ from xopt.ir.node import Node, postorder
 from xopt.ir.ops import OPS, PURE
 from xopt.ir.types import BitsType
 from xopt.ir.values import Value, binary, mask
-from xopt.proof.kernel import Step
+from xopt.rewriting.step import Step
 
 _LONGEST_INLINE = 40
 

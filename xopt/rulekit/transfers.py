@@ -12,8 +12,8 @@ from xopt.generate.shapes import Shapes
 from xopt.ir.node import Node, postorder
 from xopt.passes.pattern import Pattern, parse_pattern
 from xopt.proof.answers import Answers
-from xopt.proof.kernel import Step
 from xopt.proof.obligation import TRUE
+from xopt.rewriting.step import Step
 from xopt.rulekit.instances import ARITIES, Trial
 from xopt.rulekit.tables import Picture
 from xopt.rulekit.verdicts import Case, Verification

@@ -7,12 +7,11 @@ from xopt.errors import XoptError
 from xopt.generate.designs import random_function
 from xopt.generate.mentions import Mentions, mentions
 from xopt.ir.node import postorder
-from xopt.ir.ops import PURE
 from xopt.passes.custom import Custom, GraphPass
 from xopt.passes.engine import Rule
 from xopt.passes.optimizer import Optimizer
 from xopt.proof.answers import Answers
-from xopt.proof.prover import Verdict
+from xopt.proof.verdict import Verdict
 from xopt.rulekit.instances import Instance, Sampler
 from xopt.rulekit.repair import weakest_conditions
 from xopt.rulekit.tables import Picture
@@ -71,7 +70,7 @@ def _conclude(
     if not (wrong := [it for it in judged if it[1].status == "refuted"]):
         return Verification.of(name, cases)
     instance, verdict = min(wrong, key=lambda it: _clarity(it[0]))
-    if fault := _fault(instance):
+    if fault := verdict.reason or _hidden_operands(instance):
         return Verification(name, "refuted", cases, f"{instance.picture()}\n{fault}")
 
     def confirm(mended: Rule) -> bool:
@@ -87,16 +86,9 @@ def _conclude(
     return Verification(name, "refuted", cases, detail, tuple(conditions))
 
 
-def _fault(instance: Instance) -> str | None:
-    """Return why the kernel refuses the step, where a counterexample would not say it."""
+def _hidden_operands(instance: Instance) -> str | None:
+    """Say so, if the step is right but its proof sees too little of the design."""
     trial, step = instance[:2]
-    if step.new.type is not step.old.type:
-        return f"the replacement is {step.new.type}, not {step.old.type}"
-    if step.old.op not in PURE and not step.drops_effect:
-        return f"no rule may replace a {step.old.op}"
-    fresh = postorder([step.new], trial.kernel.store.members)
-    for node in (it for it in fresh if it.op not in PURE):
-        return f"no rule may add a {node.op}"
     picture = instance.picture()
     seen = postorder([step.old], (), lambda it: () if it in picture.names else it.operands)
     if set(picture.variables).difference(seen) and trial.judge(
@@ -124,12 +116,12 @@ def _verify_pass(
             )
             optimizer = Optimizer([], passes=(), custom=[pass_])
             optimizer.improve([function.result], ())
-            tally = optimizer.kernel.tally
-            statuses = ["proved"] * tally.proved + [it.status for _, it in tally.rejected]
+            record = optimizer.record
+            statuses = ["proved"] * record.proved + [it.status for _, it in record.rejected]
             cases += [Case(f"a replacement in design {seed}", width, None, it) for it in statuses]
-            for step, verdict in (it for it in tally.rejected if it[1].status == "refuted"):
+            for step, verdict in (it for it in record.rejected if it[1].status == "refuted"):
                 picture = Picture(step, lambda it: it not in verdict.counterexample, {})  # noqa: B023
-                detail = picture.explain(verdict.counterexample)
+                detail = verdict.reason or picture.explain(verdict.counterexample)
                 return Verification(pass_.name, "refuted", tuple(cases), detail)
     if not cases:
         detail = f"it replaced nothing in {2 * samples * len(widths)} random designs"

@@ -16,8 +16,8 @@ from xopt.ir.node import Node
 from xopt.ir.order import IO, waits
 from xopt.ir.package import predicate_of
 from xopt.ir.tokens import trace_tokens
-from xopt.proof.prover import Claim, Prover
 from xopt.proof.solver import QUICK
+from xopt.rewriting.prover import Claim, Prover
 
 _MOST_QUESTIONS = 16
 """For how many other ops Z3 is asked, one by one, whether an op excludes them."""

@@ -4,7 +4,7 @@ from xopt.ir import builder as b
 from xopt.ir.node import Node
 from xopt.passes.forms import resize, wiring_under
 from xopt.passes.search import Option, Search
-from xopt.proof.kernel import Step
+from xopt.rewriting.step import Step
 
 
 def merge_borrows(search: Search) -> None:

@@ -12,7 +12,7 @@ from xopt.ir.node import Node
 from xopt.passes.costed.sums.adders import butterflies
 from xopt.passes.forms import resize, shifted, zero_like
 from xopt.passes.search import Option, Search
-from xopt.proof.kernel import Step
+from xopt.rewriting.step import Step
 
 _SUMS = ("add", "sub")
 _NARROWEST, _WIDEST = 6, 128

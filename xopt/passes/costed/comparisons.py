@@ -5,8 +5,8 @@ from xopt.ir.node import Node
 from xopt.passes.forms import is_bits
 from xopt.passes.query import NEARBY
 from xopt.passes.search import Search
-from xopt.proof.kernel import Step
 from xopt.proof.solver import QUICK
+from xopt.rewriting.step import Step
 
 _RIVALS = 8
 

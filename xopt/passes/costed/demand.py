@@ -5,7 +5,7 @@ from xopt.ir.node import Node
 from xopt.ir.ops import SELECTS
 from xopt.passes.forms import is_bits, parts_of, resize, sliced
 from xopt.passes.search import Search
-from xopt.proof.kernel import Step
+from xopt.rewriting.step import Step
 
 _IN_COLUMNS = SELECTS | {"and", "or", "xor", "not"}
 _FROM_BELOW = frozenset({"add", "sub", "neg", "umul", "smul", "shll", "decode"})
@@ -20,7 +20,7 @@ def narrow_to_demand(search: Search) -> None:
     def read(node: Node) -> None:
         """Note what a node, old or new, reads of the design."""
         for operand in node.operands:
-            if operand not in search.kernel.store.members:
+            if operand not in search.members:
                 read(operand)
             elif node.op == "bit_slice" and node.width < operand.width:
                 slices.setdefault(operand, []).append(node)
@@ -38,7 +38,7 @@ def narrow_to_demand(search: Search) -> None:
             steps = [
                 Step("narrow", it, new[it.attrs[0] - low :][: it.width], [node]) for it in readers
             ]
-            if search.kernel.submit(steps):
+            if search.edit.submit(steps):
                 search.changed = True
                 read(new)
                 continue

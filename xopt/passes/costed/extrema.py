@@ -7,8 +7,8 @@ from xopt.ir import builder as b
 from xopt.ir.node import Node
 from xopt.passes.forms import spread
 from xopt.passes.search import Option, Search
-from xopt.proof.kernel import Step
 from xopt.proof.obligation import TRUE
+from xopt.rewriting.step import Step
 
 _MOST_KEY_BITS = 64
 """Of all the keys together: Z3 cannot compare a longer chain with an elimination."""

@@ -3,7 +3,7 @@
 from xopt.ir.ops import PURE, SELECTS, WIRING
 from xopt.passes.forms import is_bits, with_arms
 from xopt.passes.search import Search
-from xopt.proof.kernel import Step
+from xopt.rewriting.step import Step
 
 _MOST_HOISTED = 6
 _NOT_WORTH_HOISTING = SELECTS | WIRING | {"not", "gate"}

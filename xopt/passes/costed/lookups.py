@@ -8,7 +8,7 @@ from xopt.ir.ops import PURE
 from xopt.ir.types import array_of
 from xopt.passes.forms import is_bits
 from xopt.passes.search import Search
-from xopt.proof.kernel import Step
+from xopt.rewriting.step import Step
 
 _WIDEST = 8
 EVALUABLE = PURE - {"gate", "umulp", "smulp"}

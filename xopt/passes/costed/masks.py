@@ -6,7 +6,7 @@ from xopt.ir import builder as b
 from xopt.ir.node import Node
 from xopt.passes.forms import is_bits, spread
 from xopt.passes.search import Option, Search
-from xopt.proof.kernel import Step
+from xopt.rewriting.step import Step
 
 _DEPTHS = (4, 12)
 _ZERO_FROM_ALL = ("concat", "sign_ext", "reverse", "bit_slice", "or", "xor", "add", "sub", "neg")

@@ -8,9 +8,9 @@ from xopt.ir.ops import SELECTS
 from xopt.passes.forms import is_bits, parts_of, pick, split_at, trailing_zeros
 from xopt.passes.query import Query
 from xopt.passes.search import Option, Search
-from xopt.proof.kernel import Step
 from xopt.proof.obligation import TRUE
 from xopt.proof.observability import turn_of
+from xopt.rewriting.step import Step
 
 Leg = tuple[Node, Node]
 """A condition, and the value that is ORed in while it holds."""

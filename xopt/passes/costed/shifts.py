@@ -9,7 +9,7 @@ from xopt.ir.ops import PURE
 from xopt.passes.forms import resize, shifted, split_at, wiring_under
 from xopt.passes.query import NEARBY
 from xopt.passes.search import Search
-from xopt.proof.kernel import Step
+from xopt.rewriting.step import Step
 
 _RIGHT = ("shrl", "dynamic_bit_slice")
 _TESTS = ("or_reduce", "ult", "eq")

@@ -11,15 +11,15 @@ from xopt.ir.values import mask
 from xopt.passes.forms import is_bits, resize
 from xopt.passes.query import NEARBY
 from xopt.passes.search import Search
-from xopt.proof.kernel import Step
 from xopt.proof.observability import ALWAYS, condition
+from xopt.rewriting.step import Step
 
 _STEERED = SELECTS | {"shll", "shrl", "shra", "dynamic_bit_slice", "array_index", "decode"}
 _ARITHMETIC = frozenset({"add", "sub", "neg", "umul", "smul", "udiv", "umod", "ult", "eq"})
 
 
 def specialize(search: Search) -> None:
-    context = search.kernel.open_context(search.ledger.roots)
+    context = search.edit.observe()
     patience = search.samples.patience
     for node in reversed(search.ledger.nodes):
         cubes = context.cubes[node]

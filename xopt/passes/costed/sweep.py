@@ -8,8 +8,8 @@ from xopt.passes.costed.demand import narrowed
 from xopt.passes.forms import is_bits, resize
 from xopt.passes.query import NEARBY
 from xopt.passes.search import Search
-from xopt.proof.kernel import Step
 from xopt.proof.solver import GLANCE
+from xopt.rewriting.step import Step
 
 _NOT_WORTH_ASKING = WIRING | {"not", "literal", "gate", "tuple_index", "array_index"}
 _PRIZE, _PRIZE_EFFORT = 0.03, 1_000_000

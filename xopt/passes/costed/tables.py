@@ -13,7 +13,7 @@ from xopt.ir.node import Node, postorder
 from xopt.passes.costed.lookups import EVALUABLE
 from xopt.passes.forms import choose, is_bits
 from xopt.passes.search import Search
-from xopt.proof.kernel import Step
+from xopt.rewriting.step import Step
 
 _WIDEST = 5
 _STEERED = ("sel", "priority_sel", "array_index")

@@ -4,7 +4,7 @@ import heapq
 
 from xopt.ir.node import Node
 from xopt.passes.search import Search
-from xopt.proof.kernel import Step
+from xopt.rewriting.step import Step
 
 _GATES = ("and", "or", "xor")
 

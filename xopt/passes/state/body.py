@@ -1,53 +1,61 @@
 """Optimizes one proc or block: its state first, and then its logic under what the state obeys."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 
 from xopt.analysis.facts import Fact
-from xopt.ir.node import Node, postorder
-from xopt.ir.ops import OPS
-from xopt.ir.package import Block, Proc, has_effect
-from xopt.ir.storage import Cell, Recoding, cells_of, recode, roots_of, split, state_of, unchanged
-from xopt.passes.bounds import mark_in_bounds
+from xopt.ir.circuit import State
+from xopt.ir.package import Block, Proc
+from xopt.ir.storage import cells_of, next_value
 from xopt.passes.optimizer import Optimizer
-from xopt.passes.query import Query
 from xopt.passes.schedule import COSTED
 from xopt.passes.state.effects import tidy
+from xopt.passes.state.fields import split_into_fields
 from xopt.passes.state.liveness import live_bits
-from xopt.passes.state.narrowing import without_dead_bits, without_known_bits
-from xopt.proof.induction import find_invariant
-from xopt.proof.prover import CONES
+from xopt.passes.state.narrowing import value_of, without_dead_bits, without_known_bits
+from xopt.proof.induction import predictable
+from xopt.proof.obligation import TRUE
+from xopt.proof.transcript import Invariant, Recode, Recoding
+from xopt.rewriting.invariants import find_invariant
 
 _ROUNDS = 4
 
 
 class BodyOptimizer:
-    def __init__(self, optimizer: Optimizer, inlined: Proc | Block) -> None:
+    """Works on the design that is open in the optimizer's kernel."""
+
+    def __init__(self, optimizer: Optimizer) -> None:
         self.optimizer = optimizer
-        self.entity: Proc | Block = inlined
+        self.kernel = optimizer.kernel
         self.facts: dict[str, Fact] = {}
         """What induction proved of each cell."""
+        self._usable: dict[str, Fact] = {}
+        """The same, if the kernel knows it of the design as it is now."""
+        optimizer.restart()
 
-    def run(self) -> Proc | Block:
+    @property
+    def entity(self) -> Proc | Block:
+        design = self.kernel.design
+        assert isinstance(design, Proc | Block)
+        return design
+
+    def run(self) -> None:
         with_state = "state" in self.optimizer.passes
         if with_state:
-            self.entity = split(
-                self.entity, [it for it in cells_of(self.entity) if not it.conditional]
-            )
+            self._recode(split_into_fields(self.entity))
             self._simplify()
             self._drop_dead_bits()
             if self.optimizer.level:
                 self._use_invariants()
-        self._improve(costed=True)
+        if self.optimizer.has_premises():
+            self.optimizer.rewrite_assuming(self.optimizer.passes, self._usable)
+            self._state_facts()
+        else:
+            self.optimizer.rewrite(self.optimizer.passes)
         if with_state:
             self._simplify()
             if self._drop_dead_bits():
-                self._improve(costed=True)
-        if "simplify" in self.optimizer.passes:
-            kernel = self.optimizer.kernel
-            mark_in_bounds(kernel, self.entity.nodes, Query(self.optimizer.prover))
-            self._keep(kernel.apply(roots_of(self.entity)))
-        return self.entity
+                self.optimizer.rewrite(self.optimizer.passes)
+        self.optimizer.mark_in_bounds()
 
     def invariants(self) -> Iterator[str]:
         for name, known in self.facts.items():
@@ -56,82 +64,64 @@ class BodyOptimizer:
             elif known.low or known.high.bit_count() < known.width:
                 yield f"`{name}` is from {known.low} to {known.high}"
 
-    def _count(self, changes: Mapping[str, int]) -> None:
-        kernel = self.optimizer.kernel
-        kernel.tally.applied.update({name: count for name, count in changes.items() if count})
-        kernel.tally.proved += sum(changes.values()) if kernel.prover else 0
-
-    def _keep(self, roots: list[Node]) -> None:
-        """An assert that never fires has become its token, which is no root."""
-        nodes = postorder(it for it in roots if OPS[it.op].scope or has_effect(it))
-        origins = self.optimizer.kernel.origins
-        self.entity = replace(
-            self.entity, nodes=nodes, origins={it: origins[it] for it in nodes if it in origins}
-        )
-
-    def _improve(self, *, costed: bool) -> None:
-        optimizer = self.optimizer
-        optimizer.kernel.origins.update(self.entity.origins)
-        passes = [name for name in optimizer.passes if costed or name not in COSTED]
-        self._keep(optimizer.improve(roots_of(self.entity), passes))
-
     def _simplify(self) -> None:
-        def always(bit: Node) -> bool:
-            return bool(self.optimizer.prover.establish(bit, CONES[:3]))
+        optimizer = self.optimizer
+        rules = [name for name in optimizer.passes if name not in COSTED]
+        optimizer.rewrite(rules)
+        if roots := tidy(self.entity, self.kernel, optimizer.rewriter):
+            optimizer.replace(roots)
+            optimizer.rewrite(rules)
 
-        self._improve(costed=False)
-        self.entity, changes = tidy(self.entity, always)
-        self._count(changes)
-        if changes:
-            self._improve(costed=False)
+    def _count(self, rule: str, times: int) -> None:
+        self.optimizer.record.count(rule, self.optimizer.prover, times)
+
+    def _recode(self, recodings: Mapping[str, Recoding]) -> bool:
+        if not (recodings and self.kernel.take(Recode(recodings))):
+            return False
+        self.optimizer.record.origins.update(self.entity.origins)
+        self.facts = {name: it for name, it in self.facts.items() if name not in recodings}
+        self._state_facts()
+        return True
 
     def _drop_dead_bits(self) -> bool:
-        cells = cells_of(self.entity)
-        if recodings := without_dead_bits(cells, live_bits(self.entity, cells)):
-            self._count({"dead_state": len(recodings)})
-            self._recode(recodings)
-        return bool(recodings)
-
-    def _recode(self, recodings: Mapping[Cell, Recoding]) -> None:
-        self.entity = recode(self.entity, recodings)
-        for cell in recodings:
-            self.facts.pop(cell.name, None)
-        self._simplify()
+        """Where Z3 cannot show that single bits are dead, whole cells may still go."""
+        for by_bit in (True, False):
+            cells = cells_of(self.entity)
+            recodings = without_dead_bits(cells, live_bits(self.entity, cells, by_bit=by_bit))
+            if self._recode(recodings):
+                self._count("dead_state", len(recodings))
+                self._simplify()
+                return True
+        return False
 
     def _use_invariants(self) -> None:
         for remaining in reversed(range(_ROUNDS)):
-            cells = self._predictable()
-            invariant = find_invariant([state_of(self.entity, cell) for cell in cells])
-            if not (remaining and (recodings := without_known_bits(cells, invariant))):
+            cells = predictable(self.entity)
+            state = [
+                State(it.reads[0], next_value(it.reads[0], it.writes), it.initial.bits)
+                for it in cells
+            ]
+            found = find_invariant(state)
+            by_word = found.equations({it.reads[0]: value_of(it) for it in cells})
+            equations = [it for each in by_word.values() for it in each]
+            if not (equations and self.kernel.take(Invariant(equations))):
+                return
+            if not (remaining and self._recode(without_known_bits(cells, found))):
                 break
-            self._count({"known_state": len({atom.word for atom in invariant.leaders})})
-            self._recode(recodings)
+            words = {atom.word for atom in found.leaders}
+            self._count("known_state", len(words))
+            self._simplify()
             self._drop_dead_bits()
         self.facts = {
-            it.name: invariant.facts[it.reads[0]] for it in cells if it.reads[0] in invariant.facts
+            it.name: found.facts[it.reads[0]] for it in cells if it.reads[0] in found.facts
         }
+        self._usable = self.facts
+        self.optimizer.restart(self._usable)
 
-        def adopt(read: Node) -> Node:
-            """A new read, since the analysis has already drawn its conclusions from the old one."""
-            member = self.optimizer.kernel.store.intern(read, ())
-            self.optimizer.prover.grant(member, self.facts[read.attrs[0]])
-            return member
-
-        self.entity = recode(
-            self.entity, {it: unchanged(it) for it in cells if it.name in self.facts}, adopt
-        )
-
-    def _predictable(self) -> list[Cell]:
-        """Return the cells that all start together from known values."""
-        entity = self.entity
-        cells = [it for it in cells_of(entity) if len(it.reads) == 1 and not it.reads[0].operands]
-        cells = [it for it in cells if it.initial.type.width and not it.initial.type.has_token]
-        if isinstance(entity, Proc):
-            built = {element.name for element in entity.state if element.synthesizable}
-            return [cell for cell in cells if cell.name in built]
-        resets = {
-            it: {write.attrs[2] and write.operands[-1] for write in it.writes} for it in cells
-        }
-        ports = (node for it in resets.values() for node in it if node and node.op == "input_port")
-        shared = {next(ports, None)}
-        return [cell for cell in cells if resets[cell] == shared]
+    def _state_facts(self) -> None:
+        """The kernel has forgotten the invariant. Prove it again, of the design as it is now."""
+        cells = (it for it in predictable(self.entity) if it.name in self.facts)
+        facts = (self.facts[it.name].predicate(value_of(it)) for it in cells)
+        equations = [(it, TRUE) for it in facts if it]
+        self._usable = self.facts if equations and self.kernel.take(Invariant(equations)) else {}
+        self.optimizer.restart(self._usable)

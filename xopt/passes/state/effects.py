@@ -1,110 +1,87 @@
 """Sends, receives and writes that never or always happen, and token edges that others imply."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import reduce
 from operator import or_
 
 from xopt.ir import builder as b
 from xopt.ir.netlist import OFF, zero
-from xopt.ir.network import IO
-from xopt.ir.node import Node, postorder
-from xopt.ir.ops import OPS
-from xopt.ir.package import Block, Proc, has_effect, predicate_of
-from xopt.ir.storage import WRITES, roots_of
+from xopt.ir.node import Node
+from xopt.ir.order import IO
+from xopt.ir.package import Block, Proc
+from xopt.ir.storage import roots_of
+from xopt.proof.effects import earlier_tokens, enable_of, idle_result, without_enable
+from xopt.proof.kernel import Kernel
+from xopt.proof.transcript import Drop, Enable, Entry, Join
+from xopt.rewriting.prover import CONES
+from xopt.rewriting.rewriter import Rewriter
 
-_ORDERED = frozenset({"send", "receive", "assert", "trace", "min_delay"})
 
-
-def tidy(entity: Proc | Block, always: Callable[[Node], bool]) -> tuple[Proc | Block, Counter[str]]:
-    """`always` proves that a bit is 1. Also return how often each kind of change was made."""
-    tidier = _Tidier(entity.nodes, always)
-    origins, copies = dict(entity.origins), dict[Node, Node]()
+def tidy(entity: Proc | Block, kernel: Kernel, rewriter: Rewriter) -> list[Node] | None:
+    """Return the design's new outputs, if anything changes."""
+    tidier, copies = _Tidier(entity, kernel, rewriter), dict[Node, Node]()
     for node in entity.nodes:
         operands = tuple([copies[operand] for operand in node.operands])
-        copies[node] = tidier.change(
-            node, node if operands == node.operands else node.copy(operands)
-        )
-        if node in origins and copies[node].op == node.op:
-            origins.setdefault(copies[node], origins[node])
-    roots = [
-        it for it in map(copies.__getitem__, roots_of(entity)) if OPS[it.op].scope or has_effect(it)
-    ]
-    return replace(entity, nodes=postorder(roots), origins=origins), tidier.changes
+        copy = node if operands == node.operands else node.copy(operands)
+        copies[node] = tidier.change(node, copy)
+        if copies[node].op == node.op:
+            rewriter.record.inherit(node, copies[node])
+    roots = [copies[it] for it in roots_of(entity)]
+    return None if roots == roots_of(entity) else roots
 
 
 class _Tidier:
-    def __init__(self, nodes: Sequence[Node], always: Callable[[Node], bool]) -> None:
-        self.always = always
-        self.changes: Counter[str] = Counter()
-        self._users = Counter(
-            (it.op, it.attrs[it.op in IO]) for it in nodes if it.op in IO + WRITES
-        )
+    def __init__(self, entity: Proc | Block, kernel: Kernel, rewriter: Rewriter) -> None:
+        self._kernel = kernel
+        self._rewriter = rewriter
+        self._users = Counter((it.op, it.attrs[1]) for it in entity.nodes if it.op in IO)
         self._earlier: dict[Node, int] = {}
         """For each token, a set of bits: itself, and the tokens that it certainly follows."""
 
     def change(self, old: Node, node: Node) -> Node:
         """`node` is `old` on its new operands, which have the same values."""
-        if node.op in (*IO, "next_value") and (predicate := predicate_of(old)):
-            node = self._predicated(node, predicate)
-        if node.op == "next_value" and self._users[node.op, node.attrs[0]] == 1:
-            value = node.operands[0]
-            if value.op == "state_read" and value.attrs[0] == node.attrs[0]:
-                return self._count("useless_write", zero(node.type))
-        if node.op == "register_write" and node.attrs[1] and self.always(old.operands[1]):
-            operands = (node.operands[0], *node.operands[2:])
-            node = self._count(
-                "always_enabled", Node(node.op, operands, (node.attrs[0], False, node.attrs[2]))
-            )
+        enable = enable_of(old)
+        if enable and self._always(enable):
+            node = self._step("always_enabled", node, without_enable(node), Enable(node))
+        elif enable and node.op != "register_write" and self._always(~enable):
+            node = self._without_idle(node)
         return self._ordered(node) if node.type.has_token else node
 
-    def _count(self, change: str, node: Node) -> Node:
-        self.changes[change] += 1
-        return node
+    def _always(self, bit: Node) -> bool:
+        return bool(self._rewriter.prover.establish(bit, CONES[:3]))
 
-    def _predicated(self, node: Node, predicate: Node) -> Node:
-        if self.always(predicate):
-            attrs = list(node.attrs)
-            attrs[node.op not in IO] = False
-            return self._count(
-                "always_enabled", Node(node.op, node.operands[:-1], tuple(attrs), node.type)
-            )
-        if not self.always(~predicate):
-            return node
-        key = node.op, node.attrs[node.op in IO]
-        if node.op in IO and self._users[key] == 1:  # a channel's last op stays, or it would dangle
-            idle = (node.operands[0], *[zero(it.type) for it in node.operands[1:-1]], OFF)
-            return (
-                node
-                if all(it.value == 0 for it in node.operands[1:])
-                else self._count("useless_io", node.copy(idle))
-            )
-        self._users[key] -= 1
-        if node.op == "next_value":
-            return self._count("useless_write", zero(node.type))
-        token = node.operands[0]
-        nothing = b.tuple_(token, *map(zero, node.type.elements[1:]))
-        return self._count("useless_io", token if node.op == "send" else nothing)
+    def _step(self, rule: str, old: Node, new: Node, *entries: Entry) -> Node:
+        if not all(map(self._kernel.take, entries)):
+            return old
+        self._rewriter.record.count(rule, self._rewriter.prover)
+        return new
+
+    def _without_idle(self, op: Node) -> Node:
+        if op.op not in IO:
+            return self._step("useless_write", op, idle_result(op), Drop(op))
+        if self._users[op.op, op.attrs[1]] > 1:
+            self._users[op.op, op.attrs[1]] -= 1
+            return self._step("useless_io", op, idle_result(op), Drop(op))
+        if all(it.value == 0 for it in op.operands[1:]):
+            return op
+        # A channel's last op stays, or it would dangle. It needs no logic, though.
+        bare = op.copy((op.operands[0], *[zero(it.type) for it in op.operands[1:-1]], OFF))
+        return self._step("useless_io", op, bare, Drop(op), Drop(bare))
 
     def _ordered(self, node: Node) -> Node:
         earlier = self._earlier
         if node in earlier:
             return node
-        sources: Sequence[Node] = ()
         if node.op == "after_all":
-            sources = [
+            kept = [
                 token
                 for token in node.operands
                 if not any(it is not token and self._follows(it, token) for it in node.operands)
             ]
-            if len(sources) < len(node.operands):
-                node = self._count("implied_token", b.after_all(*sources))
-        elif node.op in _ORDERED or (
-            node.op == "tuple_index" and node.operands[0].op == "receive" and not node.attrs[0]
-        ):
-            sources = node.operands[:1]
-        earlier[node] = reduce(or_, (earlier.get(it, 0) for it in sources), 1 << len(earlier))
+            if len(kept) < len(node.operands):
+                node = self._step("implied_token", node, b.after_all(*kept), Join(node, kept))
+        before = (earlier.get(it, 0) for it in earlier_tokens(node))
+        earlier[node] = reduce(or_, before, 1 << len(earlier))
         return node
 
     def _follows(self, late: Node, early: Node) -> bool:

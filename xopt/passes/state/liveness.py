@@ -2,15 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from xopt.ir import builder as b
-from xopt.ir.node import Node, substitute
-from xopt.ir.ops import PURE, SELECTS
+from xopt.ir.node import Node
+from xopt.ir.ops import SELECTS
 from xopt.ir.package import Entity
 from xopt.ir.storage import READS, WRITES, Cell, roots_of
 from xopt.ir.types import BitsType
 from xopt.ir.values import mask
-from xopt.proof.induction import decide_quickly
-from xopt.proof.obligation import TRUE
 
 _IN_COLUMNS = frozenset({"identity", "not", "and", "or", "xor", "nand", "nor", "zero_ext"})
 _FROM_BELOW = frozenset({"add", "sub", "neg", "umul", "smul"})
@@ -18,36 +15,9 @@ Live = dict[Cell, int]
 """The mask of the bits that matter, for each cell that matters at all."""
 
 
-def live_bits(entity: Entity, cells: Sequence[Cell]) -> Live:
-    """A cell that no root reaches is dead outright. That only some bits are dead is proved."""
+def live_bits(entity: Entity, cells: Sequence[Cell], *, by_bit: bool) -> Live:
+    """Follow what the outputs need back through the logic, and through the writes of state."""
     observed = [node for node in roots_of(entity) if node.op not in READS + WRITES]
-    live = _demanded(observed, cells, by_bit=True)
-    whole = _demanded(observed, cells, by_bit=False)
-    return live if live == whole or is_closed(observed, cells, live) else whole
-
-
-def is_closed(observed: Sequence[Node], cells: Sequence[Cell], live: Live) -> bool:
-    """Prove that clearing the other bits changes neither what is observed, nor the live bits."""
-    seen = [operand for node in observed for operand in node.operands]
-    for cell, bits in live.items():
-        for write in cell.writes:
-            seen += _only(write.operands[0], bits), *write.operands[1:]
-        seen += [operand for read in cell.reads for operand in read.operands]
-    seen = [node for node in seen if node.width]
-    cleared = {it: _only(it, live.get(cell, 0)) for cell in cells for it in cell.reads}
-    copies = substitute(
-        seen, lambda it: cleared.get(it, it), lambda it: it.operands * (it.op in PURE)
-    )
-    return bool(decide_quickly(TRUE, [(it, copies[it]) for it in seen if copies[it] is not it]))
-
-
-def _only(node: Node, bits: int) -> Node:
-    if bits == mask(node.width):
-        return node
-    return node & bits if bits else b.flat_literal(0, node.type)
-
-
-def _demanded(observed: Sequence[Node], cells: Sequence[Cell], *, by_bit: bool) -> Live:
     owner = {read: cell for cell in cells for read in cell.reads}
     demand = {node: mask(node.width) for node in observed}
     pending, live = list(observed), Live()

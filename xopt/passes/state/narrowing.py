@@ -1,31 +1,33 @@
 """Keeps only the bits of state that are observed, and that no other bit or constant stands for."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
 from itertools import groupby
 
 from xopt.ir import builder as b
 from xopt.ir.node import Node
-from xopt.ir.storage import Cell, Part, Recoding, unchanged
+from xopt.ir.storage import Cell
 from xopt.ir.types import bits
-from xopt.ir.values import Value, mask
-from xopt.proof.induction import Invariant, piece
+from xopt.ir.values import mask
+from xopt.proof.transcript import Recoding
+from xopt.rewriting.invariants import Invariant, piece
 
-Reads = Mapping[str, Node]
+
+def value_of(cell: Cell) -> Node:
+    """Return the node that stands for the cell, in what the kernel is told of state."""
+    return Node("param", (), (cell.name,), cell.initial.type)
 
 
-def without_dead_bits(cells: Sequence[Cell], live: Mapping[Cell, int]) -> dict[Cell, Recoding]:
+def without_dead_bits(cells: Sequence[Cell], live: Mapping[Cell, int]) -> dict[str, Recoding]:
     """What was dead reads as zero."""
     recodings = {}
     for cell in cells:
-        if cell not in live:
-            recodings[cell] = Recoding([], partial(_zero, cell))
-        elif live[cell] != mask(cell.initial.type.width):
-            recodings[cell] = Recoding(_parts(cell, live[cell]), partial(_spread, cell, live[cell]))
+        if cell not in live or live[cell] != mask(cell.initial.type.width):
+            kept = live.get(cell, 0)
+            recodings[cell.name] = Recoding(_parts(cell, kept), _padded(cell, kept))
     return recodings
 
 
-def without_known_bits(cells: Sequence[Cell], invariant: Invariant) -> dict[Cell, Recoding]:
+def without_known_bits(cells: Sequence[Cell], invariant: Invariant) -> dict[str, Recoding]:
     """Only the invariant's leaders are stored. The result is empty if there are no others."""
     if not invariant.leaders:
         return {}
@@ -34,15 +36,12 @@ def without_known_bits(cells: Sequence[Cell], invariant: Invariant) -> dict[Cell
     for word, bit in invariant.leaders:
         kept[word] &= 0 if bit is None else ~(1 << bit)
 
-    def decode(word: Node, reads: Reads) -> Node:
-        def source(leader: Node, low: int, high: int) -> Node:
-            start = (kept[leader] & mask(low)).bit_count()
-            return piece(reads[owner[leader].name], start, start + high - low)
-
-        return invariant.rebuilt(word, source)
+    def source(leader: Node, low: int, high: int) -> Node:
+        start = (kept[leader] & mask(low)).bit_count()
+        return piece(_narrowed(owner[leader], kept[leader]), start, start + high - low)
 
     return {
-        cell: Recoding(_parts(cell, kept[word]), partial(decode, word))
+        cell.name: Recoding(_parts(cell, kept[word]), invariant.rebuilt(word, source))
         for word, cell in owner.items()
     }
 
@@ -53,28 +52,25 @@ def _runs(kept: int, width: int) -> list[tuple[bool, int, int]]:
     return [(keep, run[0], run[-1] + 1) for keep, run in runs]
 
 
-def _parts(cell: Cell, kept: int) -> Sequence[Part]:
-    width = cell.initial.type.width
-    if kept in (0, mask(width)):
-        return unchanged(cell).parts if kept else []
-    runs = [(low, high) for keep, low, high in reversed(_runs(kept, width)) if keep]
-    initial = 0
-    for low, high in runs:
-        initial = initial << high - low | cell.initial.bits >> low & mask(high - low)
-
-    def encode(value: Node) -> Node:
-        return b.concat(*[value[low:high] for low, high in runs])
-
-    return [Part(cell.name, Value(bits(kept.bit_count()), initial), encode)]
+def _parts(cell: Cell, kept: int) -> dict[str, Node]:
+    value = value_of(cell)
+    if kept in (0, mask(value.width)):
+        return {cell.name: value} if kept else {}
+    runs = [value[low:high] for keep, low, high in reversed(_runs(kept, value.width)) if keep]
+    return {cell.name: b.concat(*runs)}
 
 
-def _zero(cell: Cell, _: Reads) -> Node:
-    return b.flat_literal(0, cell.initial.type)
+def _narrowed(cell: Cell, kept: int) -> Node:
+    """Return the node that stands for the new cell."""
+    is_whole = kept == mask(cell.initial.type.width)
+    return value_of(cell) if is_whole else Node("param", (), (cell.name,), bits(kept.bit_count()))
 
 
-def _spread(cell: Cell, kept: int, reads: Reads) -> Node:
-    parts = []
+def _padded(cell: Cell, kept: int) -> Node:
+    if not kept:
+        return b.flat_literal(0, cell.initial.type)
+    stored, parts = _narrowed(cell, kept), []
     for keep, low, high in _runs(kept, cell.initial.type.width):
         start = (kept & mask(low)).bit_count()
-        parts.append(reads[cell.name][start:][: high - low] if keep else b.literal(0, high - low))
+        parts.append(stored[start:][: high - low] if keep else b.literal(0, high - low))
     return b.concat(*parts[::-1])

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from xopt.ir.node import Node
 from xopt.passes.costed.lift.search import Decision
 from xopt.passes.costed.lift.steps import Lift
-from xopt.proof.prover import Verdict
+from xopt.proof.verdict import Verdict
 
 Namer = Callable[[Node], str]
 
@@ -14,7 +14,7 @@ def describe_verdict(verdict: Verdict, name: Namer) -> str:
     if verdict.status != "refuted":
         return "proved" if verdict else "undecided"
     values = ", ".join(f"{name(node)} = {value}" for node, value in verdict.counterexample.items())
-    return f"false for {values}" if values else "false"
+    return ": ".join(filter(None, [verdict.reason, values and f"false for {values}"])) or "false"
 
 
 def _subject(lift: Lift) -> str:
@@ -29,10 +29,26 @@ def _findings(lift: Lift, name: Namer) -> Iterator[str]:
         yield f"  repair: {lift.repair}"
 
 
+def _remedy(selector: Node, name: Namer) -> str:
+    """Only a selector that may be multi-hot blocks a lift, so name the assumption against that."""
+    if text := _as_input(selector):
+        return f"--assume 'one_hot({text})' would unblock it, as would 'at_most_one_hot({text})'"
+    return f"an assert that {name(selector)} is one-hot, with --assume-asserts, would unblock it"
+
+
+def _as_input(node: Node) -> str | None:
+    """Return what `--assume` calls this value, if it is an input."""
+    if node.op in ("param", "input_port"):
+        return str(node.attrs[0])
+    is_received = node.op == "tuple_index" and node.operands[0].op == "receive"
+    return str(node.operands[0].attrs[1]) if is_received and node.attrs[0] == 1 else None
+
+
 def describe(decision: Decision, name: Namer) -> Iterator[str]:
     for lift in decision.blocked:
         yield f"cannot lift {_subject(lift)}"
         yield from _findings(lift, name)
+        yield f"  {_remedy(decision.select.operands[0], name)}"
     for lift in decision.chain:
         if decision.applied:
             yield f"lifted {_subject(lift)}"

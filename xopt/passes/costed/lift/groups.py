@@ -8,8 +8,9 @@ from xopt.ir import builder as b
 from xopt.ir.node import Node
 from xopt.ir.ops import OPS, PURE
 from xopt.passes.forms import is_bits
-from xopt.proof.prover import Claim, Prover
+from xopt.passes.query import Query
 from xopt.proof.solver import QUICK
+from xopt.rewriting.prover import Claim
 
 _LIFTABLE = PURE - {"literal", "gate", "umulp", "smulp", "after_all"}
 _ASSOCIATIVE = ("and", "or", "xor")
@@ -31,7 +32,7 @@ def varying(group: Group) -> list[int]:
     return [i for i, column in enumerate(columns) if len(set(column)) > 1]
 
 
-def find_groups(select: Node, prover: Prover, dies: Callable[[Node], bool]) -> Iterator[Group]:
+def find_groups(select: Node, known: Query, dies: Callable[[Node], bool]) -> Iterator[Group]:
     """Yield the groups worth trying. `dies` says whether an arm has no other user."""
     arms = select.operands[1:]
     kinds: dict[tuple[Any, ...], list[int]] = {}
@@ -44,7 +45,7 @@ def find_groups(select: Node, prover: Prover, dies: Callable[[Node], bool]) -> I
             group = _align([(i, arms[i]) for i in subset])
             if len({arms[i] for i in subset}) > 1 and varying(group):
                 yield group
-            if extra := _bare_operands(arms, group, prover):
+            if extra := _bare_operands(arms, group, known):
                 yield sorted(group + extra, key=lambda arm: arm.position)
 
 
@@ -86,7 +87,7 @@ def _align(members: Sequence[tuple[int, Node]]) -> Group:
     return group
 
 
-def _bare_operands(arms: Sequence[Node], group: Group, prover: Prover) -> Group:
+def _bare_operands(arms: Sequence[Node], group: Group, known: Query) -> Group:
     """Return the arms that are themselves the shared operand, as that operand with an identity."""
     view, differing = group[0].view, varying(group)
     taken = {arm.position for arm in group}
@@ -102,7 +103,7 @@ def _bare_operands(arms: Sequence[Node], group: Group, prover: Prover) -> Group:
             operands = list(view.operands)
             operands[others[0]] = b.flat_literal(constant, operands[others[0]].type)
             padded = view.copy(tuple(operands))
-            if prover.prove(Claim(arm, padded), budget=QUICK):
+            if known.proves(Claim(arm, padded), budget=QUICK):
                 extra.append(Arm(position, arm, padded))
                 break
     return extra

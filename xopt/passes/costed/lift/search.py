@@ -56,7 +56,7 @@ class _Lifter:
         return any(self.ledger.uses[node] <= count for node, count in counts.items())
 
     def _lifts(self, select: Node) -> Iterator[Lift]:
-        for group in find_groups(select, self.known.prover, lambda it: self.ledger.uses[it] <= 1):
+        for group in find_groups(select, self.known, lambda it: self.ledger.uses[it] <= 1):
             if self._reaches_logic(group):
                 yield from plan_lifts(select, group, self.known)
 
@@ -83,7 +83,7 @@ class _Lifter:
             chain = chain + level
 
     def _whole_lift(self, select: Node) -> Lift | None:
-        for group in find_groups(select, self.known.prover, lambda _: True):
+        for group in find_groups(select, self.known, lambda _: True):
             if len(group) == len(select.operands) - 1:
                 return next((it for it in plan_lifts(select, group, self.known) if it.step), None)
         return None

@@ -16,9 +16,10 @@ from xopt.ir.node import Node
 from xopt.passes.costed.lift.groups import Group, varying
 from xopt.passes.forms import gather, ones_like, union, with_arms, zero_like
 from xopt.passes.query import Query
-from xopt.proof.kernel import Step
-from xopt.proof.prover import Claim, Verdict
 from xopt.proof.solver import QUICK
+from xopt.proof.verdict import Verdict
+from xopt.rewriting.prover import Claim
+from xopt.rewriting.step import Step
 
 
 class Finding(NamedTuple):
@@ -127,7 +128,7 @@ class _OneHotLifter(_Lifter):
             yield self.finish(self._with_other_arms(shared), inner)
             return
         at_zero = self._vanishes_at(zero_like)
-        if self._ask("{} preserves zero", self.known.prover.prove(at_zero, budget=QUICK)):
+        if self._ask("{} preserves zero", self.known.proves(at_zero, budget=QUICK)):
             yield self.finish(self._with_other_arms(shared), inner, [at_zero])
             return
         masked = self._with_other_arms(shared, b.or_reduce(selector))
@@ -144,7 +145,7 @@ class _OneHotLifter(_Lifter):
     def _with_extra_arm(self, selector: Node) -> Iterator[Lift]:
         """Where no arm is taken, feed f an operand that makes it give zero."""
         widened = b.concat(~b.or_reduce(selector), selector)
-        if not self.known.prover.prove(lemma := self._vanishes_at(ones_like), budget=QUICK):
+        if not self.known.proves(lemma := self._vanishes_at(ones_like), budget=QUICK):
             return
         shared, inner = self.apply_to(lambda it: b.one_hot_sel(widened, [*it, ones_like(it[0])]))
         repair = "an extra arm of all ones makes the result zero"
@@ -169,7 +170,7 @@ class _OneHotLifter(_Lifter):
         xs, ys = (
             {i: b.param(f"{side}{i}", operands[i].type) for i in self.columns} for side in "ab"
         )
-        return self.known.prover.prove(self._distribution(xs, ys))
+        return self.known.proves(self._distribution(xs, ys))
 
     def _distribution_lemmas(self, selector: Node) -> list[Claim]:
         """Return the instances of the law that add one arm at a time."""

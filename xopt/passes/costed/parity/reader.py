@@ -8,8 +8,8 @@ from xopt.ir import builder as b
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import WIRING
 from xopt.passes.forms import is_bits, wiring_under
-from xopt.proof.kernel import Step
-from xopt.proof.prover import Claim
+from xopt.rewriting.prover import Claim
+from xopt.rewriting.step import Step
 
 _WIDEST = 256
 _MOST_INPUTS = 160

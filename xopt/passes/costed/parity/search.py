@@ -10,7 +10,7 @@ from xopt.ir.ops import WIRING
 from xopt.passes.costed.parity.networks import Network, members
 from xopt.passes.costed.parity.reader import XORS, Reader
 from xopt.passes.search import Option, Search
-from xopt.proof.kernel import Step
+from xopt.rewriting.step import Step
 
 _MOST_PAIRS = 100_000
 _MOST_BITS = 8192

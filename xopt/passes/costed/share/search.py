@@ -10,8 +10,8 @@ from xopt.passes.costed.share.units import KINDS, build_units
 from xopt.passes.forms import pick, wiring_under
 from xopt.passes.query import NEARBY
 from xopt.passes.search import Option, Search
-from xopt.proof.kernel import Step
 from xopt.proof.observability import Context, Cube, Turn, condition
+from xopt.rewriting.step import Step
 
 _NARROWEST = 4
 _MOST_RIVALS = 16
@@ -28,7 +28,7 @@ def share_operators(search: Search) -> None:
     ]
     if len(candidates) < 2:
         return
-    sharer = _Sharer(search, search.kernel.open_context(ledger.roots))
+    sharer = _Sharer(search, search.edit.observe())
     rivals: dict[tuple[str, Node], list[Node]] = {}
     candidates.sort(key=lambda node: -ledger.model.cost(node)[0])
     keys = {node: sharer.keys(node) for node in candidates}

@@ -18,7 +18,7 @@ class Store:
             member = self._table.get(key)
             if member is None:
                 member = self._table[key] = node.copy(operands)
-        elif node.op == "param" or (node in self.members and operands == node.operands):
+        elif not operands or (node in self.members and operands == node.operands):
             member = node
         else:
             member = node.copy(operands)

@@ -3,10 +3,25 @@
 from collections.abc import Hashable
 
 from xopt.ir.node import Node, postorder
+from xopt.ir.ops import PURE
 from xopt.ir.package import Function
 
 Signature = tuple[Hashable, tuple[int, ...]]
 """An op with its attributes and type, and the classes of its operands."""
+ACCESSES = ("array_index", "array_update")
+
+
+class Use(str):
+    """The name of a channel, as one send or receive holds it. It goes along to the op's copies."""
+
+    turn: int
+    """How many such ops on the channel come before this one."""
+
+    @staticmethod
+    def of(channel: str, turn: int) -> "Use":
+        use = Use(channel)
+        use.turn = turn
+        return use
 
 
 class Congruence:
@@ -38,15 +53,20 @@ class Congruence:
         return self._head(node), tuple(map(self._class, node.operands))
 
     def _head(self, node: Node) -> Hashable:
+        if node.op in PURE:  # `assumed_in_bounds` changes no value
+            return node.op, node.type, node.op in ACCESSES or node.attrs
         return node.op, node.type, *[self._attribute(it) for it in node.attrs]
+
+    def _whole_head(self, node: Node) -> Hashable:
+        return self._head(node), node.op in ACCESSES and node.attrs
 
     def _attribute(self, value: Hashable) -> Hashable:
         """Two files have each their own callees, so those are compared by what they hold."""
         if not isinstance(value, Function):
-            return value
+            return (value, value.turn) if isinstance(value, Use) else value
         if value not in self._callees:
             at = {node: i for i, node in enumerate(value.nodes)}
-            nodes = [(self._head(it), *map(at.get, it.operands)) for it in value.nodes]
+            nodes = [(self._whole_head(it), *map(at.get, it.operands)) for it in value.nodes]
             body = (*value.attributes, at[value.result], *nodes)
             self._callees[value] = self._bodies.setdefault(body, len(self._bodies))
         return self._callees[value]
@@ -60,7 +80,7 @@ class Congruence:
 
     def _class(self, root: Node) -> int:
         numbers = self._numbers
-        for node in postorder([root], numbers):
+        for node in () if root in numbers else postorder([root], numbers):
             signature = self._head(node), tuple([self._find(numbers[it]) for it in node.operands])
             numbers[node] = number = self._table.setdefault(signature, len(self._parents))
             if number == len(self._parents):

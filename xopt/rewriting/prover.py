@@ -1,38 +1,25 @@
-"""Proves equations and predicates about the nodes of one design."""
+"""Finds proofs of equations and predicates about the nodes of one design."""
 
 import time
 from collections import deque
 from collections.abc import Callable, Collection, Container, Iterable, Sequence
-from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from xopt.analysis.facts import Fact, anything
 from xopt.analysis.transfer import Analysis, sources
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import PURE
-from xopt.ir.values import Value
 from xopt.proof.answers import Answers
+from xopt.proof.kernel import Kernel
 from xopt.proof.obligation import TRUE, Equation, cut
-from xopt.proof.solver import GLANCE, THOROUGH
-from xopt.proof.transcript import Entry, Inference
+from xopt.proof.solver import GLANCE, THOROUGH, Answer
+from xopt.proof.transcript import Inference
+from xopt.proof.verdict import PROVED, Verdict
+from xopt.rewriting.trials import find_counterexample
 
 CONES = (0, 24, 100, 1500)
 """How many of a predicate's nodes the solver sees, on each attempt."""
-
-
-@dataclass(frozen=True)
-class Verdict:
-    """True only when proved."""
-
-    status: Literal["proved", "refuted", "unknown"]
-    counterexample: dict[Node, Value] = field(default_factory=dict)
-    """Values of the nodes at which the obligation was cut."""
-
-    def __bool__(self) -> bool:
-        return self.status == "proved"
-
-
-PROVED = Verdict("proved")
+_PREMISE_CONE = 300
 
 
 class Claim(NamedTuple):
@@ -47,29 +34,56 @@ class Claim(NamedTuple):
 class Prover:
     """`design` holds the design's own nodes, as opposed to new ones that a claim is built from.
 
-    With `trusting`, the facts of the analysis are used without proof.
+    What it proves, it teaches to `kernel`, which relies on nothing else. With `trusting`, the
+    facts of the analysis are used without proof.
     """
 
-    def __init__(self, design: Container[Node], facts: Analysis, *, trusting: bool = False) -> None:
+    def __init__(
+        self,
+        design: Container[Node],
+        facts: Analysis,
+        kernel: Kernel | None = None,
+        *,
+        trusting: bool = False,
+    ) -> None:
         self.design = design
         self.facts = facts
+        self.kernel = kernel
         self.trusting = trusting
-        self.deadline: float | None = None
-        """A time on the monotonic clock after which every new question is left unknown."""
-        self.answers = Answers()
-        self.transcript: list[Entry] | None = None
-        """If it is a list, all that the kernel's steps rest on is added to it."""
+        self.answers = kernel.answers if kernel else Answers()
         self._established: set[Node] = set()
         self._justified: dict[Node, bool] = {}
+        self._premises: list[tuple[Node, list[Node], set[Node]]] = []
+        """Each with the nodes of it that the solver sees, and all the nodes that it speaks of."""
+        self._seeded: set[Node] = set()
+
+    @property
+    def deadline(self) -> float | None:
+        return self.answers.deadline
+
+    @deadline.setter
+    def deadline(self, deadline: float | None) -> None:
+        self.answers.deadline = deadline
 
     @property
     def is_out_of_time(self) -> bool:
         return self.deadline is not None and time.monotonic() > self.deadline
 
-    def grant(self, input_: Node, invariant: Fact) -> None:
-        """Rely on a fact of an input, such as a state's invariant, that the caller has proved."""
-        self.facts.seed(input_, invariant)
-        self._justified[input_] = True
+    def assume(self, conditions: Iterable[Node]) -> None:
+        """Use these one-bit nodes in proofs. The kernel must know that they are 1."""
+        for condition in conditions:
+            opened, frontier = self._cone(condition, _PREMISE_CONE)
+            self._premises.append((condition, opened, {*opened, *frontier}))
+
+    def seed(self, node: Node, known: Fact) -> None:
+        """Give a node a fact that follows from the premises, or that the kernel knows."""
+        self.facts.seed(node, known)
+        self._seeded.add(node)
+
+    def premises_on(self, nodes: Sequence[Node]) -> tuple[list[Equation], list[Node]]:
+        """Return the premises that speak of these nodes, and what the solver must see of them."""
+        related = [it for it in self._premises if not it[2].isdisjoint(nodes)]
+        return [(it[0], TRUE) for it in related], [node for it in related for node in it[1]]
 
     def prove(
         self,
@@ -80,29 +94,31 @@ class Prover:
         *,
         expected: bool = False,
     ) -> Verdict:
-        """Prove that the claim follows from `given`, which the caller must have proved."""
+        """Ask whether the claim follows from `given`. The kernel learns nothing from this."""
         obligation, variables = cut(claim[:2], given, self.openness(claim), opaque)
-        ask = self.answers.expect if expected else self.answers.ask
-        status, model = ask((obligation, budget), self.deadline)
-        if model is None:
-            return Verdict(status)
-        shown = {i: node for i, node in variables.items() if not node.type.has_token}
-        return Verdict(status, {n: Value(n.type, model.get(i, 0)) for i, n in shown.items()})
+        question, answers = (obligation, budget), self.answers
+        is_new_guess = budget != THOROUGH and question not in answers.known
+        if is_new_guess and (model := find_counterexample(obligation)) is not None:
+            answers.known[question] = Answer("refuted", model)
+        return Verdict.of((answers.expect if expected else answers.ask)(question), variables)
+
+    def teach(
+        self,
+        rule: str,
+        claim: Claim,
+        given: Sequence[Equation] = (),
+        opaque: Collection[Node] = (),
+        budget: int = THOROUGH,
+    ) -> Verdict:
+        """Prove a claim to the kernel, which must know all that is `given`."""
+        if self.kernel is None:
+            return self.prove(claim, given, opaque, budget, expected=True)
+        return self.kernel.take(self.inference(rule, claim, given, opaque)._replace(budget=budget))
 
     def inference(
-        self, rule: str, claim: Claim, given: Sequence[Equation] = (), opaque: Container[Node] = ()
+        self, rule: str, claim: Claim, given: Sequence[Equation], opaque: Collection[Node]
     ) -> Inference:
-        """Return what `prove` shows of these, in a form that does not depend on the design."""
-        variables = dict.fromkeys(cut(claim[:2], given, self.openness(claim))[1].values())
-        opened = postorder([*claim[:2], *(it for pair in given for it in pair)], variables)
-        return Inference(rule, claim[:2], given, variables, [it for it in opened if it in opaque])
-
-    def note(
-        self, rule: str, claim: Claim, given: Sequence[Equation] = (), opaque: Container[Node] = ()
-    ) -> None:
-        """Add a proved claim to the transcript. What it is given must be there already."""
-        if self.transcript is not None:
-            self.transcript.append(self.inference(rule, claim, given, opaque))
+        return Inference(rule, claim[:2], given, self.openness(claim), opaque)
 
     def establish(
         self, predicate: Node, cones: Sequence[int] | None = None, effort: int = GLANCE
@@ -118,12 +134,17 @@ class Prover:
             undecided = False
             for size in CONES if cones is None else cones:
                 opened, frontier = self._cone(predicate, size)
-                claim, facts = Claim(predicate, TRUE, opened), self._facts_of(frontier)
-                if verdict := self.prove(claim, facts, budget=budget):
-                    if not (self.trusting or all(map(self._justify, frontier))):
+                premises, theirs = self.premises_on([*opened, *frontier])
+                claim = Claim(predicate, TRUE, [*opened, *theirs])
+                given = self._facts_of(frontier) + premises
+                if verdict := self.prove(claim, given, budget=budget):
+                    is_proved = self.trusting or (
+                        all(map(self._justify, frontier))
+                        and self.teach("premise", claim, given, budget=budget)
+                    )
+                    if not is_proved:
                         return Verdict("unknown")
                     self._established.add(predicate)
-                    self.note("premise", claim, facts)
                     return verdict
                 undecided = verdict.status == "unknown"
                 if undecided or not any(node.op in PURE for node in frontier):
@@ -170,6 +191,9 @@ class Prover:
             node = stack.pop()
             if node in done or not self._needs_proof(node):
                 continue
+            if node in self._seeded:
+                done[node] = self._justify_seed(node)
+                continue
             below = [it for it in sources(node) if self._needs_proof(it)]
             if missing := [it for it in below if it not in done]:
                 stack += [node, *missing]
@@ -177,7 +201,12 @@ class Prover:
             ((predicate, _),) = self._facts_of([node])
             opened = postorder([node], set(sources(node)))
             claim, facts = Claim(predicate, TRUE, opened), self._facts_of(below)
-            done[node] = all(map(done.get, below)) and bool(self.prove(claim, facts, expected=True))
-            if done[node]:
-                self.note("fact", claim, facts)
+            done[node] = all(map(done.get, below)) and bool(self.teach("fact", claim, facts))
         return done.get(root, True)
+
+    def _justify_seed(self, node: Node) -> bool:
+        ((predicate, _),) = self._facts_of([node])
+        if self.kernel and self.kernel.knows(predicate, TRUE):
+            return True
+        premises, opened = self.premises_on([node])
+        return bool(self.teach("fact", Claim(predicate, TRUE, opened), premises))

@@ -1,0 +1,1 @@
+"""Finds proofs, and applies what the kernel accepts. Nothing here is trusted."""
