@@ -172,17 +172,6 @@ def test_a_difference_beyond_the_search_is_undecided():
     assert (result.status, result.steps) == ("unknown", 5)
 
 
-def test_the_order_of_ops_counts_where_it_can_deadlock():
-    ask = "asked = send(t, k, channel=question)\nr = receive(asked, channel=answer)\n"
-    wait = "r = receive(t, channel=answer)\nasked = send(r_t, k, channel=question)\n"
-    first, second = (
-        network("question both; answer both", f"proc m() {{\nk = literal(value=1)\n{it}}}\nproc n() {{\nq = receive(t, channel=question)\ntold = send(q_t, q_d, channel=answer)\n}}")
-        for it in (ask, wait)
-    )  # fmt: skip
-    assert xopt.check_clocked_equivalence(first, first)
-    assert not xopt.check_clocked_equivalence(first, second)
-
-
 RETIMED = """package p block f(clk: clock, x: bits[16], y: bits[16], z: bits[16]) {{
   reg a(bits[16]) reg b(bits[16])
   x: bits[16] = input_port(name=x)

@@ -17,11 +17,13 @@ from xopt.interp.streams import Reference, random_streams, reference_difference
 from xopt.ir import builder as b
 from xopt.ir.assumptions import Assumptions
 from xopt.ir.blocks import flatten
+from xopt.ir.circuit import Circuit
 from xopt.ir.interfaces import check_same_interface
-from xopt.ir.netlist import choose, zero
-from xopt.ir.network import IO, Network
+from xopt.ir.netlist import OFF, any_of, choose, zero
+from xopt.ir.network import Channel, Network
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import CALLS, EFFECTS
+from xopt.ir.order import IO
 from xopt.ir.package import Block, Function, Package
 from xopt.ir.types import UNIT
 from xopt.ir.values import Value, format_channels
@@ -72,9 +74,10 @@ def check_clocked_equivalence(
 ) -> ClockedEquivalence:
     """Compare the tops of two packages from their initial state, for all time.
 
-    Blocks must agree on every port in every cycle, and procs on what each activation sends and
-    receives. If induction fails, the first `steps` cycles or activations are searched. `assume`
-    and `assume_asserts` are as for `check_equivalence`.
+    Blocks must agree on every port in every cycle, and the second may have no new combinational
+    path. Procs must agree on what each activation sends and receives, and on what those ops wait
+    for. If induction fails, the first `steps` cycles or activations are searched. `assume` and
+    `assume_asserts` are as for `check_equivalence`.
     """
     check_same_interface(first, second)
     assumptions = Assumptions.of(assume, assume_asserts)
@@ -93,7 +96,13 @@ def _check(
             return found
     if reason := designs.obstacle():
         return ClockedEquivalence("unknown", detail=reason)
-    results = [_Search(designs, product, deadline).run(steps) for product in designs.products()]
+    results = [
+        result
+        for product in designs.products()
+        for result in _Search(designs, product, deadline).results(steps)
+    ]
+    if isinstance(designs, _Blocks) and (path := designs.new_path()):
+        results.append(ClockedEquivalence("unknown", detail=path))
     failures = sorted((it for it in results if not it), key=lambda it: (it.status, it.steps))
     return failures[0] if failures else ClockedEquivalence("proved")
 
@@ -101,6 +110,9 @@ def _check(
 class _Search:
     def __init__(self, designs: "_Blocks | _Procs", product: Product, deadline: float) -> None:
         self.designs, self.product, self.deadline = designs, product, deadline
+        self._start = {
+            word.current: b.flat_literal(word.initial, word.current.type) for word in product.state
+        }
 
     def decide(self, assumed: Node, equations: Sequence[Equation]) -> Verdict:
         """What Z3 cannot decide at once goes to the checker for functions."""
@@ -116,41 +128,57 @@ class _Search:
         result = check_equivalence(first, second, timeout=(self.deadline - time.monotonic()) / 3)
         return Verdict(result.status, dict(zip(params, result.counterexample or (), strict=False)))
 
-    def run(self, steps: int) -> ClockedEquivalence:
-        product, unit = self.product, self.designs.unit
+    def results(self, steps: int) -> Iterator[ClockedEquivalence]:
+        """Compare the values, and then the order of ops."""
+        product = self.product
         invariant = find_invariant(product.state, self.decide)
         assumed, words = invariant.assuming([it.current for it in product.state])
-        anywhere = product.unrolled(
-            {it.current: word for it, word in zip(product.state, words, strict=True)}
-        )
-        start = {it.current: b.flat_literal(it.initial, it.current.type) for it in product.state}
+        anywhere = {it.current: word for it, word in zip(product.state, words, strict=True)}
         if product.premise.value != 1:
-            check_possible(next(product.unrolled(start))[product.premise])
-        history = []
-        for depth, frame in enumerate(islice(product.unrolled(start), steps + 1)):
+            check_possible(next(product.unrolled([], self._start))[product.premise])
+        yield self._prove(product.pairs, assumed, anywhere, steps)
+        if product.disorders:
+            never = [(any_of(*product.disorders.values()), OFF)]
+            yield self._prove(never, assumed, anywhere, steps)
+
+    def _prove(
+        self, goals: Sequence[Equation], assumed: Node, anywhere: Mapping[Node, Node], steps: int
+    ) -> ClockedEquivalence:
+        """Every state that can be reached is one of `anywhere` in which `assumed` holds."""
+        product, history = self.product, []
+        later = product.unrolled(goals, anywhere)
+        for depth, frame in enumerate(islice(product.unrolled(goals, self._start), steps + 1)):
             # The first `depth` steps agree. If so many in a row always bring one more, all do.
             if depth <= _DEEPEST_INDUCTION:
-                pairs = self._pairs(next(anywhere))
+                pairs = _within(next(later), goals)
                 if self.decide(assumed, pairs):
                     return ClockedEquivalence("proved")
                 assumed = b.and_(assumed, *[b.eq(*pair) for pair in pairs])
             if depth == steps:
                 break
             history.append(frame)
-            verdict = self.decide(TRUE, self._pairs(frame))
+            verdict = self.decide(TRUE, _within(frame, goals))
             if verdict.status == "refuted":
-                inputs = self.designs.trace(product, _evaluated(history, verdict.counterexample))
-                if (found := self.designs.refute(inputs)) is not None:
-                    return found
-                detail = f"activation {depth} differs, but no stream was seen to"
-                return ClockedEquivalence("unknown", None, detail, depth)
+                return self._explain(_evaluated(history, verdict.counterexample))
             if not verdict:
                 break
-        detail = f"the first {depth} {unit} are proved equal, but induction fails"
+        detail = f"the first {depth} {self.designs.unit} are proved equal, but induction fails"
         return ClockedEquivalence("unknown", None, detail, depth)
 
-    def _pairs(self, frame: Mapping[Node, Node]) -> list[Equation]:
-        return [(frame[x], frame[y]) for x, y in self.product.pairs]
+    def _explain(self, frames: Sequence[Mapping[Node, int]]) -> ClockedEquivalence:
+        """The last of these steps differs. That refutes only if the interpreter shows it too."""
+        if (found := self.designs.refute(self.designs.trace(self.product, frames))) is not None:
+            return found
+        depth, disorders = len(frames) - 1, self.product.disorders.items()
+        detail = next(
+            (f"in activation {depth}, {text}" for text, bit in disorders if frames[-1].get(bit)),
+            f"activation {depth} differs, but no stream was seen to",
+        )
+        return ClockedEquivalence("unknown", None, detail, depth)
+
+
+def _within(frame: Mapping[Node, Node], goals: Sequence[Equation]) -> list[Equation]:
+    return [(frame[x], frame[y]) for x, y in goals]
 
 
 def _evaluated(
@@ -168,6 +196,15 @@ def _long_loop(nodes: Sequence[Node]) -> str | None:
     return next((f"a {it.op} may run too long to unroll" for it in nodes if it.op in CALLS), None)
 
 
+def _combinational_inputs(circuit: Circuit) -> dict[str, frozenset[str]]:
+    """Return the inputs that reach each output through no register."""
+    outputs = circuit.machine().outputs
+    found = {port: frozenset([name]) for name, port in circuit.inputs.items() if port.width}
+    for node in (node for node in postorder(outputs) if node not in found):
+        found[node] = frozenset().union(*(found[part] for part in node.operands if node.width))
+    return {name: found[node] for name, node in zip(circuit.outputs, outputs, strict=True)}
+
+
 class _Blocks:
     unit = "cycles"
 
@@ -178,6 +215,14 @@ class _Blocks:
 
     def obstacle(self) -> str | None:
         return _long_loop([node for circuit in self.circuits for node in circuit.nodes])
+
+    def new_path(self) -> str | None:
+        """Describe a combinational path that only the second has, since it could close a loop."""
+        first, second = map(_combinational_inputs, self.circuits)
+        for port, inputs in second.items():
+            if new := inputs - first[port]:
+                return f"`{port}` depends combinationally on `{min(new)}` in the second design only"
+        return None
 
     def products(self) -> Iterator[Product]:
         product = Product(self.assumptions)
@@ -205,6 +250,11 @@ class _Blocks:
         return None
 
 
+def _shape(channel: Channel) -> object:
+    has_no_ready = channel.options.get("flow_control") == "valid_data"
+    return channel.type, channel.single_value, channel.initial, has_no_ready
+
+
 class _Procs:
     """Two networks are compared proc by proc, so they must have the same shape."""
 
@@ -225,10 +275,7 @@ class _Procs:
 
     def obstacle(self) -> str | None:
         shapes = [
-            (
-                len(active),
-                {it.name: (it.type, it.single_value, it.initial) for it in network.channels},
-            )
+            (len(active), {channel.name: _shape(channel) for channel in network.channels})
             for network, active in zip(self.networks, self.active, strict=True)
         ]
         if shapes[0] != shapes[1]:
@@ -236,21 +283,15 @@ class _Procs:
         return _long_loop([node for side in self.active for it in side for node in it.proc.nodes])
 
     def products(self) -> Iterator[Product]:
-        # Where procs wait on each other in a ring, the order of their ops decides on deadlock.
-        ringed = any(network.has_ring for network in self.networks)
-        ends = [(op, it.name) for it in self.networks[0].channels for op in IO if ringed]
         for pair in zip(*self.active, strict=True):
-            most = max(1, *(sum(node.op in IO for node in it.proc.nodes) for it in pair))
-            product = Product(self.assumptions)
-            yield product.join(*[product.proc(it, most, ends) for it in pair])
+            yield Product(self.assumptions).procs(*pair)
 
     def trace(self, product: Product, frames: Sequence[Mapping[Node, int]]) -> Inputs:
         streams: dict[str, list[int]] = {name: [] for name in self.networks[0].inputs}
-        for name, stream in streams.items():
-            for frame in frames:
-                count = max((frame[it] for it in product.taken.get(name, ())), default=0)
-                count += self.networks[0].inputs[name].single_value
-                stream += [frame[it] for k in range(count) if (it := product.inputs.get((name, k)))]
+        for frame in frames:
+            for turn, takes in sorted(product.taken.items()):
+                if frame[takes] and turn.end.channel in streams:
+                    streams[turn.end.channel].append(frame[product.inputs[turn]])
         return to_values(self.networks[0], streams)
 
     def refute(self, inputs: Inputs) -> ClockedEquivalence | None:

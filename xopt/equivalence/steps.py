@@ -1,21 +1,22 @@
 """Two procs or two blocks side by side, as one machine whose outputs come in pairs."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain, count
+from itertools import count
 from typing import NamedTuple
 
 from xopt.equivalence.outputs import pair_outputs
+from xopt.equivalence.transfers import Transfers, Turn, order_differences
 from xopt.ir import builder as b
 from xopt.ir.assumptions import Assumptions
 from xopt.ir.circuit import Circuit, State
-from xopt.ir.netlist import ON, choose, zero
-from xopt.ir.network import IO, Channel, Instance
+from xopt.ir.netlist import OFF, ON, any_of, choose, zero
+from xopt.ir.network import Instance
 from xopt.ir.node import Node, postorder, substitute
 from xopt.ir.ops import EFFECTS
-from xopt.ir.package import Function, predicate_of
+from xopt.ir.order import IO
+from xopt.ir.package import Function
 from xopt.ir.storage import cells_of, divides, element, memories, next_value
-from xopt.ir.types import BIT, TOKEN, ArrayType, Type
+from xopt.ir.types import ArrayType, Type
 from xopt.ir.values import Value
 from xopt.proof.obligation import Equation
 from xopt.steering.allowed import premise_of
@@ -37,8 +38,10 @@ class Product:
         self.inputs: dict[object, Node] = {}
         self.state: list[State] = []
         self.pairs: list[Equation] = []
-        self.taken: dict[str, list[Node]] = {}
-        """For each channel, how many of its inputs each proc takes in a step."""
+        self.taken: dict[Turn, Node] = {}
+        """Whether either proc takes each input of a channel in a step."""
+        self.disorders: dict[str, Node] = {}
+        """How the procs might differ in the order of their ops, and whether they do in a step."""
         self._numbers = count()
 
     def variable(self, type_: Type) -> Node:
@@ -63,11 +66,13 @@ class Product:
             for side in (first, second)
         ]
         roots = [*results, *first.effects, *second.effects, *(it.next for it in self.state)]
-        copies = substitute([*roots, *chain(*self.taken.values())], lambda it: words.get(it, it))
-        self.taken = {name: [copies[it] for it in counts] for name, counts in self.taken.items()}
+        roots += [*self.taken.values(), *self.disorders.values()]
+        copies = substitute(roots, lambda it: words.get(it, it))
+        self.taken = {turn: copies[bit] for turn, bit in self.taken.items()}
         self.premise = premise = premise_of(
             map(copies.__getitem__, first.effects), self.assumptions
         )
+        self.disorders = {text: premise & copies[bit] for text, bit in self.disorders.items()}
         self.state = [
             it._replace(next=choose(premise, copies[it.next], it.current)) for it in self.state
         ]
@@ -100,20 +105,29 @@ class Product:
             state, dict(zip(circuit.outputs, shown, strict=False)), shown[len(circuit.outputs) :]
         )
 
-    def proc(self, instance: Instance, most_ops: int, ends: Sequence[tuple[str, str]]) -> Side:
-        """One activation. For the ends of channels in `ends`, the order of the ops counts too."""
-        cells = cells_of(instance.proc)
+    def procs(self, *instances: Instance) -> "Product":
+        """Join one activation of each."""
+        transfers = [Transfers(instance, self.input) for instance in instances]
+        sides = [*map(self._proc, transfers)]
+        for turn, takes in (pair for side in transfers for pair in side.taken.items()):
+            self.taken[turn] = any_of(self.taken.get(turn, OFF), takes)
+        self.disorders = dict(order_differences(*transfers))
+        return self.join(*sides)
+
+    def _proc(self, transfers: Transfers) -> Side:
+        proc = transfers.instance.proc
+        cells = cells_of(proc)
         current = {cell.name: self.variable(cell.initial.type) for cell in cells}
-        ledger = _Transfers(self, most_ops, ends)
 
         def change(node: Node) -> Node:
             if node.op in IO:
-                return ledger.add(node, instance.channel(node))
+                return transfers.add(node)
             return current[node.attrs[0]] if node.op == "state_read" else node
 
-        copies, outputs = substitute(instance.proc.nodes, change), ledger.outputs
-        for name in (channel.name for channel in instance.channels.values()):
-            self.taken.setdefault(name, []).append(ledger.count(("receive", name)))
+        copies = substitute(proc.nodes, change)
+        effects = [node for node in proc.nodes if node.op in EFFECTS]
+        for effect in effects:
+            transfers.add_event(effect, copies[effect])
         state = [
             State(
                 current[it.name],
@@ -122,60 +136,17 @@ class Product:
             )
             for it in cells
         ]
-        return Side(state, outputs, [copies[it] for it in instance.proc.nodes if it.op in EFFECTS])
+        return Side(state, transfers.outputs, [copies[effect] for effect in effects])
 
-    def unrolled(self, state: Mapping[Node, Node]) -> Iterator[dict[Node, Node]]:
+    def unrolled(
+        self, goals: Sequence[Equation], state: Mapping[Node, Node]
+    ) -> Iterator[dict[Node, Node]]:
         """Yield, for one step after another from this state, what each node is in that step."""
-        roots = [it for pair in self.pairs for it in pair] + [it.next for it in self.state]
-        roots = postorder(
-            [*roots, self.premise, *self.inputs.values(), *chain(*self.taken.values())]
-        )
+        roots = [it for pair in goals for it in pair] + [it.next for it in self.state]
+        roots += [*self.inputs.values(), *self.taken.values(), self.premise]
+        roots = postorder(roots)
         while True:
             known = {**state, **{it: self.variable(it.type) for it in self.inputs.values()}}
             copies = substitute(roots, lambda node: known.get(node, node))  # noqa: B023
             yield copies
             state = {it.current: copies[it.next] for it in self.state}
-
-
-class _Transfers:
-    """The sends and receives of one activation.
-
-    On each channel, the k-th receive that happens gets the k-th input. The outputs are how many
-    ops happen on each channel, and the k-th value sent.
-    """
-
-    def __init__(self, product: Product, most_ops: int, ends: Sequence[tuple[str, str]]) -> None:
-        self.product, self.most_ops, self.ends = product, most_ops, ends
-        self.outputs: dict[object, Node] = {}
-        self._ops: Counter[tuple[str, str]] = Counter()
-
-    def count(self, end: tuple[str, str]) -> Node:
-        return self.outputs.get(end) or b.literal(0, self.most_ops.bit_length())
-
-    def add(self, op: Node, channel: Channel) -> Node:
-        """Return the op's result."""
-        end, happens, outputs = (op.op, channel.name), predicate_of(op) or ON, self.outputs
-        position, nothing = self.count(end), zero(channel.type)
-        self._ops[end] += 1
-        if end in self.ends:
-            tag = b.literal(self.ends.index(end) + 1, len(self.ends).bit_length())
-            log = outputs.get("order") or b.literal(0, tag.width * self.most_ops)
-            outputs["order"] = choose(happens, b.concat(log, tag)[: log.width], log)
-        if op.op == "send":
-            for k in range(self._ops[end]):
-                is_kth = happens & b.eq(position, k)
-                outputs[end, k] = choose(is_kth, op.operands[1], outputs.get((end, k), nothing))
-            outputs[end] = choose(happens, position + 1, position)
-            return zero(TOKEN)
-
-        def offered(type_: Type, *role: str) -> Node:
-            *inputs, last = (
-                self.product.input((channel.name, k, *role), type_) for k in range(self._ops[end])
-            )
-            return b.sel(position, inputs, last) if inputs else last
-
-        if not channel.single_value:
-            happens = happens if op.attrs[2] else happens & offered(BIT, "valid")
-            outputs[end] = choose(happens, position + 1, position)
-        data = choose(happens, offered(channel.type), nothing)
-        return b.tuple_(zero(TOKEN), data, *[happens] * (not op.attrs[2]))

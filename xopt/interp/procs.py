@@ -80,6 +80,9 @@ class Runtime:
         self.ticks = 0
         self.at_rest = False
         self.events: list[Moment] = []
+        self.settled: set[Event] = set()
+        """The events of activations that have ended."""
+        self._unsettled: dict[Instance, set[Event]] = {it: set() for it in network.instances}
         self._queues = {
             it: deque(it.initial, 1 if it.single_value else None) for it in network.channels
         }
@@ -148,8 +151,11 @@ class Runtime:
             ):
                 break
         self.events += [Moment(self.ticks, event) for event in proc.program.events]
+        self._unsettled[instance].update(proc.program.events)
         proc.program.events.clear()
         if not proc.blocked:
+            self.settled |= self._unsettled[instance]
+            self._unsettled[instance].clear()
             self._changes += proc.finish()
         return not proc.blocked
 

@@ -35,6 +35,10 @@ def random_streams(network: Network, count: int, seed: int) -> dict[str, list[in
     }
 
 
+def _comparable(events: Iterable[Event]) -> set[Event]:
+    return {Event(kind, cover_name(text) if kind == "cover" else text) for kind, text in events}
+
+
 class Reference:
     """A run that can go on, with spare inputs, when another is ahead of it.
 
@@ -56,6 +60,8 @@ class Reference:
         self.runtime.run(ticks)
         self.outputs, self.events = self.runtime.outputs, self._events()
         """What it had done before it used any spare input."""
+        self.settled = _comparable(self.runtime.settled)
+        """The events that an equal design must have too. It may hold back the others."""
         self.deadlock = self.runtime.deadlock()
         self.ticks = self.runtime.ticks
         self._spare = {
@@ -65,8 +71,7 @@ class Reference:
         self._ticks = max(ticks, 16)
 
     def _events(self) -> set[Event]:
-        events = (event for _, event in self.runtime.events)
-        return {Event(kind, cover_name(text) if kind == "cover" else text) for kind, text in events}
+        return _comparable(event for _, event in self.runtime.events)
 
     def catch_up(self, outputs: Flat, events: Iterable[Event] = ()) -> tuple[Flat, set[Event]]:
         """Run on until it has done as much as this, or for long enough; return what it did."""
@@ -105,7 +110,7 @@ def reference_difference(first: Reference, second: Reference) -> Difference | No
 
 def _shortfall(ahead: Reference, behind: Reference) -> Difference | None:
     network = ahead.runtime.network
-    later, events = behind.catch_up(ahead.outputs, ahead.events)
+    later, events = behind.catch_up(ahead.outputs, ahead.settled)
     # Spare input would change the last value of a single-value channel.
     outputs = {
         name: behind.outputs[name] if channel.single_value else later[name]
@@ -118,6 +123,6 @@ def _shortfall(ahead: Reference, behind: Reference) -> Difference | None:
         name for name, it in outputs.items() if len(it) > len(behind.outputs[name]) and not at_rest
     ]
     found = stream_difference(network, ahead.outputs | dict.fromkeys(slow, ()), outputs, whole=True)
-    for kind, text in sorted(ahead.events - events):
+    for kind, text in sorted(ahead.settled - events):
         found = found or Difference(0, kind, (repr(text), "nothing"))
     return found and found._replace(certain=at_rest)

@@ -6,9 +6,10 @@ included, and for the earlier ops on its channel. No other order is promised:
     reply: (token, bits[8]) = receive(start, channel=resp)
     sent: token = send(start, request, channel=req)
 
-If procs of the design form a ring, an op waits for nothing else, so this request goes out while
-the reply is still missing. Any other design runs *in line*, as in XLS's interpreter: an op may
-also wait for the receives above it. It never waits for one below it.
+If procs of the design form a ring, a send or receive waits for nothing else, so this request goes
+out while the reply is still missing. Any other design runs *in line*, as in XLS's interpreter: a
+send or receive may also wait for the receives above it, but never for one below it. An assert or
+trace may be held until its activation ends.
 """
 
 from collections.abc import Sequence

@@ -42,6 +42,31 @@ def trace_tokens(proc: Proc) -> dict[Node, list[Token]]:
     return tokens
 
 
+def earlier_activations(
+    proc: Proc, tokens: Mapping[Node, list[Token]]
+) -> dict[Carried, dict[Node, int]]:
+    """Return the sends and receives that each carried token follows, as `trace_tokens` does."""
+    written: dict[Carried, list[Token]] = {
+        Carried(element.name, i): []
+        for element in proc.state
+        for i in range(_count(element.initial.type))
+    }
+    for write in (node for node in proc.nodes if node.op == "next_value"):
+        for i, token in enumerate(tokens[write.operands[0]]):
+            written[Carried(write.attrs[0], i)].append(token)
+    found: dict[Carried, dict[Node, int]] = {}
+    for start in written:
+        found[start], seen, pending = {}, {start}, [(start, 0)]
+        for carried, delay in pending:
+            for source, cycles in _after_all(written[carried], delay).items():
+                if isinstance(source, Node):
+                    found[start].setdefault(source, cycles)
+                elif source not in seen:
+                    seen.add(source)
+                    pending.append((source, cycles))
+    return found
+
+
 def _count(type_: Type) -> int:
     if type_ is TOKEN or not type_.has_token:
         return int(type_.has_token)

@@ -8,9 +8,9 @@ from xopt.analysis.cost import CostModel
 from xopt.analysis.transfer import Analysis
 from xopt.codegen.foreign import declared_delay
 from xopt.ir import builder as b
-from xopt.ir.network import IO
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import EFFECTS, PURE
+from xopt.ir.order import IO
 from xopt.ir.package import Entity, Function, callee
 from xopt.ir.storage import roots_of
 

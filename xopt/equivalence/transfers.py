@@ -1,0 +1,195 @@
+"""The sends and receives of one activation, in a form in which two procs can be compared.
+
+Ops are matched by their turn: the second send that happens on a channel in one proc stands for
+the second that happens on it in the other, whichever lines of the text those are.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from xopt.interp.outcome import cover_name
+from xopt.ir import builder as b
+from xopt.ir.netlist import OFF, ON, all_of, any_of, choose, unless, zero
+from xopt.ir.network import Instance
+from xopt.ir.node import Node
+from xopt.ir.ops import EFFECTS
+from xopt.ir.order import IO, waits
+from xopt.ir.package import condition_of, predicate_of
+from xopt.ir.tokens import earlier_activations, trace_tokens
+from xopt.ir.types import BIT, TOKEN, Type
+
+_WAITS = "{} waits for {}"
+
+
+class End(NamedTuple):
+    op: str
+    channel: str
+
+
+class Turn(NamedTuple):
+    end: End
+    number: int
+
+    def __str__(self) -> str:
+        which = f"{self.end.op} {self.number + 1}" if self.number else f"the {self.end.op}"
+        return f"{which} on `{self.end.channel}`"
+
+
+Waits = dict[tuple[Turn, Turn], Node]
+"""For two turns, whether the first waits for the second."""
+
+
+class Transfers:
+    """Each turn of a receive gets inputs of its own, since a channel may change at any time."""
+
+    def __init__(self, instance: Instance, new_input: Callable[[object, Type], Node]) -> None:
+        self.instance, self._input = instance, new_input
+        self.ops = [node for node in instance.proc.nodes if node.op in IO]
+        self.outputs: dict[object, Node] = {}
+        """For each turn, whether it happens, and what it sends or whether it blocks."""
+        self.taken: dict[Turn, Node] = {}
+        """Whether each turn of a receive takes a value."""
+        self._turns: dict[Node, dict[Turn, Node]] = {}
+        """For each op so far, whether it has each turn."""
+        self._fired: dict[Node, Node] = {}
+        self._so_far: dict[Node, list[Node]] = {}
+        """For each op so far, whether each turn on its end has happened by then."""
+        self._happened: dict[End, list[Node]] = {}
+
+    def add(self, copy: Node) -> Node:
+        """Add the proc's next op, given with the operands that it has here. Return its result."""
+        op, happens = self.ops[len(self._turns)], predicate_of(copy) or ON
+        end, type_ = self._end(op), self.instance.channel(op).type
+        before = [*self._happened.get(end, ()), OFF]
+        turns = self._turns[op] = {
+            Turn(end, k): all_of(happens, previous, unless(this))
+            for k, (previous, this) in enumerate(zip([ON, *before], before, strict=False))
+        }
+        after = [*map(any_of, before, turns.values())]
+        self._so_far[op] = self._happened[end] = after
+        data, valid = zero(type_), OFF
+        for turn, is_turn in turns.items():
+            shown = copy.operands[1] if op.op == "send" else ON if op.attrs[2] else OFF
+            self.outputs[turn, "happens"] = after[turn.number]
+            self.outputs[turn] = choose(is_turn, shown, self.outputs.get(turn) or zero(shown.type))
+            if op.op == "receive":
+                takes = all_of(is_turn, ON if op.attrs[2] else self._input((turn, "valid"), BIT))
+                data, valid = choose(takes, self._input(turn, type_), data), any_of(valid, takes)
+                self.taken[turn] = any_of(self.taken.get(turn, OFF), takes)
+        if op.op == "send":
+            return zero(TOKEN)
+        return b.tuple_(zero(TOKEN), data, *[valid] * (not op.attrs[2]))
+
+    def add_event(self, effect: Node, copy: Node) -> None:
+        """Add an assert, trace or cover."""
+        position, firing = condition_of(copy)
+        self._fired[effect] = b.eq(copy.operands[position], firing)
+
+    def promised(self) -> Waits:
+        """Return the order that operands and channels give."""
+        return self._by_turn(self._promised())
+
+    def possible(self) -> Waits:
+        """Return all that can hold an op up, which decides on deadlock."""
+        if not self.instance.in_line:
+            return self.promised()
+        always: dict[Node, list[Node]] = {}
+        if_followed: dict[Node, list[Node]] = {}
+        above: list[Node] = []
+        for op, promised in self._promised().items():
+            always[op] = [other for other in promised if other.op == "send"]
+            if op.op == "send" or self.instance.is_sampling(op):
+                always[op] += above
+            else:
+                if_followed[op] = above
+            if op.op == "receive" and op.attrs[2]:
+                above = [*above, op]
+        found = self._by_turn(always)
+        # The last value of a channel is taken when the activation ends, wherever its receive is.
+        for (turn, other), holds in self._by_turn(if_followed).items():
+            following = Turn(turn.end, turn.number + 1)
+            held = all_of(holds, self.outputs.get((following, "happens"), OFF))
+            found[turn, other] = any_of(found.get((turn, other), OFF), held)
+        return found
+
+    def by_tokens(self) -> dict[tuple[int, bool], Waits]:
+        """Return the order of tokens, by the cycles between and whether it spans activations."""
+        tokens = trace_tokens(self.instance.proc)
+        carried = earlier_activations(self.instance.proc, tokens)
+        found: dict[tuple[int, bool], dict[Node, list[Node]]] = {}
+        for op in self.ops:
+            for source, cycles in tokens[op.operands[0]][0].items():
+                spans = not isinstance(source, Node)
+                others = {source: 0} if isinstance(source, Node) else carried[source]
+                for other, more in others.items():
+                    found.setdefault((cycles + more, spans), {}).setdefault(op, []).append(other)
+        return {kind: self._by_turn(waited) for kind, waited in found.items()}
+
+    def of_events(self, *, in_line: bool) -> dict[tuple[str, Turn], Node]:
+        """Return the values without which an assert, trace or cover does not fire."""
+        ops = [node for node in self.instance.proc.nodes if node.op in (*IO, *EFFECTS)]
+        blocking = [(i, op) for i, op in enumerate(ops) if op.op == "receive" and op.attrs[2]]
+        found: dict[tuple[str, Turn], Node] = {}
+        for op, mask in zip(ops, waits(ops, in_line=in_line), strict=True):
+            if op.op in EFFECTS:
+                text = cover_name(op.attrs[0]) if op.op == "cover" else op.attrs[0]
+                name = f'the {op.op} "{text}"'
+                for receive in (receive for i, receive in blocking if mask >> i & 1):
+                    for turn, is_turn in self._turns[receive].items():
+                        held = all_of(self._fired[op], is_turn)
+                        found[name, turn] = any_of(found.get((name, turn), OFF), held)
+        return found
+
+    def _end(self, op: Node) -> End:
+        return End(op.op, self.instance.channel(op).name)
+
+    def _promised(self) -> dict[Node, list[Node]]:
+        return {
+            op: [other for i, other in enumerate(self.ops) if mask >> i & 1]
+            for op, mask in zip(self.ops, waits(self.ops), strict=True)
+        }
+
+    def _by_turn(self, waited: Mapping[Node, Iterable[Node]]) -> Waits:
+        """To wait for an op is to wait for all turns on its end until then."""
+        found: Waits = {}
+        for op, others in waited.items():
+            in_order = sorted(others, key=lambda other: len(self._so_far[other]))
+            for end, latest in {self._end(other): other for other in in_order}.items():
+                for k, happened in enumerate(self._so_far[latest]):
+                    for turn, is_turn in self._turns[op].items():
+                        pair = turn, Turn(end, k)
+                        found[pair] = any_of(found.get(pair, OFF), all_of(is_turn, happened))
+        return found
+
+
+def order_differences(first: Transfers, second: Transfers) -> Iterator[tuple[str, Node]]:
+    """Yield each way in which the two procs might differ in order, and the bit that says so."""
+    possible = first.possible(), second.possible()
+    events = first.of_events(in_line=first.instance.in_line), second.of_events(in_line=False)
+    # The second may wait for fewer sends, unless a token says otherwise: no stream shows that.
+    on_receives = {pair: bit for pair, bit in possible[0].items() if pair[1].end.op == "receive"}
+    only_second = [
+        *_beyond(_WAITS, possible[1], possible[0]),
+        *_beyond(_WAITS, events[1], events[0]),
+        *_tokens_beyond(second, first),
+    ]
+    only_first = [*_beyond(_WAITS, on_receives, possible[1]), *_tokens_beyond(first, second)]
+    for name, found in [("second", only_second), ("first", only_first)]:
+        yield from ((f"{text} in the {name} design only", bit) for text, bit in found)
+
+
+def _tokens_beyond(ours: Transfers, theirs: Transfers) -> Iterator[tuple[str, Node]]:
+    # Where data orders two ops, a token between them adds nothing.
+    their_tokens = theirs.by_tokens() | {(0, False): theirs.promised()}
+    for (cycles, spans), waited in ours.by_tokens().items():
+        words = "a token puts {} " + f"{cycles} cycles " * bool(cycles) + "after {}"
+        words += " of an earlier activation" * spans
+        yield from _beyond(words, waited, their_tokens.get((cycles, spans), {}))
+
+
+def _beyond(
+    words: str, ours: Mapping[Any, Node], theirs: Mapping[Any, Node]
+) -> Iterator[tuple[str, Node]]:
+    for pair, holds in ours.items():
+        if holds is not OFF and holds is not theirs.get(pair):
+            yield words.format(*pair), all_of(holds, unless(theirs.get(pair, OFF)))
