@@ -33,7 +33,7 @@ def test_a_request_that_comes_to_wait_for_its_reply_is_named(run):
         for flags in ([], ["--activation-count", "2"]):
             code, _, said = run("equiv", *pair, *flags)
             assert code == 3
-            assert f"the send on `req` waits for the receive on `resp` in the {side}" in said
+            assert f"the send on `req` waits for a receive on `resp` in the {side}" in said
 
 
 TWO_POLLS = "p = receive(t, channel=a, blocking=false); q = receive(p_t, channel=a, blocking=false); missed: bits[1] = not(p_v); late: bits[1] = and(missed, q_v); w = zero_ext(late, new_bit_count=8); "  # fmt: skip
@@ -44,13 +44,13 @@ UNEQUAL = {
     "a second poll": (TWO_POLLS + "s = send(q_t, w, channel=y)", TWO_POLLS + "s = send(q_t, k, channel=y)", "activation 0 differs"),
     "a second read of a single value": (TWO_READS + "s = send(q_t, p_d, channel=y)", TWO_READS + "s = send(q_t, q_d, channel=y)", "activation 0 differs"),
     "which receive polls": ("p = receive(t, channel=a, blocking=false); q = receive(t, channel=a)", "q = receive(t, channel=a); p = receive(t, channel=a, blocking=false)", "activation 0 differs"),
-    "when a value is read": (X + "p = receive(x_t, channel=level); s = send(x_t, p_d, channel=y)", "p = receive(t, channel=level); " + X + "s = send(x_t, p_d, channel=y)", "the receive on `level` waits for the receive on `a`"),
-    "a send below a receive": (X + S, S + X, "the send on `y` waits for the receive on `a`"),
-    "a wait that is rare": (RARELY + S + "r = receive(t, predicate=rare, channel=b)", RARELY + "r = receive(t, predicate=rare, channel=b); " + S, "the send on `y` waits for the receive on `b`"),
-    "an early receive": (X + "r = receive(t, channel=b); u = receive(t, channel=a)", "r = receive(t, channel=b); " + X + "u = receive(t, channel=a)", "the receive on `a` waits for the receive on `b`"),
-    "a token between sends": (S + "u = send(s, k, channel=z)", S + "u = send(t, k, channel=z)", "the send on `y` in the"),
-    "a token from a receive": (X + "s = send(x_t, k, channel=y)", X + S, "a token puts the send on `y` after the receive on `a`"),
-    "a delay": (X + "d = min_delay(x_t, delay=2); s = send(d, k, channel=y)", X + "s = send(x_t, k, channel=y)", "the send on `y` 2 cycles after the receive on `a`"),
+    "when a value is read": (X + "p = receive(x_t, channel=level); s = send(x_t, p_d, channel=y)", "p = receive(t, channel=level); " + X + "s = send(x_t, p_d, channel=y)", "the receive on `level` waits for a receive on `a`"),
+    "a send below a receive": (X + S, S + X, "the send on `y` waits for a receive on `a`"),
+    "a wait that is rare": (RARELY + S + "r = receive(t, predicate=rare, channel=b)", RARELY + "r = receive(t, predicate=rare, channel=b); " + S, "the send on `y` waits for a receive on `b`"),
+    "an early receive": (X + "r = receive(t, channel=b); u = receive(t, channel=a)", "r = receive(t, channel=b); " + X + "u = receive(t, channel=a)", "the receive on `a` waits for a receive on `b`"),
+    "a token between sends": (S + "u = send(s, k, channel=z)", S + "u = send(t, k, channel=z)", "a send on `y` in the"),
+    "a token from a receive": (X + "s = send(x_t, k, channel=y)", X + S, "a token puts the send on `y` after a receive on `a`"),
+    "a delay": (X + "d = min_delay(x_t, delay=2); s = send(d, k, channel=y)", X + "s = send(x_t, k, channel=y)", "the send on `y` 2 cycles after a receive on `a`"),
 }  # fmt: skip
 
 
@@ -68,7 +68,7 @@ def test_a_token_in_the_state_orders_activations():
     state = "last: token, init={token}"
     assert compare(lines.format("s"), lines.format("s"), state)
     result = compare(lines.format("s"), lines.format("x_t"), state)
-    assert "the receive on `a` after the send on `y` of an earlier activation" in result.detail
+    assert "the receive on `a` after a send on `y` of an earlier activation" in result.detail
 
 
 EITHER = "x = receive(t, channel=b); f = eq(x_d, k); g = ne(x_d, k); "
@@ -93,7 +93,7 @@ def test_the_second_may_wait_for_fewer_sends_where_no_token_orders_them():
     lines = S + "x = receive(s, channel=a); v = and(x_d, k); u = send(t, {}, channel=z)"
     assert compare(lines.format("v"), lines.format("k"))
     result = compare(lines.format("k"), lines.format("v"))
-    assert "the send on `z` waits for the send on `y` in the second" in result.detail
+    assert "the send on `z` waits for a send on `y` in the second" in result.detail
 
 
 def test_an_event_may_wait_for_less_but_not_for_more():
@@ -107,7 +107,7 @@ def test_an_event_may_wait_for_less_but_not_for_more():
     late, early = (network("idle both", text.format(word)) for word in ("x_d", "k"))
     assert xopt.check_clocked_equivalence(late, early)
     result = xopt.check_clocked_equivalence(early, late)
-    assert 'the cover "met" waits for the receive on `idle` in the second' in result.detail
+    assert 'the cover "met" waits for a receive on `idle` in the second' in result.detail
 
 
 def test_in_a_ring_only_tokens_and_data_give_the_order():

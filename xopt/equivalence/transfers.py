@@ -4,8 +4,9 @@ Ops are matched by their turn: the second send that happens on a channel in one 
 the second that happens on it in the other, whichever lines of the text those are.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
 
 from xopt.interp.outcome import cover_name
 from xopt.ir import builder as b
@@ -35,8 +36,10 @@ class Turn(NamedTuple):
         return f"{which} on `{self.end.channel}`"
 
 
-Waits = dict[tuple[Turn, Turn], Node]
-"""For two turns, whether the first waits for the second."""
+Who = Turn | str
+"""A turn, or an assert, trace or cover by its name."""
+Waits = dict[tuple[Who, End], Node]
+"""Who waits for which turns on an end, with a bit for each turn."""
 
 
 class Transfers:
@@ -49,24 +52,23 @@ class Transfers:
         """For each turn, whether it happens, and what it sends or whether it blocks."""
         self.taken: dict[Turn, Node] = {}
         """Whether each turn of a receive takes a value."""
-        self._turns: dict[Node, dict[Turn, Node]] = {}
-        """For each op so far, whether it has each turn."""
-        self._fired: dict[Node, Node] = {}
-        self._so_far: dict[Node, list[Node]] = {}
-        """For each op so far, whether each turn on its end has happened by then."""
+        self._roles: dict[Node, Mapping[Who, Node]] = {}
+        """For each op so far, whether it has each turn. For an event, whether it fires."""
+        self._so_far: dict[Node, Node] = {}
+        """For each op so far, a bit for each turn on its end that has happened by then."""
         self._happened: dict[End, list[Node]] = {}
 
     def add(self, copy: Node) -> Node:
         """Add the proc's next op, given with the operands that it has here. Return its result."""
-        op, happens = self.ops[len(self._turns)], predicate_of(copy) or ON
+        op, happens = self.ops[len(self._so_far)], predicate_of(copy) or ON
         end, type_ = self._end(op), self.instance.channel(op).type
         before = [*self._happened.get(end, ()), OFF]
-        turns = self._turns[op] = {
+        turns = {
             Turn(end, k): all_of(happens, previous, unless(this))
             for k, (previous, this) in enumerate(zip([ON, *before], before, strict=False))
         }
-        after = [*map(any_of, before, turns.values())]
-        self._so_far[op] = self._happened[end] = after
+        after = self._happened[end] = [*map(any_of, before, turns.values())]
+        self._roles[op], self._so_far[op] = dict(turns.items()), b.concat(*after[::-1])
         data, valid = zero(type_), OFF
         for turn, is_turn in turns.items():
             shown = copy.operands[1] if op.op == "send" else ON if op.attrs[2] else OFF
@@ -83,34 +85,31 @@ class Transfers:
     def add_event(self, effect: Node, copy: Node) -> None:
         """Add an assert, trace or cover."""
         position, firing = condition_of(copy)
-        self._fired[effect] = b.eq(copy.operands[position], firing)
+        text = cover_name(effect.attrs[0]) if effect.op == "cover" else effect.attrs[0]
+        self._roles[effect] = {f'the {effect.op} "{text}"': b.eq(copy.operands[position], firing)}
 
+    @cached_property
     def promised(self) -> Waits:
-        """Return the order that operands and channels give."""
-        return self._by_turn(self._promised())
+        """The order that operands and channels give."""
+        return self._by_turn(_waited(self.ops))
 
     def possible(self) -> Waits:
         """Return all that can hold an op up, which decides on deadlock."""
         if not self.instance.in_line:
-            return self.promised()
-        always: dict[Node, list[Node]] = {}
-        if_followed: dict[Node, list[Node]] = {}
+            return self.promised
+        waited: dict[Node, list[Node]] = {}
         above: list[Node] = []
-        for op, promised in self._promised().items():
-            always[op] = [other for other in promised if other.op == "send"]
-            if op.op == "send" or self.instance.is_sampling(op):
-                always[op] += above
-            else:
-                if_followed[op] = above
-            if op.op == "receive" and op.attrs[2]:
-                above = [*above, op]
-        found = self._by_turn(always)
-        # The last value of a channel is taken when the activation ends, wherever its receive is.
-        for (turn, other), holds in self._by_turn(if_followed).items():
-            following = Turn(turn.end, turn.number + 1)
-            held = all_of(holds, self.outputs.get((following, "happens"), OFF))
-            found[turn, other] = any_of(found.get((turn, other), OFF), held)
-        return found
+        roles = dict(self._roles)
+        for op in self.ops:
+            waited[op] = above
+            if op.op == "receive" and not self.instance.is_sampling(op):
+                # A channel's last value is taken when the activation ends, wherever its line is.
+                roles[op] = {
+                    who: all_of(bit, self._is_followed(who)) for who, bit in roles[op].items()
+                }
+            above = [*above, op] if _blocks(op) else above
+        on_sends = {pair: turns for pair, turns in self.promised.items() if pair[1].op == "send"}
+        return on_sends | self._by_turn(waited, roles)
 
     def by_tokens(self) -> dict[tuple[int, bool], Waits]:
         """Return the order of tokens, by the cycles between and whether it spans activations."""
@@ -125,41 +124,50 @@ class Transfers:
                     found.setdefault((cycles + more, spans), {}).setdefault(op, []).append(other)
         return {kind: self._by_turn(waited) for kind, waited in found.items()}
 
-    def of_events(self, *, in_line: bool) -> dict[tuple[str, Turn], Node]:
+    def of_events(self, *, in_line: bool) -> Waits:
         """Return the values without which an assert, trace or cover does not fire."""
         ops = [node for node in self.instance.proc.nodes if node.op in (*IO, *EFFECTS)]
-        blocking = [(i, op) for i, op in enumerate(ops) if op.op == "receive" and op.attrs[2]]
-        found: dict[tuple[str, Turn], Node] = {}
-        for op, mask in zip(ops, waits(ops, in_line=in_line), strict=True):
-            if op.op in EFFECTS:
-                text = cover_name(op.attrs[0]) if op.op == "cover" else op.attrs[0]
-                name = f'the {op.op} "{text}"'
-                for receive in (receive for i, receive in blocking if mask >> i & 1):
-                    for turn, is_turn in self._turns[receive].items():
-                        held = all_of(self._fired[op], is_turn)
-                        found[name, turn] = any_of(found.get((name, turn), OFF), held)
-        return found
+        waited = _waited(ops, in_line=in_line)
+        return self._by_turn({op: filter(_blocks, waited[op]) for op in ops if op.op in EFFECTS})
 
     def _end(self, op: Node) -> End:
         return End(op.op, self.instance.channel(op).name)
 
-    def _promised(self) -> dict[Node, list[Node]]:
-        return {
-            op: [other for i, other in enumerate(self.ops) if mask >> i & 1]
-            for op, mask in zip(self.ops, waits(self.ops), strict=True)
-        }
+    def _is_followed(self, who: Who) -> Node:
+        later = self._happened[who.end][who.number + 1 :] if isinstance(who, Turn) else []
+        return later[0] if later else OFF
 
-    def _by_turn(self, waited: Mapping[Node, Iterable[Node]]) -> Waits:
+    def _by_turn(
+        self,
+        waited: Mapping[Node, Iterable[Node]],
+        roles: Mapping[Node, Mapping[Who, Node]] | None = None,
+    ) -> Waits:
         """To wait for an op is to wait for all turns on its end until then."""
         found: Waits = {}
         for op, others in waited.items():
-            in_order = sorted(others, key=lambda other: len(self._so_far[other]))
+            in_order = sorted(others, key=lambda other: self._so_far[other].width)
             for end, latest in {self._end(other): other for other in in_order}.items():
-                for k, happened in enumerate(self._so_far[latest]):
-                    for turn, is_turn in self._turns[op].items():
-                        pair = turn, Turn(end, k)
-                        found[pair] = any_of(found.get(pair, OFF), all_of(is_turn, happened))
+                turns = _widened(self._so_far[latest], len(self._happened[end]))
+                for who, holds in (roles or self._roles)[op].items():
+                    if holds is not OFF:
+                        here = choose(holds, turns, zero(turns.type))
+                        found[who, end] = here | found[who, end] if (who, end) in found else here
         return found
+
+
+def _blocks(op: Node) -> bool:
+    return op.op == "receive" and bool(op.attrs[2])
+
+
+def _waited(ops: Sequence[Node], *, in_line: bool = False) -> dict[Node, list[Node]]:
+    return {
+        op: [other for i, other in enumerate(ops) if mask >> i & 1]
+        for op, mask in zip(ops, waits(ops, in_line=in_line), strict=True)
+    }
+
+
+def _widened(turns: Node, width: int) -> Node:
+    return b.concat(b.literal(0, width - turns.width), turns) if width > turns.width else turns
 
 
 def order_differences(first: Transfers, second: Transfers) -> Iterator[tuple[str, Node]]:
@@ -167,7 +175,7 @@ def order_differences(first: Transfers, second: Transfers) -> Iterator[tuple[str
     possible = first.possible(), second.possible()
     events = first.of_events(in_line=first.instance.in_line), second.of_events(in_line=False)
     # The second may wait for fewer sends, unless a token says otherwise: no stream shows that.
-    on_receives = {pair: bit for pair, bit in possible[0].items() if pair[1].end.op == "receive"}
+    on_receives = {pair: turns for pair, turns in possible[0].items() if pair[1].op == "receive"}
     only_second = [
         *_beyond(_WAITS, possible[1], possible[0]),
         *_beyond(_WAITS, events[1], events[0]),
@@ -180,16 +188,15 @@ def order_differences(first: Transfers, second: Transfers) -> Iterator[tuple[str
 
 def _tokens_beyond(ours: Transfers, theirs: Transfers) -> Iterator[tuple[str, Node]]:
     # Where data orders two ops, a token between them adds nothing.
-    their_tokens = theirs.by_tokens() | {(0, False): theirs.promised()}
+    their_tokens = theirs.by_tokens() | {(0, False): theirs.promised}
     for (cycles, spans), waited in ours.by_tokens().items():
         words = "a token puts {} " + f"{cycles} cycles " * bool(cycles) + "after {}"
         words += " of an earlier activation" * spans
         yield from _beyond(words, waited, their_tokens.get((cycles, spans), {}))
 
 
-def _beyond(
-    words: str, ours: Mapping[Any, Node], theirs: Mapping[Any, Node]
-) -> Iterator[tuple[str, Node]]:
-    for pair, holds in ours.items():
-        if holds is not OFF and holds is not theirs.get(pair):
-            yield words.format(*pair), all_of(holds, unless(theirs.get(pair, OFF)))
+def _beyond(words: str, ours: Waits, theirs: Waits) -> Iterator[tuple[str, Node]]:
+    for (who, end), turns in ours.items():
+        if turns is not (allowed := theirs.get((who, end)) or zero(turns.type)):
+            more = _widened(turns, allowed.width) & ~_widened(allowed, turns.width)
+            yield words.format(who, f"a {end.op} on `{end.channel}`"), b.ne(more, 0)
