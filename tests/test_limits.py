@@ -149,8 +149,7 @@ def test_a_bad_channel_file_is_explained(run, text, message):
     [
         ("add.x", "// A sum.\nfn add(x: u8, y: u8) -> u8 { x + y }", "ir_converter_main"),
         ("dslx.ir", "import std;\npub fn f() {}", "ir_converter_main"),
-        ("add.v", "`timescale 1ns/1ps\nmodule add(); endmodule", "this is Verilog"),
-        ("types.sv", "package types;\nendpackage", "this is Verilog"),
+        ("add.txt", "`timescale 1ns/1ps\nmodule add(); endmodule", "this is Verilog"),
         ("verilog.ir", "module add(input a);\nendmodule", "this is Verilog"),
         ("mlir.ir", "module {\n  func.func @main() {}\n}", "xopt import"),
         ("headless.ir", ADD.replace("package f", ""), "expected `package`"),

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from xopt.codegen.scheduling.schedule import Schedule
     from xopt.equivalence.clocked import ClockedEquivalence, check_clocked_equivalence
     from xopt.equivalence.functions import Equivalence, check_equivalence
+    from xopt.equivalence.verilog.check import check_verilog_equivalence
     from xopt.errors import XoptError
     from xopt.flow import Built, build
     from xopt.fuzzing.campaign import Failure, fuzz
@@ -46,6 +47,7 @@ if TYPE_CHECKING:
     from xopt.sim.procs import simulate_procs
     from xopt.sim.results import ClockedSimulation, Comparison, Mismatch, Simulation
     from xopt.tensor.programs import Simplified, import_mlir, simplify_mlir
+    from xopt.verilog.design import VerilogDesign, read_verilog
     from xopt.workers import worker_pool
 
 _HOMES = {
@@ -55,6 +57,7 @@ _HOMES = {
     "codegen.scheduling.schedule": "Schedule",
     "equivalence.clocked": "ClockedEquivalence check_clocked_equivalence",
     "equivalence.functions": "Equivalence check_equivalence",
+    "equivalence.verilog.check": "check_verilog_equivalence",
     "errors": "XoptError",
     "flow": "Built build",
     "fuzzing.campaign": "Failure fuzz",
@@ -84,6 +87,7 @@ _HOMES = {
     "sim.procs": "simulate_procs",
     "sim.results": "ClockedSimulation Comparison Mismatch Simulation",
     "tensor.programs": "Simplified import_mlir simplify_mlir",
+    "verilog.design": "VerilogDesign read_verilog",
     "workers": "worker_pool",
 }
 __all__ = [
@@ -112,6 +116,7 @@ __all__ = [
     "Synthesis",
     "Type",
     "Value",
+    "VerilogDesign",
     "XoptError",
     "array_of",
     "bits",
@@ -121,6 +126,7 @@ __all__ = [
     "certify",
     "check_clocked_equivalence",
     "check_equivalence",
+    "check_verilog_equivalence",
     "compare",
     "evaluate",
     "evaluate_block",
@@ -135,6 +141,7 @@ __all__ = [
     "parse_value",
     "random_calls",
     "random_inputs",
+    "read_verilog",
     "reduce",
     "set_limits",
     "simplify_mlir",

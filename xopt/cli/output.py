@@ -15,6 +15,7 @@ Output = tuple[Path | None, str]
 _INPUTS = (
     "file", "files", "more", "against", "rules", "input_file", "inputs_for_all_channels",
     "expected_file", "expected_outputs_for_all_channels", "before", "after", "sources", "steps",
+    "verilog_sources",
 )  # fmt: skip
 _OUTPUTS = ("output", "json", "vcd", "testbench", "output_signature_path", "certificate")
 

@@ -62,8 +62,8 @@ class Drivers:
     def is_own_value(self, chunk: Chunk, earlier: Cell) -> bool:
         """Whether a variable's value from before an `if` or `case` is that statement's own result.
 
-        That is so when a combinational block does not assign it first. slang makes a latch if the
-        old value can get through, so here it only shows where a `full_case` has no match.
+        That is so when a combinational block does not assign it first. If the old value can get
+        through, the variable is a latch.
         """
         pending, seen = [chunk._replace(width=1)], set[Chunk]()
         while pending:

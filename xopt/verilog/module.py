@@ -1,11 +1,11 @@
 """A Verilog module as IR nodes, with its hierarchy flattened."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from xopt.errors import Location
-from xopt.ir.node import Node
+from xopt.ir.node import Node, postorder
 
 
 class AsyncReset(NamedTuple):
@@ -68,3 +68,8 @@ class Module:
     wires: Mapping[str, Node]
     """Every named wire. Looking up one that nothing else reads can add to `unknowns`."""
     locations: Mapping[Node, Location]
+
+    def cone(self, roots: Iterable[Node]) -> set[Node]:
+        """Return all that these nodes depend on, in this cycle or an earlier one."""
+        nexts = {it.value: (it.next,) for it in self.registers.values()}
+        return set(postorder(roots, children=lambda node: nexts.get(node, node.operands)))

@@ -40,12 +40,13 @@ def lower_process(name: str, statements: Iterable[Statement], wires: dict[str, W
     """Return the process's cells, and add the wires between them to `wires`."""
     flat = list(_without_plain_blocks(statements))
     process = _Process(name, wires, flat)
-    for keyword, signals, place in flat:
+    for keyword, signals, attributes in flat:
         match keyword:
             case "assign":
                 process.assign(*signals)
             case "switch":
-                process.open.append(_Open(Switch(signals[0]), place))
+                switch = Switch(signals[0], "full_case" in attributes)
+                process.open.append(_Open(switch, attributes.get("src")))
             case "case":
                 process.next_case(signals)
             case "end":
@@ -100,7 +101,10 @@ class _Process:
         ended = self.open.pop()
         for run, before in ended.before.items():
             arms = {str(i): case.get(run, before) for i, case in enumerate(ended.assigned)}
-            cell = Cell("switch", self.name, ended.place, {}, arms | {"else": before}, ended.switch)
+            # A `full_case` promises a match, so the lack of one is no reason for a latch.
+            promised = ended.switch.is_full and self.wires[run.wire].opens_latch
+            arms["else"] = arms["0"] if promised else before
+            cell = Cell("switch", self.name, ended.place, {}, arms, ended.switch)
             self.values[run] = before
             self._set(run, self._add(cell, run.width))
 

@@ -27,7 +27,7 @@ def read_module(
     defines: Sequence[str] = ("SYNTHESIS",),
 ) -> Module:
     """Read one self-contained text. Modules in `black_boxes` stay instances."""
-    return read(Sources(texts=[(file, text)], top=top, black_boxes=black_boxes, defines=defines))
+    return read(Sources(name=file, text=text, top=top, black_boxes=black_boxes, defines=defines))
 
 
 def read(sources: Sources) -> Module:
@@ -63,7 +63,7 @@ class _Reader:
             self._add_outputs(cell)
             memory_cells[cell.parameters.get("MEMID")].append(cell)
         self.memories = {
-            name: Memory(self.logic, it, memory_cells[name]) for name, it in top.memories.items()
+            name: self._memory(it, memory_cells[name]) for name, it in top.memories.items()
         }
         self.values = Values(self.logic, sources, Drivers(self.outputs), self.given, self.memories)
 
@@ -97,6 +97,12 @@ class _Reader:
             del module.inputs[self.clock.attrs[0]]
             self._refuse_clock_as_data(module, self.clock)
         return module
+
+    def _memory(self, declared: rtlil.Memory, cells: list[Cell]) -> Memory:
+        try:
+            return Memory(self.logic, declared, cells)
+        except XoptError as too_large:
+            raise XoptError(too_large.cause, self.locate(declared.place)) from None
 
     def _source(self, name: str, signal: Signal, place: str | None) -> Node:
         """Return a new `param`, which drives the signal."""
@@ -155,8 +161,7 @@ class _Reader:
                 cause = f"the asynchronous reset of `{value.attrs[0]}` must load a constant"
                 raise self.values.error(cause, cell.place)
             reset = AsyncReset(active, loaded)
-        if location := self.locate(cell.place):
-            self.values.locations[value] = location
+        self.values.locate(value, cell.place)
         initial = (self.top.wires[chunk.wire].initial or "")[chunk.low : chunk.low + chunk.width]
         return Register(value, after, number(initial), number(initial, "01"), reset)
 

@@ -79,7 +79,10 @@ def _module(module: Netlist, lines: Lines) -> Netlist:
                 offset = _option(words, "offset", 0)
                 module.memories[words[-1]] = Memory(words[-1], width, size, offset, place)
             case "cell":
-                module.cells.append(_cell(Cell(words[1], words[2], place), module, lines))
+                module.cells.append(cell := _cell(Cell(words[1], words[2], place), module, lines))
+                for wire, _, _ in cell.ports["EN"] if cell.type == "$dlatch" else ():
+                    if wire in module.wires:
+                        module.wires[wire] = module.wires[wire]._replace(opens_latch=True)
             case "connect":
                 target, source = _signals(words, module)
                 module.cells.append(copy(target, source, place))
@@ -111,7 +114,7 @@ def _statements(module: Netlist, lines: Lines) -> Iterator[Statement]:
         depth += (words[0] == "switch") - (words[0] == "end")
         if depth < 0:
             return
-        yield Statement(words[0], _signals(words, module), attributes.get("src"))
+        yield Statement(words[0], _signals(words, module), attributes)
 
 
 def _signals(words: list[str], module: Netlist) -> list[Signal]:

@@ -12,6 +12,7 @@ class Wire(NamedTuple):
     initial: str | None = None
     """Its bits at power-up, lowest first."""
     place: str | None = None
+    opens_latch: bool = False
 
 
 class Chunk(NamedTuple):
@@ -65,7 +66,7 @@ class Statement(NamedTuple):
 
     keyword: str
     signals: list[Signal]
-    place: str | None
+    attributes: dict[str, str]
 
 
 @dataclass(eq=False)
@@ -73,6 +74,8 @@ class Switch:
     """An `if` or a `case`. The first case with a label that matches the selector is taken."""
 
     selector: Signal
+    is_full: bool = False
+    """Whether `unique`, `priority` or `full_case` promises that a case matches."""
     cases: list[list[Signal]] = field(default_factory=list)
     """The labels of each case. The default has none."""
 

@@ -24,15 +24,19 @@ _OPTIONS = (
     "--libraries-inherit-macros",
     "-Wnone",
 )
-_STAND_IN = re.compile(r"[^|]*xopt-(?:source-(\d+)\.sv|folder-(\d+)/)")
+_STAND_IN = re.compile(r"[^|]*xopt-(?:source\.sv|folder-(\d+)/)")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Sources:
     """What slang reads."""
 
-    texts: Sequence[tuple[str, str]]
-    """Each file's name, as errors show it, and its text."""
+    name: str
+    """The main file, as errors show it."""
+    text: str = ""
+    """Its text, if it is not one of `files`."""
+    files: Sequence[Path] = ()
+    """Each is in one of `folders`."""
     top: str | None = None
     folders: Sequence[Path] = ()
     """Searched for included files, and for `NAME.v` or `NAME.sv` when a module is missing."""
@@ -40,18 +44,12 @@ class Sources:
     parameters: Mapping[str, int | str] = field(default_factory=dict)
     black_boxes: Sequence[str] = ()
 
-    @property
-    def name(self) -> str:
-        return self.texts[0][0]
-
     def file_name(self, path: str) -> str:
         """Return the user's name for a file, given the name under which slang read it."""
         match = _STAND_IN.match(path)
         if not match:
             return path
-        if match[1]:
-            return self.texts[int(match[1])][0]
-        return str(self.folders[int(match[2])] / path[match.end() :])
+        return str(self.folders[int(match[1])] / path[match.end() :]) if match[1] else self.name
 
     def locate(self, place: str | None) -> Location | None:
         """Read slang's `file:line:column` or Yosys's `file:line.column-line.column`."""
@@ -104,7 +102,7 @@ def _run(sources: Sources, *options: str) -> str:
 
 
 def _arguments(sources: Sources, scratch: Path) -> list[str]:
-    """slang takes paths as patterns, so it sees the user's files only under plain names."""
+    """slang takes its arguments as patterns, so no name of the user's is among them."""
     arguments = [f"--unroll-limit={min(limits.UNROLLED_NODES // 16, 1 << 30) + 1}"]
     arguments += [f"--top={sources.top}"] if sources.top else []
     arguments += [f"--define-macro={it}" for it in sources.defines]
@@ -114,20 +112,24 @@ def _arguments(sources: Sources, scratch: Path) -> list[str]:
         link = scratch / f"xopt-folder-{number}"
         link.symlink_to(folder.resolve())
         arguments += ["-I", str(link), "-y", str(link)]
-    for number, (_, text) in enumerate(sources.texts):
-        copy = scratch / f"xopt-source-{number}.sv"
-        copy.write_text(text, encoding="utf-8")
-        arguments.append(str(copy))
-    return arguments
+    links = (f"xopt-folder-{sources.folders.index(it.parent)}/{it.name}" for it in sources.files)
+    source = scratch / "xopt-source.sv"
+    source.write_text(
+        "".join(f'`include "{it}"\n' for it in links) + sources.text, encoding="utf-8"
+    )
+    return [*arguments, str(source)]
 
 
 def _raise_first(sources: Sources, diagnostics: str) -> None:
     try:
-        errors = [it for it in json.loads(diagnostics) if it["severity"] in ("error", "fatal")]
+        errors = [it for it in json.loads(diagnostics) if it["severity"].endswith("error")]
     except ValueError:  # slang died before it wrote them
         return
     if errors:
         where = sources.locate(errors[0].get("location")) or sources.name
-        refusal = _Refusal(errors[0]["message"], where)
+        cause = errors[0]["message"].replace(
+            " [--unroll-limit=]", limits.raised_by("unrolled_nodes")
+        )
+        refusal = _Refusal(cause, where)
         refusal.count = len(errors)
         raise refusal

@@ -6,7 +6,7 @@ Only what is asked for is built, so a latch or a loop that nothing reads is no e
 from collections.abc import Generator, Mapping, Sequence
 
 from xopt.errors import Location, XoptError
-from xopt.ir.node import Node
+from xopt.ir.node import Node, postorder
 from xopt.verilog import cells
 from xopt.verilog.cases import Choice, Label
 from xopt.verilog.drivers import COPIES, Drivers, Part
@@ -22,6 +22,7 @@ _BITWISE = {"$mux": "AB", "$bwmux": "ABS", "$not": "A"}
 _BITWISE |= dict.fromkeys(("$and", "$or", "$xor", "$xnor"), "AB")
 """Cells whose bit `i` needs only bit `i` of these inputs."""
 
+_LATCH = "`{}` is a latch; assign it on every path, or at a clock edge"
 _TRI_STATE = "a tri-state value (`z`) cannot be read; use a mux, or separate in, out and enable"
 
 
@@ -49,6 +50,8 @@ class Values:
         self._done: dict[Part, Node] = {}
         self._choices: dict[Switch, Choice] = {}
         self._bit_by_bit: set[Cell] = set()
+        self._located = 0
+        self._old_values = _OldValues()
 
     def error(self, cause: str, place: str | None) -> XoptError:
         return XoptError(cause, self.sources.locate(place) or self.sources.name)
@@ -91,11 +94,13 @@ class Values:
                 if "z" in bits:
                     raise self.error(_TRI_STATE, place)
                 parts.append(logic.constant(bits))
+                self._locate_unknowns(place)
                 continue
             for part in self.drivers.of(chunk):
                 cell, low, width = part
                 if not cell:
                     parts.append(logic.unknown(width))
+                    self._locate_unknowns(place)
                 elif cell in self.given:
                     parts.append(logic.slice(self.given[cell], low, width))
                 elif cell.type in COPIES:
@@ -112,17 +117,31 @@ class Values:
         cell, low, width = part
         assert cell
         if cell.type in COPIES:
-            return (yield from self._copy(cell, part_of(cell.ports["A"], low, width)))
+            node = yield from self._copy(cell, part_of(cell.ports["A"], low, width))
+            for chunk in part_of(cell.ports["Y"], low, width):
+                if chunk.wire in self._old_values.under(node):
+                    where = self.locations.get(node) or self.sources.locate(cell.place)
+                    raise XoptError(_LATCH.format(chunk.wire[1:]), where or self.sources.name)
+            return node
         if cell.switch:
             choice = self._choices.get(cell.switch) or (yield from self._choice(cell.switch, cell))
             arms = []
             for port, signal in cell.ports.items():
                 if port != "Y":
                     arms.append((yield from self._read(part_of(signal, low, width), cell.place)))
+            if cell.switch.is_full and self._old_values.under(arms[-1]):
+                arms[-1] = self.logic.unknown(width)
             node = choice.choose(arms)
         elif cell.type == "$memrd_v2":
             address = yield from self._read(cell.ports["ADDR"], cell.place)
             node = self.memories[cell.parameters["MEMID"]].read(address)
+        elif cell.type == "$dlatch":
+            enable = yield from self._read(cell.ports["EN"], cell.place)
+            if enable.value != cell.flag("EN_POLARITY"):
+                raise self.error(_LATCH.format(cell.ports["Q"][0].wire[1:]), cell.place)
+            node = yield from self._read(cell.ports["D"], cell.place)
+        elif cell.type in ("$tribuf", "$_TBUF_"):
+            raise self.error(_TRI_STATE, cell.place)
         elif cell.type in ("$eqx", "$nex") and any(map(_has_x, cell.ports.values())):
             node = self.logic.literal(cell.type == "$nex", width)  # no real value is `=== 'x`
         elif cell.type[1:] in cells.MEANINGS:
@@ -134,16 +153,26 @@ class Values:
                     inputs[port] = yield from self._read(signal, cell.place)
             node = cells.compute(self.logic, cell, inputs, width)
         else:
-            raise self._refusal(cell)
-        if node not in self.locations and (location := self.sources.locate(cell.place)):
-            self.locations[node] = location
+            raise self.error(f"this becomes a `{cell.type}`, which cannot be read", cell.place)
+        self.locate(node, cell.place)
+        self._locate_unknowns(cell.place)
         return node
+
+    def locate(self, node: Node, place: str | None) -> None:
+        if node not in self.locations and (location := self.sources.locate(place)):
+            self.locations[node] = location
+
+    def _locate_unknowns(self, place: str | None) -> None:
+        for unknown in self.logic.unknowns[self._located :]:
+            self.locate(unknown, place)
+        self._located = len(self.logic.unknowns)
 
     def _copy(self, cell: Cell, source: Signal) -> Steps:
         parts = []
         for chunk in source:
             if cell.type == "earlier" and self.drivers.is_own_value(chunk, cell):
                 parts.append(self.logic.unknown(chunk.width))
+                self._old_values.add(parts[-1], chunk.wire)
             else:
                 parts.append((yield from self._read((chunk,), cell.place)))
         return self.logic.concat(parts)
@@ -158,14 +187,24 @@ class Values:
         self._choices[switch] = Choice(self.logic, selector, cases)
         return self._choices[switch]
 
-    def _refusal(self, cell: Cell) -> XoptError:
-        if cell.type == "$tribuf":
-            return self.error(_TRI_STATE, cell.place)
-        if cell.type == "$dlatch":
-            name = cell.ports["Q"][0].wire[1:]
-            cause = f"`{name}` is a latch; assign it on every path, or at a clock edge"
-            return self.error(cause, cell.place)
-        return self.error(f"this becomes a `{cell.type}` cell, which cannot be read", cell.place)
+
+class _OldValues:
+    """Tracks what depends on the value that a variable had before its `always` block ran.
+
+    slang makes no latch in an `always_comb`, though a simulator keeps the old value there too.
+    """
+
+    def __init__(self) -> None:
+        self._variables: dict[Node, frozenset[str]] = {}
+
+    def add(self, node: Node, variable: str) -> None:
+        self._variables[node] = frozenset([variable])
+
+    def under(self, root: Node) -> frozenset[str]:
+        found = self._variables
+        for node in postorder([root], found) if found else ():
+            found[node] = frozenset().union(*[found[it] for it in node.operands])
+        return found.get(root, frozenset())
 
 
 def _has_x(signal: Signal) -> bool:

@@ -26,8 +26,10 @@ def run(args: Namespace) -> Exit:
     package = loading.load(args).with_top(args.top)
     stem = Path(args.file).stem.removesuffix(".opt") if args.file != "-" else package.name
     ir_path, verilog_path = args.output / f"{stem}.opt.ir", args.output / f"{stem}.v"
-    if ir_path.resolve() == Path(args.file).resolve():
-        raise XoptError("the optimized IR would replace this input; choose another -o", args.file)
+    for given in (args.file, *args.verilog_sources):
+        for what, path in (("optimized IR", ir_path), ("Verilog", verilog_path)):
+            if path.resolve() == Path(given).resolve():
+                raise XoptError(f"the {what} would replace this input; choose another -o", given)
     built = xopt.build(
         package,
         **optimizing.options(args) | hardware.options(args) | running.given(args, package),

@@ -1,19 +1,22 @@
-"""simplify StableHLO or TOSA, and lower it to XLS IR"""
+"""turn Verilog, StableHLO or TOSA into XLS IR"""
 
 from argparse import ArgumentParser, Namespace
 
-import xopt
 from xopt.cli import flags, loading
 from xopt.cli.output import Exit, main_output, write
 
 
 def define(parser: ArgumentParser) -> None:
-    parser.add_argument("file", metavar="IN", help="MLIR text or bytecode, or - for standard input")
-    parser.add_argument("--top", metavar="NAME", help="the function to lower (default: main)")
+    text = "Verilog in a .v or .sv file, or else MLIR text or bytecode; - for standard input"
+    parser.add_argument("file", metavar="IN", help=text)
+    text = "the module to read, or the function to lower (default: main)"
+    parser.add_argument("--top", metavar="NAME", help=text)
     flags.output(parser)
     loading.define_folding(parser)
+    loading.define_verilog(parser)
 
 
 def run(args: Namespace) -> Exit:
-    write(main_output(args, str(xopt.import_mlir(**loading.mlir_arguments(args)))))
+    args.mlir = not loading.is_verilog(args.file)
+    write(main_output(args, str(loading.load(args))))
     return Exit.OK

@@ -40,7 +40,7 @@ def run(args: Namespace) -> Exit:
         say(simplified.summary())
         return Exit.OK
     optimized = xopt.optimize(
-        xopt.load(args.file),
+        loading.load(args),
         args.top,
         certificate=args.certificate is not None,
         **optimizing.options(args),
