@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from support import ROOT, count, function
+from support import CORPUS, ROOT, count, function
 
 import xopt
 from xopt import rules, testing
@@ -13,6 +13,7 @@ from xopt.analysis.facts import fact
 from xopt.cli import main
 from xopt.rulekit.conditions import restricted
 from xopt.rulekit.transfers import verify_transfer
+from xopt.rulekit.widths import CORNERS
 from xopt.rules import graph_pass, ops, rule
 
 WRONG = {it.name: it for it in rules.load(ROOT / "tests" / "lifts.py")}
@@ -24,17 +25,18 @@ def difference_of_gates(x, y):
 \t"""The bits in one, but not in both."""
 \treturn x ^ y
 '''
+FAULTS = CORPUS / "faults" / "proofs"
 X, Y = ops.param("x", 8), ops.param("y", 8)
 
 
 @pytest.mark.parametrize("built_in", rules.built_in(), ids=lambda it: it.name)
 def test_built_in_rules_are_proved(built_in):
-    testing.assert_proven(built_in, samples=2)
+    testing.assert_proven(built_in, widths=CORNERS, samples=2)
 
 
 @pytest.mark.parametrize("op", transfer.TRANSFERS)
 def test_transfer_functions_are_proved(op):
-    result = verify_transfer(op, samples=2)
+    result = verify_transfer(op, widths=CORNERS, samples=2)
     assert result, str(result)
 
 
@@ -61,14 +63,16 @@ def test_the_catalogue_page_is_current(capsys):
     ],
 )
 def test_a_wrong_rule_is_told_its_weakest_condition(name, words):
-    result = rules.verify(WRONG[name])
+    result = rules.verify(WRONG[name], widths=range(5))
     assert (result.status, result.conditions[0].words) == ("refuted", words)
     mended = restricted(WRONG[name], result.conditions[0])
     testing.assert_proven(mended, widths=[1, 5, 64], samples=2)
 
 
 def test_the_counterexample_is_the_smallest_and_shows_every_value():
-    assert rules.verify(rule("sub(add(x, y), x)")(lambda x, y: y + x)).detail.splitlines() == [
+    assert rules.verify(
+        rule("sub(add(x, y), x)")(lambda x, y: y + x), widths=range(9)
+    ).detail.splitlines() == [
         "sub(add(x, y), x) -> add(y, x) for x: bits[1], y: bits[1]",
         "  x                  bits[1]  0b1 = 1",
         "  y                  bits[1]  0b0 = 0",
@@ -101,15 +105,65 @@ def peek(x):
     ],
 )  # fmt: skip
 def test_verdicts(pattern, action, status, detail):
-    result = rules.verify(rule(pattern)(action), samples=8 if "77" in detail else 2)
+    widths, samples = [*CORNERS, 24], 8 if "77" in detail else 2
+    result = rules.verify(rule(pattern)(action), widths=widths, samples=samples)
     assert (result.status, bool(result)) == (status, status == "proved")
     assert detail in result.detail
 
 
 def test_it_says_which_instances_are_proved():
     result = rules.verify(rule("nand(*xs)")(lambda xs: ~ops.and_(*xs)), samples=1)
-    assert str(result).endswith("widths 0 1 2 3 4 8 32 64 65, arities 1 2 3 4")
+    assert str(result).endswith("widths 0-33 63-65 127-129, arities 1-4")
     assert "nand(xs[0]) -> not(and(xs[0])) for xs[0]: bits[64]" in [it.text for it in result.cases]
+
+
+def test_a_rule_that_is_wrong_at_some_widths_is_told_which(run):
+    code, text, _ = run("rules", "verify", FAULTS / "widthbug.py", "--samples", 1)
+    assert code == 1
+    assert "sub_as_add: WRONG at widths 9-31\n" in text
+    assert "mod_self: WRONG at widths 9-16\n" in text
+
+
+def test_an_in_bounds_mark_must_be_true():
+    (false,) = rules.load(FAULTS / "mark.py")
+    result = rules.verify(false, widths=[8])
+    assert (result.status, "`assumed_in_bounds`" in result.detail) == ("refuted", True)
+
+    @rule("array_index(a, i)")
+    def true(known, node, a, i):
+        if not node.attrs[0] and known.below(i, a.type.size):
+            return xopt.Node("array_index", (a, i), (True,))
+        return None
+
+    assert rules.verify(true, widths=[8])
+
+
+LARGE = range(300, 400)
+
+
+@pytest.mark.parametrize(
+    ("action", "widths"),
+    [
+        (lambda x: x if x.width > 200 else x ^ -1, "201"),
+        (lambda x: x if x.width - 50 == 0 else x ^ -1, "50"),
+        (lambda x: x if x.width in LARGE else x ^ -1, "300-301 399"),
+        (lambda x: x if x.width.bit_length() == 8 else x ^ -1, "128-129"),
+    ],
+)
+def test_the_widths_around_a_number_in_the_code_are_tried(action, widths):
+    result = rules.verify(rule("not(x)")(action), samples=1)
+    assert f"WRONG at widths {widths}\n" in str(result)
+
+
+def test_signed_operands_are_shown_as_signed():
+    halving = rule("sdiv(x, -2)")(lambda x: -ops.shra(x, ops.literal(1, 1)))
+    assert rules.verify(halving, widths=[3]).detail.splitlines() == [
+        "sdiv(x, -2) -> neg(shra(x, 1)) for x: bits[3]",
+        "  x                bits[3]  0b101 = -3",
+        "  sdiv(x, -2)      bits[3]  0b001 = 1   <- before",
+        "  shra(x, 1)       bits[3]  0b110 = -2",
+        "  neg(shra(x, 1))  bits[3]  0b010 = 2   <- after",
+    ]
 
 
 def test_an_undecided_rule_is_not_proved():
@@ -125,7 +179,7 @@ def test_the_optimizer_leaves_out_what_is_wrong(name):
     result = xopt.optimize(xopt.Package.of(design), rules=[WRONG[name]])
     assert result.refuted > 0 == result.rules.get(name, 0)
     assert xopt.check_equivalence(design, result.package.function())
-    assert rules.verify(WRONG[name], samples=2).status == "refuted"
+    assert rules.verify(WRONG[name], widths=[4], samples=2).status == "refuted"
 
 
 def test_a_rule_sees_ops_that_the_built_in_rules_respell():
@@ -149,11 +203,11 @@ def test_a_pass_may_rely_on_what_lies_deep_below():
 
 def test_the_assertions_pass_and_fail():
     right = rule("not(not(x))")(lambda x: x)
-    assert testing.assert_proven(right).cases
+    assert testing.assert_proven(right, samples=1).cases
     testing.assert_rewrites(right, ~~X + Y, X + Y)
     testing.assert_unchanged(right, ~X)
     with pytest.raises(AssertionError, match="k is a power of two"):
-        testing.assert_proven(WRONG["remainder_as_mask"])
+        testing.assert_proven(WRONG["remainder_as_mask"], widths=range(5))
     with pytest.raises(AssertionError, match="and not"):
         testing.assert_unchanged(right, ~~X)
     with pytest.raises(AssertionError, match="left out remainder_as_mask"):

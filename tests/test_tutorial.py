@@ -24,4 +24,4 @@ def test_the_tutorial_prints_what_it_shows(tmp_path, monkeypatch, capsys):
     assert codes == [1, 0, 0]
     assert len(Path("lift.py").read_text().splitlines()) < 20
     runpy.run_path("test_lift.py")["test_lift_add"]()
-    testing.assert_proven(*rules.load("squares.py"))
+    testing.assert_proven(*rules.load("squares.py"), widths=[2, 3, 8, 65])

@@ -8,7 +8,8 @@ from xopt.ir.printer import format_package
 from xopt.passes.custom import Custom
 from xopt.passes.optimizer import Optimizer
 from xopt.rulekit.verdicts import Verification
-from xopt.rulekit.verify import SAMPLES, verify
+from xopt.rulekit.verify import verify
+from xopt.rulekit.widths import SAMPLES
 
 __all__ = ["assert_proven", "assert_rewrites", "assert_unchanged"]
 

@@ -26,9 +26,12 @@ def _constants(value: object, module: str, seen: set[int]) -> Iterator[object]:
     inner: list[object] = []
     if isinstance(value, FunctionType) and value.__module__ == module:
         inner = [value.__code__, *(cell.cell_contents for cell in value.__closure__ or ())]
+        inner += [*(value.__defaults__ or ()), *(value.__kwdefaults__ or {}).values()]
         inner += [value.__globals__.get(name) for name in _names(value.__code__)]
     elif isinstance(value, CodeType):
         inner = list(value.co_consts)
+    elif isinstance(value, range):
+        inner = [value.start, value.stop]
     elif isinstance(value, tuple | list | set | frozenset | dict):
         inner = list(value) if len(value) <= 16 else []
     else:

@@ -7,10 +7,12 @@ from xopt.interp import scalar
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import OPS, PURE
 from xopt.ir.types import BitsType
-from xopt.ir.values import Value, binary, mask
+from xopt.ir.values import Value, binary, mask, signed
 from xopt.rewriting.step import Step
 
 _LONGEST_INLINE = 40
+_GIVES_SIGNED = frozenset({"smul", "sdiv", "smod", "shra", "sign_ext"})
+_READS_SIGNED = _GIVES_SIGNED | {"smulp", "slt", "sle", "sgt", "sge"}
 
 
 class Picture:
@@ -51,9 +53,13 @@ class Picture:
         definitions = self._texts(_LONGEST_INLINE)[0]
         marks = dict(zip(self.sides, ("<- before", "<- after"), strict=True))
         inner = [it for it in self.shown if it not in inputs and (it.operands or it in marks)]
+        as_signed = {operand for node in self.shown for operand in _signed_operands(node)}
+        as_signed.update(node for node in inner if node.op in _GIVES_SIGNED)
+        as_signed.update(self.sides if as_signed.intersection(self.sides) else ())
+        texts = {node: _value(node, value, node in as_signed) for node, value in values.items()}
         rows = [
-            (definitions[it], str(it.type), _value(it, values[it]), marks.get(it, ""))
-            for it in (*self.variables, *inner)
+            (definitions[node], str(node.type), texts[node], marks.get(node, ""))
+            for node in (*self.variables, *inner)
         ]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
@@ -103,11 +109,23 @@ def _expression(node: Node, labels: Mapping[Node, str]) -> str:
         return Value(node.type, node.attrs[0]).untyped()
     keywords = [it for it in OPS[node.op].keywords if it.kind not in ("operand", "operands")]
     pairs = zip(keywords, node.attrs, strict=True)
-    attrs = [f"{it.name}={value}" for it, value in pairs if it.default is not False]
-    return f"{node.op}({', '.join([*(labels[it] for it in node.operands), *attrs])})"
+    attrs = [f"{key.name}={value}" for key, value in pairs if value or key.default is not False]
+    operands = [labels[operand] for operand in node.operands]
+    for i, operand in enumerate(_signed_operands(node)):
+        if operand.value is not None and operands[i] == _expression(operand, labels):
+            operands[i] = str(signed(operand.value, operand.width))
+    return f"{node.op}({', '.join([*operands, *attrs])})"
 
 
-def _value(node: Node, value: int) -> str:
+def _signed_operands(node: Node) -> Sequence[Node]:
+    """They come first. A shift's amount is never signed."""
+    return node.operands[: 1 if node.op == "shra" else None] if node.op in _READS_SIGNED else ()
+
+
+def _value(node: Node, value: int, is_signed: bool) -> str:
     if not isinstance(node.type, BitsType):
         return Value(node.type, value).untyped()
-    return f"0b{binary(value, node.width) or 0} = {value}" if node.width <= 16 else hex(value)
+    number = signed(value, node.width) if is_signed else value
+    if node.width <= 16:
+        return f"0b{binary(value, node.width) or 0} = {number}"
+    return hex(value) + f" = {number}" * (number < 0)

@@ -17,7 +17,7 @@ from xopt.rewriting.step import Step
 from xopt.rulekit.instances import ARITIES, Trial
 from xopt.rulekit.tables import Picture
 from xopt.rulekit.verdicts import Case, Verification
-from xopt.rulekit.verify import SAMPLES, WIDTHS
+from xopt.rulekit.widths import SAMPLES, plan
 
 _DEEPER = {
     "sel": (
@@ -35,9 +35,9 @@ def verify_transfer(
 ) -> Verification:
     name, cases, answers = f"facts of {op}", list[Case](), Answers()
     patterns = [Pattern(ops=frozenset([op]), rest="xs"), *map(parse_pattern, _DEEPER.get(op, ()))]
-    for width in sorted(set(WIDTHS if widths is None else widths)):
-        random, wanted = Random(f"{op} {width}"), len(cases) + samples * len(patterns)
-        for draw in range(40 * samples * len(patterns)):
+    for width, count in plan(widths, samples).items():
+        random, wanted = Random(f"{op} {width}"), len(cases) + count * len(patterns)
+        for draw in range(40 * count * len(patterns)):
             shapes = Shapes(random, width, random.choice(ARITIES), 0.15)
             style = Style(literal=random.choice((0, 0.2)), bounded=0.9)
             trial = None

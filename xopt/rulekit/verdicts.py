@@ -1,7 +1,8 @@
 """What verifying a rule found."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from textwrap import indent
 from typing import Any, Literal, NamedTuple
 
@@ -47,10 +48,11 @@ class Verification:
         return vars(self) | lists
 
     def __str__(self) -> str:
+        wrong = self._widths("refuted")
         headline = {
             "proved": f"proved {self._coverage('proved')}",
             "unknown": f"UNDECIDED {self._coverage('unknown')}; proved {self._coverage('proved')}",
-            "refuted": "WRONG",
+            "refuted": "WRONG" + f" at widths {_ranges(wrong)}" * bool(wrong),
         }.get(self.status, self.status.upper())
         lines = [self.detail] * bool(self.detail)
         if self.conditions:
@@ -58,11 +60,22 @@ class Verification:
             lines += [f"  {it}" for it in self.conditions]
         return "\n".join([f"{self.name}: {headline}", *(indent(it, "  ") for it in lines)])
 
+    def _widths(self, status: str) -> set[int]:
+        cases = (case for case in self.cases if case.status == status)
+        return {case.width for case in cases if case.width is not None}
+
     def _coverage(self, status: str) -> str:
         cases = [it for it in self.cases if it.status == status]
-        widths = sorted({it.width for it in cases if it.width is not None})
-        arities = sorted({it.arity for it in cases if it.arity is not None})
+        widths = self._widths(status)
+        arities = {case.arity for case in cases if case.arity is not None}
         text = f"in {len(cases)} instance{'s' * (len(cases) != 1)}"
         for word, numbers in (("widths", widths), ("arities", arities)):
-            text += f", {word} {' '.join(map(str, numbers))}" * bool(numbers)
+            text += f", {word} {_ranges(numbers)}" * bool(numbers)
         return text + " of small shapes" * (bool(cases) and not widths)
+
+
+def _ranges(numbers: Iterable[int]) -> str:
+    """Write 1, 2, 3 and 8 as `1-3 8`."""
+    groups = groupby(enumerate(sorted(numbers)), lambda pair: pair[1] - pair[0])
+    runs = ([number for _, number in group] for _, group in groups)
+    return " ".join(f"{run[0]}" + f"-{run[-1]}" * (len(run) > 1) for run in runs)

@@ -1,6 +1,6 @@
 """Proves a rule over a sweep of widths and arities, before it meets any design."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from xopt.errors import XoptError
@@ -16,9 +16,8 @@ from xopt.rulekit.instances import Instance, Sampler
 from xopt.rulekit.repair import weakest_conditions
 from xopt.rulekit.tables import Picture
 from xopt.rulekit.verdicts import Case, Verification
+from xopt.rulekit.widths import SAMPLES, Plan, plan
 
-WIDTHS = (0, 1, 2, 3, 4, 8, 32, 64, 65)
-SAMPLES = 8
 _PATIENCE = 25
 """How much longer to look for an instance, before saying that a rule never fires."""
 _NARROW = 4
@@ -30,36 +29,30 @@ def verify(
 ) -> Verification:
     """Prove about `samples` instances of a rule at each width; or try a pass on random designs."""
     hints = mentions(rule.action)
-    sweep = sorted(set(WIDTHS if widths is None else widths))
+    sweep = plan(widths, samples, hints.numbers)
     try:
         if isinstance(rule, GraphPass):
-            return _verify_pass(rule, hints, sweep, samples)
+            return _verify_pass(rule, hints, sweep)
         sampler = Sampler(rule, hints, Answers())
-        judged = _sweep(sampler, sweep, samples)
-        if not judged:  # it may be meant for one width, which its code then mentions
-            more = [it for it in hints.numbers if 0 <= it <= 256 and widths is None]
-            judged = _sweep(sampler, sorted({*sweep, *more}), samples, _PATIENCE)
-        return _conclude(sampler, judged, sweep, samples)
+        judged = list(_sweep(sampler, sweep))
+        if not judged:
+            likely = {width: count for width, count in sweep.items() if count == samples}
+            judged = list(_sweep(sampler, likely, _PATIENCE))
+        return _conclude(sampler, judged, sweep)
     except XoptError as error:
         return Verification(rule.name, "error", detail=str(error))
 
 
-def _sweep(
-    sampler: Sampler, widths: Sequence[int], samples: int, patience: int = 1
-) -> list[_Judged]:
-    """Once the rule is refuted, it goes on only through the narrow widths."""
-    judged: list[_Judged] = []
-    for width in widths:
-        if width > _NARROW and any(it.status == "refuted" for _, it in judged):
-            break
-        instances = sampler.sample(width, samples, patience)
-        judged += [(it, it.trial.judge(it.step)) for it in instances]
-    return judged
+def _sweep(sampler: Sampler, sweep: Plan, patience: int = 1) -> Iterator[_Judged]:
+    """Past the narrow widths, which give the clearest example, one wrong instance is enough."""
+    for width, samples in sweep.items():
+        for instance in sampler.sample(width, samples, patience):
+            yield instance, (verdict := instance.trial.judge(instance.step))
+            if width > _NARROW and verdict.status == "refuted":
+                break
 
 
-def _conclude(
-    sampler: Sampler, judged: Sequence[_Judged], widths: Sequence[int], samples: int
-) -> Verification:
+def _conclude(sampler: Sampler, judged: Sequence[_Judged], sweep: Plan) -> Verification:
     name = sampler.rule.name
     cases = tuple(Case(str(it.picture()), it.width, it.arity, v.status) for it, v in judged)
     if not judged:
@@ -73,15 +66,20 @@ def _conclude(
     if fault := verdict.reason or _hidden_operands(instance):
         return Verification(name, "refuted", cases, f"{instance.picture()}\n{fault}")
 
+    # A condition that is not enough most likely fails where the rule did.
+    tried = {n: sweep[n] for n in (instance.width, *range(_NARROW + 1), 8) if n in sweep}
+
     def confirm(mended: Rule) -> bool:
         with suppress(XoptError):
             again = Sampler(mended, sampler.hints, sampler.answers)
-            narrow = sorted({instance.width, *(it for it in widths if it <= 8)})
-            verdicts = _sweep(again, narrow, samples) or _sweep(again, narrow, samples, _PATIENCE)
-            return bool(verdicts) and all(verdict for _, verdict in verdicts)
+            for patience in (1, _PATIENCE):
+                verdicts = (verdict for _, verdict in _sweep(again, tried, patience))
+                if (first := next(verdicts, None)) is not None:
+                    return bool(first) and all(verdicts)
         return False
 
-    conditions = weakest_conditions(sampler.rule, [it for it, _ in judged], confirm)
+    examples = [each for each, _ in judged if each.width <= _NARROW or each.width == instance.width]
+    conditions = weakest_conditions(sampler.rule, examples, confirm)
     detail = instance.picture().explain(verdict.counterexample)
     return Verification(name, "refuted", cases, detail, tuple(conditions))
 
@@ -105,11 +103,9 @@ def _clarity(instance: Instance) -> tuple[int, ...]:
     return not instance.width, -named, instance.width, *picture.size
 
 
-def _verify_pass(
-    pass_: GraphPass, hints: Mentions, widths: Sequence[int], samples: int
-) -> Verification:
+def _verify_pass(pass_: GraphPass, hints: Mentions, sweep: Plan) -> Verification:
     cases: list[Case] = []
-    for width in widths:
+    for width, samples in sweep.items():
         for seed in range(2 * samples):
             function = random_function(
                 seed, 4 + seed % 16, [width], hints.ops * (seed % 4 > 0), hints.numbers
@@ -124,6 +120,6 @@ def _verify_pass(
                 detail = verdict.reason or picture.explain(verdict.counterexample)
                 return Verification(pass_.name, "refuted", tuple(cases), detail)
     if not cases:
-        detail = f"it replaced nothing in {2 * samples * len(widths)} random designs"
+        detail = f"it replaced nothing in {2 * sum(sweep.values())} random designs"
         return Verification(pass_.name, "never fires", detail=detail)
     return Verification.of(pass_.name, cases)

@@ -8,8 +8,6 @@ from xopt.cli.output import Exit, as_json, main_output, say, write
 from xopt.errors import XoptError
 from xopt.workers import spread
 
-_WIDEST = 4096
-
 
 def define(parser: ArgumentParser) -> None:
     actions = parser.add_subparsers(required=True, dest="action", metavar="list|verify")
@@ -25,8 +23,9 @@ def define(parser: ArgumentParser) -> None:
     flags.output(listing)
     add = verifying.add_argument
     add("--only", action="append", metavar="NAME", help="verify only this rule")
-    add("--widths", type=_counts, metavar="A,B", help="default: 0,1,2,3,4,8,32,64,65")
-    text = "about how many instances to prove at each width (default: 8)"
+    text = "default: 0 to 33, and those around 64, 128 and each number in the rule's code"
+    add("--widths", type=_counts, metavar="A,B", help=text)
+    text = "about how many instances to prove at a width (default: 8)"
     add("--samples", type=flags.count, default=8, metavar="N", help=text)
     add("-v", "--verbose", action="store_true", help="print every instance")
     parallel.define(verifying)
@@ -57,9 +56,10 @@ def _list(args: Namespace) -> Exit:
 def _verify(args: Namespace) -> Exit:
     from xopt.rulekit.loading import Source
     from xopt.rulekit.tasks import perform, tasks
+    from xopt.rulekit.widths import WIDEST
 
-    if not args.samples or max(args.widths or [0]) > _WIDEST:
-        raise XoptError(f"--samples is at least 1, and --widths are at most {_WIDEST}")
+    if not args.samples or max(args.widths or [0]) > WIDEST:
+        raise XoptError(f"--samples is at least 1, and --widths are at most {WIDEST}")
     named = list(tasks([Source.find(it) for it in args.sources], args.widths, args.samples))
     for missing in (it for it in args.only or () if it not in dict(named)):
         raise XoptError(f"there is no rule `{missing}`")
