@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from procs import network
-from support import CORPUS, ROOT, function, functions
+from support import CORPUS, ROOT, count, function, functions
 
 import xopt
 from xopt import Package, XoptError
@@ -221,3 +221,83 @@ def test_equiv_of_blocks_under_assumptions():
     )
     assert check(assume=["rst || d < 16"])
     assert check(assume=["!rst || d < 16"]).status == "refuted"
+
+
+def test_asserts_are_assumed_only_when_asked_for(run):
+    def multipliers(*flags):
+        code, text, message = run("opt", FAULTS / "assume.ir", *flags)
+        result = xopt.parse(text).function()
+        (outcome,) = xopt.evaluate(result, [[0b011, 1, 2, 3, 4]])
+        assert (code, [event.text for event in outcome.events]) == (0, ["s is one-hot"])
+        return count(result, "umul"), 'assuming assert "s is one-hot"' in message
+
+    assert multipliers() == (3, False)
+    assert multipliers("--assume-asserts") == (1, True)
+
+
+def test_a_condition_narrows_a_multiplier_and_stays_as_an_assert(run):
+    words = FAULTS / "lowin.ir", "--assume", "x < 100"
+    code, _, message = run("build", *words, "-o", "out", "--cycles", 50, "--json", "r.json")
+    assert (code, "assuming x < 100" in message, "fired" in message) == (0, True, False)
+    assert json.loads(Path("r.json").read_text())["assumptions"] == ["x < 100"]
+    assert "<pre>x &lt; 100</pre>" in Path("out/report.html").read_text()
+    assert '$error("assumed: x < 100")' in Path("out/lowin.v").read_text()
+    result = xopt.load("out/lowin.opt.ir").function()
+    (product,) = (node for node in result.nodes if node.op == "umul")
+    assert [operand.width for operand in product.operands] == [7, 7]
+    assert [bool(each.events) for each in xopt.evaluate(result, [[99], [100]])] == [False, True]
+    assert run("equiv", "out/lowin.opt.ir", *words)[0] == 0
+    assert run("equiv", "out/lowin.opt.ir", words[0])[0] == 1
+
+
+@pytest.mark.parametrize("command", ["opt", "build"])
+@pytest.mark.parametrize("more", [("--assume", "x < 3"), ("--assume-asserts", "--no-prove")])
+def test_assumptions_that_contradict_are_an_error(run, command, more):
+    code, _, message = run(command, FAULTS / "lowin.ir", "-o", "out", "--assume", "x > 200", *more)
+    assert (code, "error: no input" in message, Path("out").exists()) == (2, True, False)
+
+
+def test_an_assert_that_the_initial_state_breaks_cannot_be_assumed():
+    doomed = network("i in; o out", SUMMER.replace("MASK", "15").replace("{0}", "{200}"))
+    with pytest.raises(XoptError, match="in the first activation of `m`"):
+        xopt.optimize(doomed, assume_asserts=True)
+
+
+def build(package, **options):
+    comparison = xopt.build(package, simulator="amaranth", **{"cycles": 60} | options).comparison
+    assert (comparison.mismatch, comparison.failed_asserts) == (None, ())
+    return comparison
+
+
+def test_stimulus_meets_a_rare_condition_and_still_varies():
+    design = Package.of(function("s=32, x=16", "sel(ugt(x, 500), [s + 1, ~s])"))
+    comparison = build(design, assume=["one_hot(s)", "x < 100"])
+    selectors, numbers = (set(comparison.waves["after"].column(port)) for port in "sx")
+    assert {value.bit_count() for value in selectors} == {1}
+    assert (len(selectors) > 8, len(numbers) > 8, max(numbers) < 100) == (True, True, True)
+    assert comparison.coverage[:4] == (1, 0, 1, 0)
+
+
+def test_given_stimulus_counts_only_while_it_meets_the_assumptions(run):
+    design = xopt.load(FAULTS / "lowin.ir")
+    comparison = build(design, calls=[[3], [300], [4]], assume_asserts=True)
+    assert (comparison.vectors, "left out 1 of" in comparison.summary()) == (2, True)
+    with pytest.raises(XoptError, match="none of the given calls"):
+        build(design, calls=[[300]], assume_asserts=True)
+    comparison = build(summer(), inputs={"i": [1, 2, 99, 3]}, assume=["i < 16"], cycles=None)
+    assert comparison.notes == ("stopped in tick 2, which breaks the assumptions",)
+    words = "build", FAULTS / "lowin.ir", "-o", "out", "--assume", "x == 77", "--random-inputs", 20
+    assert ", 20 cycles in" in run(*words)[2]
+
+
+@pytest.mark.parametrize("stages", [1, 3])
+def test_streams_keep_an_assert_on_the_state_from_firing(stages):
+    options = xopt.CodegenOptions(reset="rst", pipeline_stages=stages)
+    comparison = build(summer(), assume_asserts=True, options=options)
+    assert (comparison.vectors > 1000, comparison.cycles) == (True, 60)
+
+
+def test_rows_of_a_block_meet_a_condition():
+    design = xopt.load(ROOT / "tests" / "clocked.ir").with_top("flop")
+    values = build(design, assume=["16 <= d < 24"]).waves["after"].column("d")
+    assert set(values) == set(range(16, 24))

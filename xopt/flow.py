@@ -1,7 +1,7 @@
 """The main job: optimize, generate Verilog, and compare the hardware before and after."""
 
 import html
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,6 +10,7 @@ from xopt.codegen.lowering.circuit import refuse_wide_values
 from xopt.codegen.options import DEFAULTS, CodegenOptions
 from xopt.codegen.scheduling.schedule import Schedule
 from xopt.interp.procs import Streams
+from xopt.ir.assumptions import Assumptions
 from xopt.ir.package import Package
 from xopt.passes.pipeline import optimize
 from xopt.passes.report import Optimized
@@ -73,11 +74,14 @@ def build(
     simulator: str = "auto",
     seed: int = 0,
     synth: bool = False,
+    assume: Sequence[str] = (),
+    assume_asserts: bool = False,
     **optimizing: Any,
 ) -> Built:
     """Run `optimize`, `to_verilog` and `compare`, whose options these are. It writes no file.
 
-    `synth` also runs `synthesize` on the hardware before and after.
+    `synth` also runs `synthesize` on the hardware before and after. The stimulus keeps within
+    the assumptions, since the two designs are equal only there.
     """
     package = package.with_top(top)
     # What is sure to fail is reported before the long part.
@@ -86,11 +90,15 @@ def build(
     refuse_wide_values(package.entity(), ports)
     if synth:
         find_yosys()
+    assumptions = Assumptions.of(assume, assume_asserts)
+    optimizing |= {"assume": assume, "assume_asserts": assume_asserts}
     optimized = optimize(package, target=target, history=True, **optimizing)
     after = Hardware(optimized.package, module_name, target=target, options=options)
-    before = baseline(package, after)
+    before = baseline(assumptions.added_to(package), after)
     stimulus: dict[str, Any] = {"calls": calls, "inputs": inputs, "cycles": cycles, "seed": seed}
-    comparison = compare_hardware(before, after, simulator=simulator, same_ticks=True, **stimulus)
+    comparison = compare_hardware(
+        before, after, simulator=simulator, same_ticks=True, assumptions=assumptions, **stimulus
+    )
     sides = {"before": before, "after": after} if synth else {}
     synthesis = {side: synthesize(it.simulated.text, target) for side, it in sides.items()}
     return Built(optimized, after, comparison, before, synthesis)

@@ -6,7 +6,7 @@ from argparse import Action, ArgumentParser, Namespace
 from typing import TYPE_CHECKING, Any
 
 import xopt
-from xopt.cli import flags, parallel
+from xopt.cli import assuming, flags, parallel
 from xopt.cli.output import say
 from xopt.errors import check_choice
 
@@ -31,6 +31,7 @@ def define(parser: ArgumentParser) -> None:
     add("--rules", action="append", default=[], metavar="FILE.py", help=text)
     flags.report(parser)
     parallel.define(parser)
+    assuming.define(parser)
 
 
 class _ListPasses(Action):
@@ -55,7 +56,7 @@ def options(args: Namespace) -> dict[str, Any]:
             check_choice("pass", name, PASSES)
         chosen["passes"] = [it for it in args.passes or PASSES if it not in skipped]
     rules = [it for source in sources(args) for it in source.load()]
-    return chosen | {"rules": rules, "workers": args.workers}
+    return chosen | assuming.options(args) | {"rules": rules, "workers": args.workers}
 
 
 def sources(args: Namespace) -> list[Source]:

@@ -45,7 +45,9 @@ class Assumptions:
     def broken_by(self, events: Iterable[tuple[str, str]]) -> bool:
         """Whether a premise is among these events of a run, each a kind and a text."""
         fired = {text for kind, text in events if kind == "assert"}
-        return bool(fired if self.asserts else fired & {_MESSAGE + it for it in self.conditions})
+        return bool(
+            fired if self.asserts else fired & {_MESSAGE + text for text in self.conditions}
+        )
 
     def names(self, package: Package) -> list[str]:
         """Return each condition, and then each of the design's own asserts that is a premise."""

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from xopt import progress
 from xopt.ir.assumptions import Assumptions
-from xopt.ir.package import Function, Package
+from xopt.ir.package import Function, Package, Proc
 from xopt.passes.custom import Custom
 from xopt.passes.optimizer import Optimizer
 from xopt.passes.report import Optimized
@@ -48,6 +48,10 @@ def optimize(
     more |= {"objective": objective, "target": target, "level": level, "passes": passes}
     assumptions = Assumptions.of(assume, assume_asserts)
     package = assumptions.added_to(package.with_top(top))
+    if assumptions.asserts and isinstance(package.entity(), Proc):
+        from xopt.steering.allowed import check_first_activation
+
+        check_first_activation(package, assumptions)
     create = partial(
         Optimizer, RULES, prove=prove, custom=list(rules), assumptions=assumptions, **more
     )

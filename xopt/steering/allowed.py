@@ -1,22 +1,26 @@
 """Changes random stimulus until it meets the assumptions, however rarely it did by chance."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from random import Random
 
 from xopt.errors import XoptError
+from xopt.ir import builder as b
 from xopt.ir.assumptions import Assumptions
 from xopt.ir.circuit import Machine
+from xopt.ir.inline import inline_body
 from xopt.ir.netlist import all_of
-from xopt.ir.node import Node, postorder
-from xopt.ir.package import Block, Package
+from xopt.ir.node import Node, postorder, substitute
+from xopt.ir.package import Block, Package, Proc
 from xopt.ir.values import Call, Value, mask
+from xopt.proof.forms import needed
 from xopt.proof.solver import THOROUGH
 from xopt.steering.finder import Finder
 from xopt.steering.stepper import UNROLLING_COST, Row, Stepper, Unrolling
 
-_EXAMPLES = 12
+_EXAMPLES = 8
 """Z3 supplies the first few rows. The rest are made from those, which is far quicker."""
-_SPLICES = 4
+_VARIATIONS = 6
 _BACK = (0, 2, 8)
 """How many earlier steps to take back, since a premise may fail on an input that is past."""
 _EVALUATIONS = 2_000_000
@@ -34,6 +38,24 @@ def check_possible(premise: Node) -> dict[Node, int]:
         cause = "meets" if status == "impossible" else "could be found that meets"
         raise XoptError(f"no input {cause} the assumptions")
     return found
+
+
+def check_first_activation(package: Package, assumptions: Assumptions) -> None:
+    """Refuse premises that a proc's initial state breaks, though another state would meet them."""
+    for proc in (inline_body(each) for each in needed(package) if isinstance(each, Proc)):
+        premise = premise_of(proc.nodes, assumptions)
+        first = substitute([premise], partial(_initially, proc))[premise]
+        if Finder().find(first).status == "impossible":
+            cause = f"no input meets the assumptions in the first activation of `{proc.name}`"
+            raise XoptError(cause, proc.locate())
+
+
+def _initially(proc: Proc, node: Node) -> Node:
+    """A read with a predicate may give another value, and stays unknown."""
+    if node.op != "state_read" or node.operands:
+        return node
+    element = next(element for element in proc.state if element.name == node.attrs[0])
+    return b.literal(element.initial, node.type)
 
 
 def allowed_rows(stepper: Stepper, rows: Sequence[Row], finder: Finder) -> list[Row]:
@@ -54,10 +76,14 @@ def allowed_calls(params: Sequence[Node], premise: Node, calls: Sequence[Call]) 
     kept = allowed_rows(stepper, rows, Finder())
     if rows and not kept:  # one example is enough to go on from, and is worth more effort
         found = check_possible(premise)
-        kept = allowed_rows(stepper, [[found.get(it, 0) for it in params], *rows[1:]], Finder(0))
+        kept = allowed_rows(
+            stepper, [[found.get(param, 0) for param in params], *rows[1:]], Finder(0)
+        )
         if not kept:  # Z3 was free to choose what a long loop or a partial product gives
             raise XoptError("no input could be found that meets the assumptions")
-    return [tuple(Value(it.type, n) for it, n in zip(params, row, strict=True)) for row in kept]
+    return [
+        tuple(Value(param.type, n) for param, n in zip(params, row, strict=True)) for row in kept
+    ]
 
 
 def allowed_inputs(
@@ -72,7 +98,7 @@ def allowed_inputs(
     params, facts = assumptions.on_inputs(package)
     for names in [list(params)] if is_block else [[name] for name in params]:
         group = [params[name] for name in names]
-        premise = all_of(*[it for it in facts if not set(group).isdisjoint(postorder([it]))])
+        premise = all_of(*[fact for fact in facts if set(group).intersection(postorder([fact]))])
         if premise.value != 1:
             calls = list(zip(*[result[name] for name in names], strict=True))
             calls = allowed_calls(group, premise, calls)
@@ -107,15 +133,14 @@ class _Walk:
         yield [row]
         if not self.stepper.free:
             return
-        backs = dict.fromkeys(min(it, len(self.rows)) for it in _BACK if self.stepper.state)
+        backs = dict.fromkeys(min(back, len(self.rows)) for back in _BACK if self.stepper.state)
         windows = [[*self.rows[len(self.rows) - back :], row] for back in backs or [0]]
         if len(self.rows) < _EXAMPLES:
             yield from self._solved(windows)
-        for _ in range(_SPLICES if self.rows else 0):
-            yield [self._spliced(row)]
+        yield from ([varied] for varied in self._varied(row))
         for window in windows:
             if older := len(self.rows) + 1 - len(window):
-                yield [self._like_an_earlier(it, older) for it in window]
+                yield [self._like_an_earlier(each, older) for each in window]
         if len(self.rows) >= _EXAMPLES:
             yield from self._solved(windows)
 
@@ -126,20 +151,26 @@ class _Walk:
             changed[i] = earlier[i]
         return changed
 
-    def _spliced(self, row: Row) -> Row:
-        """Return an earlier row with one field of one input taken from this one."""
-        random, changed = self._random, self._like_an_earlier(row, len(self.rows))
-        i = random.choice(self.stepper.free)
-        width = self.stepper.inputs[i].width
-        ends = sorted(random.choice((end, random.randint(0, width))) for end in (0, width))
-        changed[i] ^= (changed[i] ^ row[i]) & (mask(ends[1]) ^ mask(ends[0]))
-        return changed
+    def _varied(self, row: Row) -> Iterator[Row]:
+        """Yield earlier rows with one input changed: rotated, or with a field from this row."""
+        random = self._random
+        for _ in range(_VARIATIONS if self.rows else 0):
+            changed = self._like_an_earlier(row, len(self.rows))
+            i = random.choice(self.stepper.free)
+            old, width = changed[i], self.stepper.inputs[i].width
+            if random.random() < 0.25:  # a one-hot value stays one
+                changed[i] = (old << width | old) >> random.randint(0, width) & mask(width)
+            else:
+                ends = sorted(random.choice((end, random.randint(0, width))) for end in (0, width))
+                changed[i] ^= (old ^ row[i]) & (mask(ends[1]) ^ mask(ends[0]))
+            if changed[i] != old:
+                yield changed
 
     def _solved(self, windows: Iterable[Sequence[Row]]) -> Iterator[Sequence[Row]]:
         for window in windows:
             if not self.finder.spend(UNROLLING_COST * len(window) * len(self.stepper.nodes)):
                 return
             unrolling = Unrolling(self.stepper, self.states[-len(window)])
-            status, found = self.finder.find(all_of(*[unrolling.step(it)[0] for it in window]))
+            status, found = self.finder.find(all_of(*[unrolling.step(row)[0] for row in window]))
             if status == "found":
                 yield list(unrolling.rows(found))

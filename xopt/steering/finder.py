@@ -50,5 +50,5 @@ class Finder:
 
 
 def _cost(obligation: Obligation) -> int:
-    gates = sum(it.type.width ** (1 + (it.op in NONLINEAR)) for it in obligation.terms)
+    gates = sum(term.type.width ** (1 + (term.op in NONLINEAR)) for term in obligation.terms)
     return _QUESTION + _BIT * gates

@@ -1,6 +1,7 @@
 """A machine that takes steps on numbers, or on unknowns for Z3 to fill in."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import filterfalse
 
 from xopt.interp import scalar
 from xopt.interp.program import Program
@@ -25,15 +26,17 @@ class Stepper:
     """
 
     def __init__(self, machine: Machine, pinned: Collection[int] = ()) -> None:
-        nexts = {it.current: [it.next] for it in machine.state}
-        needed = set(postorder(machine.outputs, children=lambda it: nexts.get(it, it.operands)))
+        nexts = {word.current: [word.next] for word in machine.state}
+        needed = set(
+            postorder(machine.outputs, children=lambda node: nexts.get(node, node.operands))
+        )
         self.inputs, self.outputs = machine.inputs, machine.outputs
-        self.state = [it for it in machine.state if it.current in needed]
-        self.start: Row = [it.initial for it in self.state]
-        self.free = [i for i, it in enumerate(self.inputs) if it in needed and i not in pinned]
+        self.state = [word for word in machine.state if word.current in needed]
+        self.start: Row = [word.initial for word in self.state]
+        self.free = [i for i, node in enumerate(self.inputs) if node in needed and i not in pinned]
         """The positions of the inputs that matter and may be chosen."""
-        self._sources = [*self.inputs, *(it.current for it in self.state)]
-        self.nodes = postorder([*self._sources, *self.outputs, *(it.next for it in self.state)])
+        self._sources = [*self.inputs, *(word.current for word in self.state)]
+        self.nodes = postorder([*self._sources, *self.outputs, *(word.next for word in self.state)])
         self._program = Program(self.nodes)
         self._steps = self._program.compile(self.nodes)
 
@@ -44,7 +47,8 @@ class Stepper:
             program[node] = value
         program.events.clear()
         program.run(self._steps)
-        return [program[it.next] for it in self.state], [program[it] for it in self.outputs]
+        state = [program[word.next] for word in self.state]
+        return state, [program[node] for node in self.outputs]
 
 
 class Unrolling:
@@ -56,8 +60,8 @@ class Unrolling:
     def __init__(self, stepper: Stepper, state: Row) -> None:
         self._stepper = stepper
         self._state = {
-            it.current: b.flat_literal(value, it.current.type)
-            for it, value in zip(stepper.state, state, strict=True)
+            word.current: b.flat_literal(value, word.current.type)
+            for word, value in zip(stepper.state, state, strict=True)
         }
         self._rows: list[tuple[Row, dict[int, Node]]] = []
 
@@ -69,14 +73,14 @@ class Unrolling:
         for i, (node, value) in enumerate(zip(stepper.inputs, row, strict=True)):
             given = b.flat_literal(value, node.type)
             copies[node] = _flipped(given, flips[i]) if i in flips else given
-        for node in (it for it in stepper.nodes if it not in copies):
-            copies[node] = _folded(node, tuple([copies[it] for it in node.operands]))
-        self._state = {it.current: copies[it.next] for it in stepper.state}
-        return [copies[it] for it in stepper.outputs]
+        for node in filterfalse(copies.__contains__, stepper.nodes):
+            copies[node] = _folded(node, tuple([copies[each] for each in node.operands]))
+        self._state = {word.current: copies[word.next] for word in stepper.state}
+        return [copies[node] for node in stepper.outputs]
 
     def rows(self, found: Mapping[Node, int]) -> Iterator[Row]:
         for row, flips in self._rows:
-            yield [it ^ found.get(flips[i], 0) if i in flips else it for i, it in enumerate(row)]
+            yield [n ^ found.get(flips[i], 0) if i in flips else n for i, n in enumerate(row)]
 
 
 def _flipped(given: Node, flips: Node) -> Node:
@@ -86,12 +90,12 @@ def _flipped(given: Node, flips: Node) -> Node:
         return flips
     if not type_.depth:
         return given ^ flips
-    op = "array" if isinstance(type_, ArrayType) else "tuple"
+    op, index = (
+        ("array", b.array_index) if isinstance(type_, ArrayType) else ("tuple", b.tuple_index)
+    )
     parts = [
-        _flipped(
-            b.literal(it, it.type), (b.array_index if op == "array" else b.tuple_index)(flips, i)
-        )
-        for i, it in enumerate(Value(type_, given.value).elements)
+        _flipped(b.literal(element, element.type), index(flips, i))
+        for i, element in enumerate(Value(type_, given.value).elements)
     ]
     return Node(op, parts, (), type_)
 
@@ -100,7 +104,7 @@ def _folded(node: Node, operands: tuple[Node, ...]) -> Node:
     """Most of a design's control is constant once its state is known, and Z3 need not see it."""
     if not operands:
         return node
-    values = [it.value for it in operands if it.value is not None]
+    values = [each.value for each in operands if each.value is not None]
     if len(values) == len(operands) and node.op in PURE:
         return b.flat_literal(scalar.evaluate(node, values), node.type)
     if node.op == "sel" and operands[0].value is not None:

@@ -30,6 +30,10 @@ def run(args: Namespace) -> Exit:
         for what, path in (("optimized IR", ir_path), ("Verilog", verilog_path)):
             if path.resolve() == Path(given).resolve():
                 raise XoptError(f"the {what} would replace this input; choose another -o", given)
+    if args.random_inputs is not None and (args.assume or args.assume_asserts):
+        # Few plain random inputs would meet the assumptions. Those of `build` itself all do.
+        args.cycles = args.random_inputs if args.cycles is None else args.cycles
+        args.random_inputs = None
     built = xopt.build(
         package,
         **optimizing.options(args) | hardware.options(args) | running.given(args, package),

@@ -8,7 +8,7 @@ from typing import Any
 
 import xopt
 from xopt import files
-from xopt.cli import flags, loading, optimizing
+from xopt.cli import flags, loading, optimizing, running
 from xopt.cli.output import Exit, Output, as_json, main_output, say, write
 from xopt.errors import XoptError
 from xopt.workers import spread
@@ -30,11 +30,10 @@ def run(args: Namespace) -> Exit:
     if args.more:
         return _run_on_several(args, [args.file, *args.more])
     if loading.is_mlir(args):
-        if args.certificate or args.dump_smt or args.rules or args.passes or args.explain:
-            raise XoptError(
-                "--certificate, --dump-smt, --explain, --passes and --rules take IR; "
-                "run `xopt import` first"
-            )
+        for_ir = "assume", "assume_asserts", "certificate", "dump_smt", "explain", "passes", "rules"
+        running.refuse(
+            args, [key for key in for_ir if vars(args)[key]], "takes IR; run `xopt import` first"
+        )
         simplified = xopt.simplify_mlir(**loading.mlir_arguments(args))
         write(main_output(args, simplified.text), (args.json, as_json(simplified.to_json())))
         say(simplified.summary())
