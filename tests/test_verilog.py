@@ -99,6 +99,7 @@ def test_an_x_is_given_a_value(read, body, expected):
         ("assign q = a ? d : 1'bz;", "tri-state"),
         ("wire w; bufif1 g(w, d, a); assign q = w;", "tri-state"),
         ("wire w; assign w = a; assign w = b; assign q = w;", "more than one driver"),
+        ("logic r; always @(posedge a) r <= b; always @(posedge a) r <= d; always @(posedge a) q <= r;", "more than one driver"),
         ("missing inner(a, q);", "unknown module 'missing'"),
         ("assign q = ;", "expected expression"),
         ("reg [31:0] r [0:1 << 27]; always @(posedge a) r[b] <= d; assign q = r[d];", "--max-type-bits"),
@@ -141,6 +142,29 @@ def test_a_memory_is_an_array_and_its_contents_are_found_beside_the_source(read)
     package = read("input clk, input [1:0] a, output [7:0] q", body, "rtl/m.v")
     assert "(bits[8][4])" in str(package)
     assert outputs(package, a=[2, 1, 2, 3]) == [0x33, 0x22, 0x39, 0x44]
+
+
+@pytest.mark.parametrize(
+    ("calls", "expected"),
+    [
+        ("always @(posedge clk) if (a[0]) p <= f(a); always @(posedge clk) q <= f(p);", [0, 1, 3, 3]),
+        ("always @* p = f(a); always @* q = f(p);", [3, 0, 1, 2]),
+    ],
+)  # fmt: skip
+def test_two_blocks_can_call_one_static_function(read, calls, expected):
+    body = f"reg [1:0] p; function [1:0] f(input [1:0] x); f = x + 1; endfunction {calls}"
+    package = read("input clk, input [1:0] a, output reg [1:0] q", body)
+    clock = {} if "clk" in calls else {"clk": [0]}
+    assert outputs(package, a=[1, 2, 3, 0], **clock) == expected
+
+
+def test_files_keep_the_names_that_they_were_given_by(read, tmp_path):
+    Path("store").mkdir()
+    Path("store/blob").write_text("module inner(input a, output q); assign q = ~a; endmodule")
+    Path("inner.V").symlink_to("store/blob")
+    body = "wire w; inner i(a, w); assign q = w ^ b;"
+    package = read("input a, b, output q", body, tmp_path / "m.v", sources=["inner.V"])
+    assert sorted(package.files.values()) == [str(tmp_path / "m.v"), "inner.V"]
 
 
 def test_an_immediate_assertion_becomes_an_assert(read):
@@ -223,8 +247,9 @@ def test_the_example_in_the_manual_runs(monkeypatch):
 
 
 def test_opt_and_build_take_verilog(run):
-    Path("counter.v").write_text(COUNTER)
-    assert "reg count_q(bits[4], reset_value=3)" in run("opt", "counter.v")[1]
+    for name in ("counter.v", "OLD.V"):
+        Path(name).write_text(COUNTER)
+    assert "reg count_q(bits[4], reset_value=3)" in run("opt", "OLD.V")[1]
     assert run("build", "counter.v", "-o", "out", "--no-report", "--json", "r.json")[0] == 0
     rewrites = json.loads(Path("r.json").read_text())["rewrites"]
     assert rewrites["proved"] == rewrites["applied"] > 0

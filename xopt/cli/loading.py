@@ -45,7 +45,7 @@ def is_mlir(args: Namespace) -> bool:
 
 
 def is_verilog(file: str) -> bool:
-    return Path(file).suffix in (".v", ".sv")
+    return Path(file).suffix.lower() in (".v", ".sv")
 
 
 def read_verilog(args: Namespace, file: str, top: str | None) -> xopt.VerilogDesign:

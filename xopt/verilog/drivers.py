@@ -34,13 +34,13 @@ class Drivers:
                 offset += width
         for runs in self._driven.values():
             runs.sort(key=lambda run: run.low)
-
-    def conflicts(self) -> Iterator[tuple[str, Cell | None]]:
-        """Yield each wire that has two drivers for one bit, with the second of them."""
-        for wire, runs in self._driven.items():
-            for lower, upper in pairwise(runs):
-                if lower.low + lower.part.width > upper.low:
-                    yield wire, upper.part.cell
+        self.conflicts = {
+            wire: upper.part.cell
+            for wire, runs in self._driven.items()
+            for lower, upper in pairwise(runs)
+            if lower.low + lower.part.width > upper.low
+        }
+        """Each wire that has two drivers for one bit, with the second of them."""
 
     def of(self, chunk: Chunk) -> Iterator[Part]:
         """Yield what drives the chunk, lowest bits first."""

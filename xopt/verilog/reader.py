@@ -74,9 +74,6 @@ class _Reader:
             if wire.direction == "inout":
                 cause = f"`{name}` is a tri-state port; use separate in, out and enable ports"
                 raise values.error(cause, wire.place)
-        for name, cell in values.drivers.conflicts():
-            cause = f"`{name[1:]}` has more than one driver, as a tri-state bus has"
-            raise values.error(cause, (cell and cell.place) or top.wires[name].place)
         wires = _Wires(top, values)
         module = Module(
             name=top.name[1:],
@@ -92,6 +89,7 @@ class _Reader:
             wires=wires,
             locations=values.locations,
         )
+        self._refuse_several_drivers(module)
         if self.clock:
             module.clock = self.clock.attrs[0]
             del module.inputs[self.clock.attrs[0]]
@@ -138,7 +136,8 @@ class _Reader:
             self._take_clock(cell)
             offset = 0
             for chunk in cell.ports["Q"]:
-                yield self._register(cell, chunk, offset)
+                if chunk.wire not in self.values.drivers.conflicts:
+                    yield self._register(cell, chunk, offset)
                 offset += chunk.width
         for memory in (it for it in self.memories.values() if it.writes):
             after = memory.value
@@ -182,6 +181,17 @@ class _Reader:
             self.clock = clock
             return
         raise self.values.error(cause, cell.place)
+
+    def _refuse_several_drivers(self, module: Module) -> None:
+        """Only a wire that is read counts: each call of a static function drives its variables."""
+        roots = [*module.outputs.values()]
+        roots += [node for it in module.checks for node in (it.enabled, it.condition)]
+        roots += [node for it in module.instances.values() for node in it.inputs.values()]
+        live = module.cone(roots) if self.values.contested else set()
+        for wire in (wire for node, wire in self.values.contested.items() if node in live):
+            cell = self.values.drivers.conflicts[wire]
+            cause = f"`{wire[1:]}` has more than one driver, as a tri-state bus has"
+            raise self.values.error(cause, (cell and cell.place) or self.top.wires[wire].place)
 
     def _refuse_clock_as_data(self, module: Module, clock: Node) -> None:
         roots = [*module.outputs.values()]

@@ -24,7 +24,7 @@ _OPTIONS = (
     "--libraries-inherit-macros",
     "-Wnone",
 )
-_STAND_IN = re.compile(r"[^|]*xopt-(?:source\.sv|folder-(\d+)/)")
+_MAIN_FILE = "xopt-source.sv"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,13 +43,23 @@ class Sources:
     defines: Sequence[str] = ("SYNTHESIS",)
     parameters: Mapping[str, int | str] = field(default_factory=dict)
     black_boxes: Sequence[str] = ()
+    _names: dict[str, str] = field(default_factory=dict, init=False)
 
     def file_name(self, path: str) -> str:
         """Return the user's name for a file, given the name under which slang read it."""
-        match = _STAND_IN.match(path)
-        if not match:
-            return path
-        return str(self.folders[int(match[1])] / path[match.end() :]) if match[1] else self.name
+        if path not in self._names:
+            self._names[path] = self._as_given(path)
+        return self._names[path]
+
+    def _as_given(self, path: str) -> str:
+        """slang follows links, and then names a file from the working directory."""
+        if Path(path).name == _MAIN_FILE:
+            return self.name
+        real = Path(path).resolve()
+        names = [it for it in self.files if it.resolve() == real]
+        folders = (it for it in self.folders if real.is_relative_to(it.resolve()))
+        names += [it / real.relative_to(it.resolve()) for it in folders]
+        return str(names[0]) if names else path
 
     def locate(self, place: str | None) -> Location | None:
         """Read slang's `file:line:column` or Yosys's `file:line.column-line.column`."""
@@ -70,7 +80,7 @@ def elaborate(sources: Sources) -> str:
     try:
         return _run(sources)
     except _Refusal as as_system_verilog:
-        if not sources.name.endswith(".v"):
+        if not sources.name.lower().endswith(".v"):
             raise
         # A `.v` file may be either language, and in the older one `bit` or `do` can be a name.
         try:
@@ -113,7 +123,7 @@ def _arguments(sources: Sources, scratch: Path) -> list[str]:
         link.symlink_to(folder.resolve())
         arguments += ["-I", str(link), "-y", str(link)]
     links = (f"xopt-folder-{sources.folders.index(it.parent)}/{it.name}" for it in sources.files)
-    source = scratch / "xopt-source.sv"
+    source = scratch / _MAIN_FILE
     source.write_text(
         "".join(f'`include "{it}"\n' for it in links) + sources.text, encoding="utf-8"
     )

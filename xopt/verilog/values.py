@@ -47,6 +47,8 @@ class Values:
         self.given = given
         self.memories = memories
         self.locations: dict[Node, Location] = {}
+        self.contested: dict[Node, str] = {}
+        """The `x` that stands for each read of a wire with several drivers, and that wire."""
         self._done: dict[Part, Node] = {}
         self._choices: dict[Switch, Choice] = {}
         self._bit_by_bit: set[Cell] = set()
@@ -95,6 +97,10 @@ class Values:
                     raise self.error(_TRI_STATE, place)
                 parts.append(logic.constant(bits))
                 self._locate_unknowns(place)
+                continue
+            if chunk.wire in self.drivers.conflicts:
+                parts.append(logic.unknown(chunk.width))
+                self.contested[parts[-1]] = chunk.wire
                 continue
             for part in self.drivers.of(chunk):
                 cell, low, width = part
