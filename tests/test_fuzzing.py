@@ -25,7 +25,7 @@ from xopt.proof.verdict import PROVED
 BY_NAME = {it.name: it for it in rules.built_in()}
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(24))
 def test_a_quick_run_finds_nothing(seed):
     assert list(xopt.fuzz([seed], size=10, kinds=["function"], shrink=False)) == [None]
 

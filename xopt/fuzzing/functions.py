@@ -32,8 +32,6 @@ _CALLS, _CYCLES = 200, 12
 
 
 class FunctionSubject(Subject):
-    is_certified = True
-
     def __init__(self, package: Package, seed: int, rules: Sequence[Custom]) -> None:
         super().__init__(package, seed, rules)
         self.function = package.function()

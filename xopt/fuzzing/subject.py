@@ -52,9 +52,6 @@ def random_pipeline(random: Random, stages: int) -> CodegenOptions:
 class Subject(ABC):
     """The seed picks the inputs and the flags."""
 
-    is_certified = False
-    """Whether the optimizer gives a certificate for such a design."""
-
     def __init__(self, package: Package, seed: int, rules: Sequence[Custom]) -> None:
         self.package = package
         self.seed = seed
@@ -64,7 +61,7 @@ class Subject(ABC):
     @cached_property
     def optimized(self) -> Optimized:
         options = options_of(self.seed)
-        return optimize(self.package, rules=self.rules, certificate=self.is_certified, **options)
+        return optimize(self.package, rules=self.rules, certificate=True, **options)
 
     @cached_property
     def after(self) -> Package:
@@ -125,8 +122,6 @@ def _optimizer(subject: Subject) -> None:
 
 
 def _certificate(subject: Subject) -> None:
-    if not subject.is_certified:
-        return
     result = certify(subject.package, subject.after, subject.optimized.certificate or "")
     if result.status == "rejected":
         raise FailedError("its certificate is rejected", result.detail)
