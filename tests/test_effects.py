@@ -173,8 +173,9 @@ def test_an_effect_keeps_its_value(s):
     assert "not proved to be the same" in s.refusal(Replace(s.with_(s.few, s.x_d)))
 
 
-def test_the_ops_of_a_channel_keep_their_order(s):
-    assert "`y` is out of order" in s.refusal(Replace([s.second, *s.roots]))
+def test_sends_and_receives_keep_their_order(s):
+    assert "is out of order" in s.refusal(Replace([s.x, s.u, s.r, s.second, *s.roots]))
+    assert "is out of order" in s.refusal(Replace([s.r, *s.roots]))
 
 
 def test_two_receives_that_look_alike_give_different_values(s):

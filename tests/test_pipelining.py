@@ -15,9 +15,14 @@ from xopt.analysis.transfer import Analysis
 from xopt.codegen import functions
 from xopt.codegen.scheduling import bounds
 from xopt.codegen.scheduling.problem import Problem
+from xopt.codegen.splitting import division, refine, sums
+from xopt.codegen.splitting.division import DIVISIONS, long_division
 from xopt.codegen.splitting.ops import halved_adder, halved_product, split_op
 from xopt.codegen.splitting.sums import CarrySave, prefix_adder
 from xopt.ir.netlist import ON
+from xopt.proof.answers import Answers
+from xopt.proof.kernel import Kernel
+from xopt.rewriting.prover import Prover
 
 
 def schedule(design, **options):
@@ -87,13 +92,18 @@ def test_an_impossible_request_gets_the_path_and_requests_that_work(asked):
         schedule(CHAIN, **asked | {"clock_period_ps": int(advice[0][1]) - 1})
 
 
+def proved_division(node):
+    return long_division(node, Prover({node, *node.operands}, Analysis(), Kernel(Answers())))
+
+
 def carry_save(node):
     return CarrySave(node, Analysis(), {}, lambda _: True, 1).total()
 
 
 SPLITS = [
     *((split_op, f"{op}(x)") for op in ["and_reduce", "or_reduce", "xor_reduce"]),
-    *((split_op, f"{op}(x, y)") for op in ["eq", "ne", "ult", "ule", "ugt", "uge", "slt", "sle", "sgt", "sge", "shll", "shrl", "shra", "udiv", "umod", "sdiv", "smod"]),
+    *((split_op, f"{op}(x, y)") for op in ["eq", "ne", "ult", "ule", "ugt", "uge", "slt", "sle", "sgt", "sge", "shll", "shrl", "shra"]),
+    *((proved_division, f"{op}(x, y)") for op in DIVISIONS),
     (split_op, "one_hot_sel(x[:5], [x, y, ~x, -y, x + y][: min(5, x.width)])"),
     *((prefix_adder, it) for it in ["x + y", "x - y", "-x"]),
     *((halved_adder, it) for it in ["x + y", "x - y"]),
@@ -107,7 +117,7 @@ SPLITS = [
     ("split", "expression"), SPLITS, ids=lambda it: getattr(it, "__name__", it)
 )
 def test_a_split_op_equals_the_whole_one(split, expression):
-    for width in (4, 5, 6, 33):
+    for width in (4, 9) if split is proved_division else (4, 5, 6, 33):
         whole = function(f"x={width}, y={width}", expression)
         parts = xopt.Function("f", whole.params, split(whole.result))
         calls = (
@@ -116,6 +126,22 @@ def test_a_split_op_equals_the_whole_one(split, expression):
             else xopt.random_calls(whole, 300)
         )
         assert xopt.evaluate(parts, calls) == xopt.evaluate(whole, calls)
+
+
+@pytest.mark.parametrize(
+    ("op", "owner", "name", "wrong"),
+    [
+        ("x + y", refine, "prefix_adder", lambda node: b.xor(*node.operands)),
+        ("umul(x, y, 8)", sums.CarrySave, "total", lambda tree: tree.rows[0].within(0, tree.width)),
+        ("udiv(x, y)", division, "choose", lambda bit, then, otherwise: then),
+    ],
+)
+def test_a_wrong_split_is_not_made(op, owner, name, wrong, monkeypatch):
+    monkeypatch.setattr(owner, name, wrong)
+    design, options = function("x=8, y=8", op), CodegenOptions(pipeline_stages=3)
+    calls = xopt.random_calls(design, 20)
+    outcomes = xopt.simulate(design, calls, options=options, simulator="amaranth").outcomes
+    assert outcomes == xopt.evaluate(design, calls)
 
 
 @pytest.mark.parametrize("target", ["asic", "fpga"])

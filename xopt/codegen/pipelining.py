@@ -10,8 +10,9 @@ from xopt.codegen.scheduling.bounds import Request
 from xopt.codegen.scheduling.problem import TECHNOLOGIES, Problem
 from xopt.codegen.scheduling.refusal import hindrance, refusal
 from xopt.codegen.scheduling.schedule import Schedule, schedule
-from xopt.codegen.splitting.refine import refined
+from xopt.codegen.splitting.refine import Splitter
 from xopt.ir.package import Entity
+from xopt.proof.answers import Answers
 
 _REFINEMENTS = 8
 _WORTH = 1.15
@@ -35,11 +36,11 @@ def pipeline(
         else asked._replace(stages=asked.stages or bounds.fewest_stages(whole, asked))
     )
     periods: dict[Problem, int] = {}
+    answers = Answers()
 
     def forms(request: Request) -> Iterable[Problem]:
-        return (
-            _ever_finer(whole, request) if options.split_ops and model in TECHNOLOGIES else [whole]
-        )
+        may_split = options.split_ops and model in TECHNOLOGIES
+        return _ever_finer(whole, request, answers) if may_split else [whole]
 
     def fits(request: Request) -> bool:
         return any(bounds.earliest(it, request) is not None for it in forms(request))
@@ -59,20 +60,24 @@ def pipeline(
     return problem, replace(found, note=hindrance([*periods][-1], request))
 
 
-def _ever_finer(problem: Problem, request: Request) -> Iterator[Problem]:
+def _ever_finer(problem: Problem, request: Request, answers: Answers) -> Iterator[Problem]:
     """The sequence does not depend on the period asked for, so one that is advised does work."""
     yield problem
-    for _ in range(0 if request.stages == 1 else _REFINEMENTS):
+    if request.stages == 1:
+        return
+    splitter = Splitter(problem.entity, answers)
+    if splitter.design is not problem.entity:
+        problem = Problem(splitter.design, problem.model, problem.ahead)
+    for _ in range(_REFINEMENTS):
         if request.stages:
             longest = bounds.arrivals(problem, dict.fromkeys(problem.nodes, 0)).values()
             period = max(longest, default=0) // request.stages
-            finer = refined(problem, period, period // 2)
+            grain = period // 2
         else:
-            period = max(problem.delay.values(), default=0) * 2 // 3
-            finer = refined(problem, period, period)
-        if finer is None:
+            period = grain = max(problem.delay.values(), default=0) * 2 // 3
+        if not splitter.split(problem, period, grain):
             return
-        problem = Problem(finer, problem.model, problem.ahead)
+        problem = Problem(splitter.design, problem.model, problem.ahead)
         yield problem
 
 

@@ -89,7 +89,7 @@ def describe(op: Node) -> str:
 
 
 def _target(op: Node) -> Hashable:
-    """Ops with one target act on the same channel, cell or port, and must keep their order."""
+    """Ops with one target act on the same channel, cell or port."""
     return op.op, op.attrs[op.op in IO]
 
 
@@ -105,8 +105,10 @@ def check_effects(before: Entity, after: Entity, known: Congruence) -> None:
     latest: dict[Hashable, int] = {}
     for j, i in sorted(partner.items()):
         if new[j].op in IO + WRITES:
-            require(latest.get(_target(new[j]), -1) < i, f"{describe(new[j])} is out of order")
-            latest[_target(new[j])] = i
+            # Hardware may wait for the receives above an op, so all I/O keeps one order.
+            line = IO if new[j].op in IO else _target(new[j])
+            require(latest.get(line, -1) < i, f"{describe(new[j])} is out of order")
+            latest[line] = i
     waited, waiting = waits(old), waits(new)
     bound = {j: i for j, i in partner.items() if new[j].op not in STATE_OPS}
     for j, i in bound.items():

@@ -21,7 +21,7 @@ _MANY_TERMS = 24
 """The lazy solver starts sooner, but beyond this size it is far weaker than bit-blasting."""
 _MANY_SELECTS = 6
 """Over the integers each is a product, and `rlimit` hardly counts the work on those."""
-_ALGEBRA_TERMS = 150_000
+_ALGEBRA_TERMS, _TERMS_PER_BIT = 150_000, 20
 _SPLITS = 2
 """On how many selectors, one within another, an obligation may be split."""
 _BACKSTOP_SECONDS = 120.0
@@ -57,7 +57,7 @@ def _climb(obligation: Obligation, budget: int, deadline: float | None, splits: 
     is_sum = budget != GLANCE and _is_arithmetic(obligation)
     ops = [term.op for term in obligation.terms]
     is_parity = ops.count("xor") > _LONG_PARITY
-    if (is_sum or is_parity) and is_identity(obligation, _ALGEBRA_TERMS):
+    if (is_sum or is_parity) and is_identity(obligation, _algebra_terms(obligation, budget)):
         return PROVED
     is_middling = QUICK < budget < THOROUGH
     is_branchy = (
@@ -94,6 +94,12 @@ def _climb(obligation: Obligation, budget: int, deadline: float | None, splits: 
         if cases and all(_climb(it, each, deadline, splits - 1) == PROVED for it in cases):
             return PROVED
     return full.check(text, "eager") if widest <= _WIDEST_BLASTED else UNKNOWN
+
+
+def _algebra_terms(obligation: Obligation, budget: int) -> int:
+    """A tree of adders takes work in proportion to its size, so a full effort allows for that."""
+    bits = sum(term.type.width for term in obligation.terms)
+    return max(_ALGEBRA_TERMS, _TERMS_PER_BIT * bits if budget >= THOROUGH else 0)
 
 
 def _is_table(obligation: Obligation) -> bool:

@@ -6,9 +6,8 @@ from xopt.ir import builder as b
 from xopt.ir.netlist import choose
 from xopt.ir.node import Node
 from xopt.ir.types import BitsType
-from xopt.ir.values import mask
 
-_NARROWEST = 4
+NARROWEST = 4
 
 
 def _halves(x: Node) -> tuple[Node, Node]:
@@ -53,33 +52,11 @@ def _one_hot_select(node: Node, selector: Node, *arms: Node) -> Node:
     return b.one_hot_sel(low, arms[:middle]) | b.one_hot_sel(high, arms[middle:])
 
 
-def _restoring(x: Node, y: Node) -> tuple[Node, Node]:
-    """Return the quotient and remainder. Dividing by zero gives all ones and `x`."""
-    digits, rest = [], x[:0]
-    for i in reversed(range(x.width)):
-        rest = b.concat(rest, x[i])
-        difference = b.zero_ext(rest, rest.width + 1) - b.zero_ext(y[: rest.width], rest.width + 1)
-        digits.append(~(difference[-1] | b.or_reduce(y[rest.width :])))
-        rest = choose(digits[-1], difference[:-1], rest)
-    return b.concat(*digits), rest
-
-
-def _division(node: Node, x: Node, y: Node) -> Node:
-    signed, wants_rest = node.op[0] == "s", node.op.endswith("mod")
-    magnitudes = [choose(it[-1], -it, it) if signed else it for it in (x, y)]
-    result = _restoring(*magnitudes)[wants_rest]
-    if signed:
-        result = choose(x[-1] if wants_rest else x[-1] ^ y[-1], -result, result)
-    largest = b.literal(mask(x.width) >> 1, x.width)
-    by_zero = b.literal(0, x.width) if wants_rest else choose(x[-1], ~largest, largest)
-    return choose(b.or_reduce(y), result, by_zero) if signed or wants_rest else result
-
-
 def halved_product(node: Node) -> Node | None:
     """Return a product as two narrower ones, which an FPGA can still map to its multipliers."""
     x, y = sorted(node.operands, key=lambda it: it.width)
     y = y[: node.width] if y.width > node.width else y
-    if y.width < _NARROWEST or not x.width:
+    if y.width < NARROWEST or not x.width:
         return None
     high, low = _halves(y)
     extend, multiply = (b.sign_ext, b.smul) if node.op == "smul" else (b.zero_ext, b.umul)
@@ -104,14 +81,13 @@ _SPLITS: dict[str, Callable[..., Node | None]] = {
     **dict.fromkeys(("eq", "ne"), _equality),
     **dict.fromkeys(("ult", "ule", "ugt", "uge", "slt", "sle", "sgt", "sge"), _order),
     **dict.fromkeys(("shll", "shrl", "shra"), _shift),
-    **dict.fromkeys(("udiv", "umod", "sdiv", "smod"), _division),
     "one_hot_sel": _one_hot_select,
 }
 
 
 def split_op(node: Node) -> Node | None:
     """Return an equal node made of quicker ops, if there is one."""
-    if node.op not in _SPLITS or node.operands[0].width < _NARROWEST:
+    if node.op not in _SPLITS or node.operands[0].width < NARROWEST:
         return None
     if not all(isinstance(it.type, BitsType) for it in node.operands):
         return None

@@ -41,12 +41,15 @@ class CarrySave:
         self.rows: list[_Row] = []
         self.constant = 0
         self.absorbed: list[Node] = []
+        self.wiring: list[Node] = []
+        """The shifts and extensions that it has looked through."""
         self._serials = count()
         pending = [(root, 0, 1)]
         while pending:  # each of these reaches the top of the sum, so its overflow is the sum's
             node, shift, sign = pending.pop()
             operands, is_open = node.operands, node is root or private(node)
             if node.op == "concat" and is_open and len(operands) == 2 and operands[1].value == 0:
+                self.wiring.append(node)
                 pending.append((operands[0], shift + operands[1].width, sign))
             elif node.op not in SUMS or not is_open:
                 self._add_operand(node, shift, sign)
@@ -63,6 +66,7 @@ class CarrySave:
             self.constant += sign * node.value << shift
         else:
             extended = node.op == "sign_ext"
+            self.wiring += [node] * extended
             self._add(
                 node.operands[0] if extended else node,
                 shift,
@@ -103,8 +107,9 @@ class CarrySave:
             low, high = min(it.shift for it in rows), max(it.shift + it.bits.width for it in rows)
             x, y, z = (row.within(low, high) for row in rows)
             half, ready = x ^ y, rows[2].ready + self.delay
-            self._add(half ^ z, low, 1, ready)
-            self._add(x & y | half & z, low + 1, 1, ready)
+            # With `z` first, the proof expands `half` before it, and stays small.
+            self._add(z ^ half, low, 1, ready)
+            self._add(z & half | x & y, low + 1, 1, ready)
         first, *second = [row.within(0, self.width) for row in self.rows] or [
             b.literal(0, self.width)
         ]
