@@ -58,6 +58,8 @@ class Model:
         self.samples: dict[tuple[str, str], list[int]] = defaultdict(list)
         self.streams = {it.name: [*it.initial, *inputs.get(it.name, ())] for it in network.channels}
         """All that was ever put on each channel."""
+        self.full: set[str] = set()
+        """The channels on which a send waits for room."""
         self._taken: Counter[str] = Counter()
         self._freed: Counter[str] = Counter()
         self._replayed = {key: deque(values) for key, values in (samples or {}).items()}
@@ -111,7 +113,9 @@ class Model:
             return True
         if op.op == "send":
             if self._bounded and len(stream) - self._freed[name] >= _capacity(channel):
+                self.full.add(name)
                 return False
+            self.full.discard(name)
             stream.append(program[op.operands[1]])
             activation.sent.setdefault(name, []).append(stream[-1])
             return True

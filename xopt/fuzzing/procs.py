@@ -23,7 +23,7 @@ from xopt.sim.traffic import Episode, Traffic
 
 _VALUES, _CYCLES = 48, 96
 _MARGIN = 8
-"""By how many values the model may pass hardware that has stopped, if timing plays a part."""
+"""By how many values the model may pass hardware that has stopped, where it is not exact."""
 
 
 def _network(package: Package) -> Network:
@@ -200,7 +200,8 @@ def _deadlock(subject: ProcSubject, episode: Episode) -> tuple[str, str] | None:
         in_line=True,
         bounded=True,
     )
-    margin = _MARGIN if network.timing_dependent else 1
+    # A full FIFO holds up its whole stage, and with it ops that the model lets go ahead.
+    margin = _MARGIN if network.timing_dependent or model.full else 1
     for name, values in episode.sent.items():
         is_stream = not network.outputs[name].single_value
         if is_stream and len(model.streams[name]) >= len(values) + margin:
