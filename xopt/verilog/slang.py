@@ -94,7 +94,8 @@ def _run(sources: Sources, *options: str) -> str:
         scratch = Path(name)
         netlist, diagnostics = scratch / "netlist.il", scratch / "diagnostics.json"
         read = ["read_slang", *_OPTIONS, *options, "--diag-json", str(diagnostics)]
-        commands = [[*read, *_arguments(sources, scratch)], ["write_rtlil", str(netlist)]]
+        write = ["write_rtlil", "-readable", str(netlist)]  # names, where the default has numbers
+        commands = [[*read, *_arguments(sources, scratch)], write]
         child = subprocess.run(
             [sys.executable, "-P", Path(__file__).with_name("child.py")],
             input=json.dumps(commands).encode(),
