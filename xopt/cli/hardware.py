@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Mapping
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -67,8 +66,10 @@ def options(args: Namespace) -> dict[str, Any]:
     return {"module_name": args.module_name, "target": args.target, "options": chosen}
 
 
-def report(args: Namespace, top: xopt.Package, schedules: Mapping[str, xopt.Schedule]) -> None:
-    for schedule in schedules.values():
+def report(args: Namespace, made: xopt.Hardware) -> None:
+    for schedule in made.schedules.values():
         say(schedule.summary())
-    if top.entity().keyword == "proc" and not args.reset and args.generator != "combinational":
+    for advice in filter(None, (memory.advice for memory in made.memories)):
+        say(f"xopt: note: {advice}")
+    if made.top.keyword == "proc" and not args.reset and args.generator != "combinational":
         say("xopt: warning: without --reset NAME, registers rely on their initial values")

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from xopt.codegen.options import CodegenOptions
 from xopt.ir.circuit import Reset
-from xopt.ir.naming import node_names
+from xopt.ir.naming import label_nodes, with_labels
 from xopt.ir.netlist import OFF, Netlist, all_of, unless, zero
 from xopt.ir.node import Node
 from xopt.ir.package import Entity
@@ -33,10 +33,11 @@ class Datapath:
         options: CodegenOptions,
         prefix: str = "",
     ) -> None:
-        self.net, self.entity, self.stage, self.advances = net, entity, stage, advances
+        self.net, self.stage, self.advances = net, stage, advances
+        (self._labels,) = label_nodes(entity)
+        self.entity = with_labels(entity, self._labels)
         self.prefix = prefix
         self._resets = options.reset_data_path
-        self._names = node_names(entity) if len(advances) > 1 else {}
         self.copies: dict[Node, list[Node]] = {}
 
     def define(self, node: Node, value: Node) -> None:
@@ -58,7 +59,7 @@ class Datapath:
             return zero(node.type)
         for crossed in range(self.stage[node] + len(copies) - 1, self.stage[reader]):
             self.net.grow(1)
-            wire = self.net.wire(f"{self.prefix}p{crossed}_{self._names[node]}", node.type)
+            wire = self.net.wire(f"{self.prefix}p{crossed}_{self._labels[node].name}", node.type)
             self.net.stages[wire] = crossed
             copies.append(
                 self.net.load(wire, copies[-1], self.advances[crossed], reset=self._resets)

@@ -12,6 +12,7 @@ from xopt.codegen.component import CircuitComponent
 from xopt.codegen.functions import elaborate_function
 from xopt.codegen.identifiers import identifier
 from xopt.codegen.interface import Elaborated, refuse_long_loops
+from xopt.codegen.lowering.advice import MemoryReport, report_memories
 from xopt.codegen.lowering.circuit import refuse_wide_values, signals_of
 from xopt.codegen.options import DEFAULTS, CodegenOptions
 from xopt.codegen.ports import Pinout
@@ -21,6 +22,7 @@ from xopt.codegen.signature import signature
 from xopt.codegen.verilog.file import VerilogModule
 from xopt.errors import XoptError, check_choice
 from xopt.ir.blocks import flatten
+from xopt.ir.naming import labelled
 from xopt.ir.network import Network
 from xopt.ir.package import Function, Package, Proc
 
@@ -63,7 +65,7 @@ class Hardware:
         options: CodegenOptions = DEFAULTS,
     ) -> None:
         check_choice("target", target, TARGETS)
-        self.package = design if isinstance(design, Package) else Package.of(design)
+        self.package = labelled(design if isinstance(design, Package) else Package.of(design))
         self.top = self.package.entity()
         self.target, self.options = target, options
         self.elaborated = self._elaborate()
@@ -90,6 +92,11 @@ class Hardware:
         """The stages of the function, or of each proc."""
         return self.elaborated.schedules
 
+    @cached_property
+    def memories(self) -> list[MemoryReport]:
+        """The large arrays, each with `advice` if something keeps it from being a RAM."""
+        return report_memories(self.elaborated.circuit, self.target)
+
     def to_json(self) -> dict[str, Any]:
         circuit = self.elaborated.circuit
         return {
@@ -97,6 +104,7 @@ class Hardware:
             "latency": self.elaborated.latency if isinstance(self.top, Function) else None,
             "register_bits": sum(register.current.width for register in circuit.registers),
             "schedules": {name: it.to_json() for name, it in self.schedules.items()},
+            "memories": [memory._asdict() for memory in self.memories],
         }
 
     @cached_property

@@ -34,7 +34,8 @@ def elaborate_procs(network: Network, options: CodegenOptions, model: str) -> El
             pipeline = ProcPipeline(instance, plans[proc], channels, "")
             pipeline.build()
         else:
-            with net.module(proc.name, instance.name, prefix := f"{instance.name}__"):
+            prefix = f"{instance.name}__"
+            with net.module(proc.name, instance.name, prefix, f"proc {proc.name}"):
                 inside = channels.through_ports(instance)
                 pipeline = ProcPipeline(instance, plans[proc], inside, prefix)
                 pipeline.build()

@@ -47,8 +47,10 @@ class ProcPipeline:
             may_start = all_of(holds[at], unless(any_of(*holds[at + 1 : until + 1])))
             room = any_of(unless(holds[at + 1]), fires[at + 1]) if fires[at + 1 :] else ON
             net.drive(fires[at], all_of(_Stage(self, at, may_start).through(), room))
+            net.stages[net.drivers[fires[at]]] = at
             if at:
                 net.load(holds[at], any_of(fires[at - 1], all_of(holds[at], ~fires[at])))
+                net.stages[holds[at]] = at - 1
         for channel, takes in self.takes.items():
             net.drive(self.channels.end(channel, "receive").ready, any_of(*takes))
         for channel, offers in self.offers.items():
@@ -92,6 +94,7 @@ class ProcPipeline:
                 value, predicate = datapath.read(write.operands[0], write), self.predicate(write)
                 data = value if enable is OFF else choose(predicate, value, data)
                 enable = any_of(enable, all_of(predicate, self.fires[stage[write]]))
+                net.stages[state[element.name]] = stage[write]
             net.load(state[element.name], data, enable, element.initial.bits)
 
 
@@ -100,7 +103,7 @@ class _Stage:
 
     def __init__(self, pipeline: ProcPipeline, at: int, may_start: Node) -> None:
         self.pipeline, self.net, self.instance = pipeline, pipeline.net, pipeline.instance
-        self.ops, self.fires = pipeline.plan.ops[at], pipeline.fires[at]
+        self.at, self.ops, self.fires = at, pipeline.plan.ops[at], pipeline.fires[at]
         self.is_last = at + 1 == len(pipeline.fires)
         self.may_start, self.after = may_start, pipeline.plan.after
         self.passed: dict[Node, Node] = {}
@@ -152,7 +155,9 @@ class _Stage:
         return self.free.get((op.op, op.attrs[1]), ON)
 
     def _wire(self, op: Node, role: str, like: Node = ON) -> Node:
-        return self.net.wire(f"{self.pipeline.prefix}{op.attrs[1]}_{role}", like.type)
+        wire = self.net.wire(f"{self.pipeline.prefix}{op.attrs[1]}_{role}", like.type)
+        self.net.stages[wire] = self.at
+        return wire
 
     def _attempt(self, op: Node, answer: Node) -> tuple[Node, Node, Node]:
         """Return when an op asks for its handshake, when it is through, and when it was already."""
@@ -163,6 +168,7 @@ class _Stage:
         asks = all_of(self._is_due(op), predicate, unless(done))
         over = any_of(done, all_of(asks, answer))
         if not fires_at_once:
+            self.net.name(over, f"{pipeline.prefix}{op.attrs[1]}_through")
             self.net.load(done, all_of(over, ~self.fires))
             pipeline.hints.latches[op] = done
         if op in pipeline.plan.queued:

@@ -122,7 +122,7 @@ class _Flattener:
         child = self.blocks[instance.options["block"]]
         net, ports = self.net, (node for node in child.nodes if node.op == "input_port")
         fed = {it.attrs[0]: pins.get(it.attrs[0], it.type) for it in ports}
-        with net.module(child.name, prefix.removesuffix("__"), prefix):
+        with net.module(child.name, prefix.removesuffix("__"), prefix, f"block {child.name}"):
             inputs = {port: net.enter(port, value) for port, value in fed.items()}
             outputs = self.block(child, inputs, prefix)
             for port, value in outputs.items():

@@ -91,6 +91,8 @@ class Circuit(Entity):
     """For a circuit that was flattened, makes the same design as modules."""
     instances: Sequence[Instance] = ()
     """Only such a module has any."""
+    about: str = ""
+    """What such a module is, for its reader."""
 
     def __post_init__(self) -> None:
         state = [it for register in self.registers for it in (register.current, *register.drivers)]

@@ -18,6 +18,10 @@ class Fifo(NamedTuple):
     """Whether a full FIFO refuses a value even in a cycle in which one leaves."""
     register_pop_outputs: bool = False
 
+    def __str__(self) -> str:
+        flags = (f"{key}={str(getattr(self, key)).lower()}" for key in self._fields)
+        return f"FIFO with {', '.join(flags)}"
+
     def with_options(self, options: Mapping[str, Any]) -> "Fifo":
         given = {key: options[key] for key in self._fields if key in options}
         return self._replace(**{"depth": options.get("fifo_depth", self.depth)} | given)
@@ -65,13 +69,14 @@ def connect(
             net.drive(wire, value)
         return None
     net.grow(4 * depth)
-    with net.module(f"fifo{depth}x{push.data.width}", name, f"{name}_"):
+    fifo = fifo._replace(depth=depth)
+    with net.module(f"fifo{depth}x{push.data.width}", name, f"{name}_", str(fifo)):
         data, valid = net.enter("push_data", push.data), net.enter("push_valid", push.valid)
         push = Stream(data, valid, net.leave("push_ready", push.ready))
         data, valid = net.leave("pop_data", pop.data), net.leave("pop_valid", pop.valid)
         pop = Stream(data, valid, net.enter("pop_ready", pop.ready))
         reset = reset and net.enter("rst", reset)
-        return _fill(net, name, fifo._replace(depth=depth), push, pop, initial, reset, clears)
+        return _fill(net, name, fifo, push, pop, initial, reset, clears)
 
 
 def _fill(
@@ -100,27 +105,32 @@ def _fill(
         load(at, choose(wraps, zero(at.type), at + 1), moves, start)
         return at
 
-    count = net.wire(f"{name}_count", bits(depth.bit_length()))
+    count = net.wire(f"{name}_{'count' if depth > 1 else 'full'}", bits(depth.bit_length()))
     occupied, room = (count, ~count) if depth == 1 else (b.or_reduce(count), b.ne(count, depth))
+    net.name(occupied, f"{name}_occupied")
     pushes = net.name(all_of(push.valid, push.ready), f"{name}_push")
     pops = net.name(all_of(pop.valid, pop.ready), f"{name}_pop")
     stepped = ~count if depth == 1 else choose(pushes, count + 1, count - 1)
     load(count, stepped, pushes ^ pops, len(initial))
     head, tail = pointer("head", pops, 0), pointer("tail", pushes, len(initial) % depth)
-    if depth > 2 and not initial:
+
+    def store(wire: Node, data: Node, enable: Node, start: Sequence[int]) -> Node:
+        if start:
+            load(wire, data, enable, sum(it << i * push.data.width for i, it in enumerate(start)))
+        else:
+            net.load(wire, data, enable, reset=clears)
+        return wire
+
+    if depth > 2:  # as one array, it can become a RAM
         slots = net.wire(f"{name}_slots", array_of(push.data.type, depth))
-        net.load(slots, b.array_update(slots, push.data, tail), pushes, reset=clears)
-        front = b.array_index(slots, head)
+        store(slots, b.array_update(slots, push.data, tail), pushes, initial)
     else:
-        each = [net.wire(f"{name}_slot{i}", push.data.type) for i in range(depth)]
-        for i, slot in enumerate(each):
-            writes = pushes & b.eq(tail, i) if depth > 1 else pushes
-            if i < len(initial):
-                load(slot, push.data, writes, initial[i])
-            else:
-                net.load(slot, push.data, writes, reset=clears)
-        slots = b.array(*each)
-        front = b.array_index(slots, head) if depth > 1 else each[0]
+        turns = [pushes] if depth == 1 else [pushes & ~tail, pushes & tail]
+        wires = (net.wire(f"{name}_slot{i}", push.data.type) for i in range(depth))
+        slots = b.array(
+            *(store(it, push.data, turns[i], initial[i : i + 1]) for i, it in enumerate(wires))
+        )
+    front = b.array_index(slots, head) if depth > 1 else slots.operands[0]
 
     valid, leaves = occupied, pop.ready
     if fifo.register_pop_outputs and not fifo.bypass:

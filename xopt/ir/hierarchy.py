@@ -22,6 +22,7 @@ class Scope:
     kind: str
     name: str = ""
     prefix: str = ""
+    about: str = ""
     inputs: dict[str, Node] = field(default_factory=dict)
     """Wires that are driven outside. Nothing else from there may be read inside."""
     outputs: dict[str, Node] = field(default_factory=dict)
@@ -74,6 +75,7 @@ class _Cutter:
         is_clocked = held or scope.effects or any(it.module.clock for it in instances)
         return Circuit(
             name=scope.kind,
+            about=scope.about,
             inputs={port: it for port, it in inputs.items() if it in nodes or scope is self.top},
             outputs={port: nodes[it] for port, it in outputs.items()},
             registers=[rewired(net.registers[it], nodes) for it in held],

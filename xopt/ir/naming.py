@@ -1,10 +1,12 @@
 """Unique names and ids for nodes, as close to their origins as XLS allows."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from copy import copy
+from dataclasses import replace
 from typing import NamedTuple
 
 from xopt.ir.node import Node
-from xopt.ir.package import UNKNOWN, Entity
+from xopt.ir.package import UNKNOWN, Entity, Kind, Package
 
 
 class Uniquifier:
@@ -50,6 +52,25 @@ def label_nodes(*entities: Entity) -> list[dict[Node, Label]]:
             labels[node] = Label(name, number)
         tables.append(labels)
     return tables
+
+
+def labelled(package: Package) -> Package:
+    """Return the package with each node's printed name and id as its own, for copies to inherit."""
+    tables = zip(package.entities, label_nodes(*package.entities), strict=True)
+    entities = {entity: with_labels(entity, labels) for entity, labels in tables}
+    top = package.top and entities.get(package.top, package.top)
+    return replace(package, entities=[*entities.values()], top=top)
+
+
+def with_labels(entity: Kind, labels: Mapping[Node, Label]) -> Kind:
+    origins = dict(entity.origins)
+    for node, (name, number) in labels.items():
+        origin = origins.get(node, UNKNOWN)
+        origins[node] = origin._replace(name=origin.name and name, id=number)
+    if origins != entity.origins:
+        entity = copy(entity)
+        entity.origins = origins
+    return entity
 
 
 def node_names(entity: Entity) -> dict[Node, str]:

@@ -86,10 +86,10 @@ class Netlist:
         return self.inputs[name]
 
     @contextmanager
-    def module(self, kind: str, name: str, prefix: str) -> Iterator[None]:
+    def module(self, kind: str, name: str, prefix: str, about: str) -> Iterator[None]:
         """Mark what is added meanwhile as one instance. Values cross by `enter` and `leave`."""
         outer = self._scope
-        self._scope = scope = Scope(kind, name.removeprefix(outer.prefix), prefix)
+        self._scope = scope = Scope(kind, name.removeprefix(outer.prefix), prefix, about)
         outer.children.append(scope)
         if self.reset and self.resetting:
             scope.inputs[scope.port_name(self.reset.port)] = self.inputs[self.reset.port]

@@ -43,7 +43,7 @@ def run(args: Namespace) -> Exit:
         synth=args.synth,
     )
     optimizing.report(args, built.optimized)
-    hardware.report(args, package, built.schedules)
+    hardware.report(args, built.hardware)
     code = running.report_comparison(args, built.comparison)
     if built.synthesis:
         say(_synthesis_summary(*built.synthesis.values(), target=args.target))

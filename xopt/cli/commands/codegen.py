@@ -24,5 +24,5 @@ def run(args: Namespace) -> Exit:
         (args.output_signature_path, made.signature),
         (args.json, as_json(made.to_json())),
     )
-    hardware.report(args, package, made.schedules)
+    hardware.report(args, made)
     return Exit.OK

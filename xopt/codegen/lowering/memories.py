@@ -6,6 +6,7 @@ becomes a read of the memory with the writes before it forwarded.
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 from xopt.codegen.lowering.parts import resized
@@ -100,20 +101,28 @@ def _chosen(choice: Node, arms: Sequence[Node]) -> Node:
 
 def writes(register: Register) -> Iterator[Write]:
     """Yield the write ports. Where two hit one entry, the later wins."""
-    order = postorder([register.data], children=_earlier)
-    made: dict[Node, dict[Node, Node]] = {}  # for each version, when each update is part of it
-    for node in order:
-        arms = [made[it] for it in _earlier(node)]
-        updates = dict.fromkeys(update for arm in arms for update in arm)
-        made[node] = {it: _chosen(node, [arm.get(it, OFF) for arm in arms]) for it in updates}
+    ports: dict[Node, list[Write]] = {}
+    for node in postorder([register.data], children=_earlier):
+        arms = [ports[it] for it in _earlier(node)]
         if node.op == "array_update":
-            made[node][node] = ON
-    size = size_of(register.current)
-    for node in (it for it in order if it.op == "array_update"):
-        version, value, index, *inner = node.operands
-        address = resized(index, (size - 1).bit_length())
-        in_bounds = ON if size >> index.width else b.ult(index, size)
-        enable = all_of(register.enable or ON, made[register.data][node], in_bounds)
-        if inner:
-            value = b.array_update(_entry(version, address_of(index, size)), value, *inner)
-        yield Write(enable, address, value)
+            ports[node] = [*arms[0], _write(node)]
+        else:
+            ports[node] = [_shared(node, rivals) for rivals in zip_longest(*arms)]
+    for port in ports[register.data]:
+        yield port._replace(enable=all_of(register.enable or ON, port.enable))
+
+
+def _write(update: Node) -> Write:
+    version, value, index, *inner = update.operands
+    size = size_of(update)
+    if inner:
+        value = b.array_update(_entry(version, address_of(index, size)), value, *inner)
+    in_bounds = ON if size >> index.width else b.ult(index, size)
+    return Write(in_bounds, resized(index, (size - 1).bit_length()), value)
+
+
+def _shared(choice: Node, rivals: Sequence[Write | None]) -> Write:
+    """Writes in different arms of a select never happen together, so they share a port."""
+    idle = next(filter(None, rivals))._replace(enable=OFF)
+    fields = zip(*(write or idle for write in rivals), strict=True)
+    return Write(*(_chosen(choice, arms) for arms in fields))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from xopt.codegen.lowering import parts
 from xopt.codegen.lowering.core import Core, Expansion
 from xopt.codegen.lowering.parts import cat, magnitude, resized, select, split
-from xopt.codegen.lowering.tables import look_up
+from xopt.codegen.lowering.tables import LONGEST_CASE, look_up
 from xopt.interp.scalar import first_partial_product
 from xopt.ir import builder as b
 from xopt.ir.netlist import OFF, ON, all_of, choose
@@ -78,10 +78,27 @@ def _tuple_index(core: Core, node: Node, x: Node) -> Node:
 
 
 def _bitwise(core: Core, node: Node, *xs: Node) -> Node | None:
+    """Leave out terms that change nothing, of which handshakes have many."""
+    neutral, terms = mask(node.width) * (node.op == "and"), dict.fromkeys(xs)
+    if any(x.op == "not" and x.operands[0] in terms for x in terms):
+        return b.flat_literal(~neutral, node.type)
+    implied = {it for x in terms if x.op == node.op for it in x.operands}
+    kept = [x for x in terms if x.value != neutral and x not in implied]
+    if len(kept) == 1:
+        return kept[0]
+    return Node(node.op, kept) if len(kept) < len(xs) else None
+
+
+def _xor(core: Core, node: Node, *xs: Node) -> Node | None:
     """Synthesis balances a chain of ANDs or ORs, but not one of XORs."""
-    if len(xs) == 1 or (len(xs) > 2 and node.op == "xor"):
-        return parts.tree(lambda x, y: Node(node.op, (x, y)), xs)
-    return None
+    return None if len(xs) == 2 else parts.tree(b.xor, xs)
+
+
+def _reduce(core: Core, node: Node, x: Node) -> Node | None:
+    """Write `a | b` for `|{a, b}`."""
+    if x.op == "concat" and len(x.operands) == x.width <= 4 and x not in core.names:
+        return Node(node.op.removesuffix("_reduce"), x.operands)
+    return x if x.width == 1 else None
 
 
 def _product(core: Core, node: Node, x: Node, y: Node) -> Node | None:
@@ -115,15 +132,15 @@ def _smod(core: Core, node: Node, x: Node, y: Node) -> Node:
 
 
 def _order(core: Core, node: Node, x: Node, y: Node) -> Node | None:
-    """Only a comparison with a constant is core, and only if it can go either way."""
+    """Only a comparison of few bits or with a constant is core, if it can go either way."""
     signed, swapped, inverted = node.op[0] == "s", node.op[1:] in ("gt", "le"), node.op[2] == "e"
     x, y = (y, x) if swapped else (x, y)
-    if x.value is None and y.value is None:
+    if x.value is None and y.value is None and x.width > parts.FEW_BITS:
         less = parts.less(core, x, y, signed=signed)
     elif not signed and (y.value == 0 or x.value == mask(x.width)):
         less = OFF
-    elif not signed and y.value and x.width <= 32:
-        less = parts.below(x, y.value)
+    elif not signed and y.value and parts.FEW_BITS < x.width <= 32:
+        less = parts.below(core, x, y.value)
     else:
         return None
     return ~less if inverted else less
@@ -148,11 +165,6 @@ def _bit_slice_update(core: Core, node: Node, x: Node, start: Node, update: Node
     return x & ~field | b.shll(resized(update, x.width), start)
 
 
-def _encode(core: Core, node: Node, x: Node) -> Node:
-    columns = ("".join(str(i >> bit & 1) for i in range(x.width)) for bit in range(node.width))
-    return cat([b.or_reduce(x & int(column[::-1], 2)) for column in columns])
-
-
 def _one_hot(core: Core, node: Node, x: Node) -> Node:
     if node.attrs[0]:
         return parts.first_set(core, x)
@@ -167,6 +179,12 @@ def _sel(core: Core, node: Node, selector: Node, *arms: Node) -> Node | None:
     """A choice of two is core; so is a wider one in a function, which `parts.case` makes."""
     if selector.width == 1 and selector.value is None:
         return b.sel(selector, arms) if node.attrs[0] else None
+    if (
+        selector.value is None
+        and len(arms) > LONGEST_CASE
+        and all(it.op == "literal" for it in arms)
+    ):
+        return look_up(core, core.lower(cat(arms)), node.width, selector)
     return select(core, selector, arms)
 
 
@@ -225,14 +243,15 @@ EXPANSIONS: dict[str, Expansion] = {
     "concat": _concat,
     "zero_ext": lambda core, n, x: b.concat(b.literal(0, n.width - x.width), x),
     "sign_ext": _sign_ext,
-    "reverse": lambda core, n, x: b.concat(*split(x, 1)),
+    "reverse": lambda core, n, x: parts.reverse(core, x),
     "tuple": lambda core, n, *xs: b.concat(*xs),
     "tuple_index": _tuple_index,
     **_each("array array_concat", lambda core, n, *xs: cat(xs)),
     "not": lambda core, n, x: x.operands[0] if x.op == "not" and x not in core.names else None,
-    **_each("and or xor", _bitwise),
+    **_each("and or", _bitwise),
+    "xor": _xor,
     **_each("nand nor", lambda core, n, *xs: ~Node(n.op[1:], xs)),
-    **_each("and_reduce or_reduce xor_reduce", lambda core, n, x: x if x.width == 1 else None),
+    **_each("and_reduce or_reduce xor_reduce", _reduce),
     **_each("umul smul", _product),
     **_each("umulp smulp", _partial_products),
     **_each("udiv umod", _division),
@@ -243,7 +262,7 @@ EXPANSIONS: dict[str, Expansion] = {
     "dynamic_bit_slice": lambda core, n, x, start: parts.window(core, x, start, n.width),
     "bit_slice_update": _bit_slice_update,
     "decode": lambda core, n, x: b.shll(b.literal(1, n.width), x),
-    "encode": _encode,
+    "encode": lambda core, n, x: parts.encode(core, x),
     "one_hot": _one_hot,
     "sel": _sel,
     "one_hot_sel": lambda core, n, selector, *arms: parts.and_or(split(selector, 1), arms),

@@ -13,6 +13,8 @@ from xopt.ir.netlist import OFF, ON, all_of, any_of, choose, unless
 from xopt.ir.node import Node
 
 T = TypeVar("T")
+FEW_BITS = 4
+"""Up to this width, the plain form of an op is no larger than any other."""
 
 
 def cat(parts: Sequence[Node]) -> Node:
@@ -45,6 +47,8 @@ def and_or(enables: Sequence[Node], values: Sequence[Node]) -> Node:
     for enable, value in zip(enables, values, strict=True):
         legs.setdefault(value, []).append(enable)
     terms = [gated(any_of(*them), value) for value, them in legs.items() if value.value != 0]
+    if len(terms) > 3 and values[0].width > 1:  # two legs make one AND-OR-invert gate
+        terms = [b.or_(*terms[i : i + 2]) for i in range(0, len(terms), 2)]
     return b.or_(*terms) if terms else values[0]
 
 
@@ -89,6 +93,25 @@ def element(core: Core, items: Node, width: int, index: Node) -> Node:
     )
 
 
+def reverse(core: Core, x: Node) -> Node:
+    def body(value: Node) -> Node:
+        return b.concat(*split(value, 1))
+
+    if x.width <= FEW_BITS or (x.op == "concat" and x not in core.names):
+        return body(x)
+    return core.call(f"reverse{x.width}", "", body, {"v": x})
+
+
+def encode(core: Core, x: Node) -> Node:
+    def body(hot: Node) -> Node:
+        places = range((x.width - 1).bit_length())
+        masks = (sum(1 << i for i in range(x.width) if i >> place & 1) for place in places)
+        return cat([b.or_reduce(hot & it) for it in masks])
+
+    purpose = "The position of the bit that is set; of several, the OR of their positions."
+    return core.call(f"encode{x.width}", purpose, body, {"hot": x})
+
+
 def less(core: Core, x: Node, y: Node, *, signed: bool) -> Node:
     def flipped(lhs: Node, rhs: Node) -> Node:
         return less(core, *(b.concat(~it[-1], it[:-1]) for it in (lhs, rhs)), signed=False)
@@ -98,12 +121,12 @@ def less(core: Core, x: Node, y: Node, *, signed: bool) -> Node:
         return core.named("difference", resized(lhs, wider) - resized(rhs, wider))[-1]
 
     operands = {"lhs": x, "rhs": y}
-    if x.width == 1:
-        return x & ~y if signed else ~x & y
     if signed:
         return core.call(f"signed_less{x.width}", "", flipped, operands)
     body = borrow if core.target == "fpga" else lambda lhs, rhs: _less_tree(core, lhs, rhs)
-    return core.call(f"less{x.width}", "lhs < rhs, in less logic than `<` gets.", body, operands)
+    return core.call(
+        f"less{x.width}", "lhs < rhs, in a form that synthesizes smaller.", body, operands
+    )
 
 
 def _less_tree(core: Core, x: Node, y: Node) -> Node:
@@ -112,29 +135,33 @@ def _less_tree(core: Core, x: Node, y: Node) -> Node:
     This is Ling's form: with `gt` moved up by a column, the first step takes one gate.
     """
     padding = b.literal(0, x.width % 2)
-    lt, gt = (
-        core.named("lt", b.concat(~x & y, padding)),
-        core.named("gt", b.concat(x & ~y, padding)),
-    )
-    top, span = gt[-1], b.literal(1, 32)
+    lt = core.named("lt", b.concat(~x & y, padding))
+    gt = core.named("gt", b.concat(x & ~y, padding))
+    span = b.literal(1, 32)
     lt, gt = lt | b.shrl(lt, span), gt | b.shll(gt, span)
     for step in range(1, (lt.width - 1).bit_length()):
         span = b.literal(1 << step, 32)
-        lt, gt = core.named(f"lt{1 << step}", lt), core.named(f"gt{1 << step}", gt)
+        lt, gt = core.named("lt", lt), core.named("gt", gt)
         lt, gt = b.shrl(lt, span) | lt & ~b.shrl(gt, span), gt | b.shrl(gt, span)
-    return ~top & core.named("lt_all", lt)[0]
+    return (~x[-1] | y[-1]) & core.named("lt", lt)[0]
 
 
-def below(x: Node, limit: int) -> Node:
+def below(core: Core, x: Node, limit: int) -> Node:
     """Compare with a constant by its runs of equal bits, from the lowest up."""
-    is_below = OFF
-    for bit, run in groupby(range(x.width), lambda i: limit >> i & 1):
-        field = x[(positions := list(run))[0] : positions[-1] + 1]
-        if bit:
-            is_below = any_of(unless(b.and_reduce(field)), is_below)
-        else:
-            is_below = all_of(unless(b.or_reduce(field)), is_below)
-    return is_below
+
+    def body(x: Node) -> Node:
+        is_below = OFF
+        for bit, run in groupby(range(x.width), lambda i: limit >> i & 1):
+            field = x[(positions := list(run))[0] : positions[-1] + 1]
+            if bit:
+                is_below = any_of(unless(b.and_reduce(field)), is_below)
+            else:
+                is_below = all_of(unless(b.or_reduce(field)), is_below)
+        return is_below
+
+    if limit.bit_count() == 1:
+        return body(x)
+    return core.call(f"below_{limit if limit < 1000 else hex(limit)}", "", body, {"x": x})
 
 
 def first_set(core: Core, x: Node) -> Node:
@@ -146,7 +173,7 @@ def first_set(core: Core, x: Node) -> Node:
                 for i, block in enumerate(split(seen, span))
             ]
             span *= 2
-            seen = core.named(f"seen{span}", seen | cat(carried))
+            seen = core.named("seen", seen | cat(carried))
         return b.concat(ON, request) & ~b.concat(seen, OFF)
 
     purpose = "The lowest bit that is set; the extra bit on top says that none is."
@@ -166,7 +193,7 @@ def window(core: Core, x: Node, start: Node, width: int) -> Node:
 
     if start.value is not None:
         return resized(x[min(start.value, x.width) :], width)
-    if 4 * width > 3 * x.width:
+    if width == 1 or 4 * width > 3 * x.width:
         return b.shrl(x, start)[:width]
     purpose = f"The {width} bits of value from bit start up, and zeros past its end."
     return core.call(f"slice{width}of{x.width}", purpose, body, {"value": x, "start": start})

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from xopt.codegen.lowering.core import Core
-from xopt.codegen.lowering.parts import case, resized, select
+from xopt.codegen.lowering.parts import and_or, case, resized
 from xopt.ir import builder as b
 from xopt.ir.netlist import choose
 from xopt.ir.node import Node
@@ -11,7 +11,7 @@ from xopt.ir.types import array_of, bits
 from xopt.ir.values import unpack
 
 _ROW = 16
-_LONGEST_PLAIN_CASE = 7
+LONGEST_CASE = 7
 """Of a longer `case` of constants Yosys makes a tree of multiplexers, which is a third larger."""
 
 
@@ -35,7 +35,7 @@ def look_up(core: Core, table: Node, width: int, index: Node) -> Node:
 
     def body(index: Node) -> Node:
         entries = [b.literal(it, width) for it in unpack(type_, table.attrs[0])]
-        return (case if type_.size <= _LONGEST_PLAIN_CASE else _by_rows)(core, index, entries)
+        return (case if type_.size <= LONGEST_CASE else _by_rows)(core, index, entries)
 
     address = address_of(index, 1 << (type_.size - 1).bit_length())
     name = core.names.get(table, "lookup")
@@ -44,7 +44,19 @@ def look_up(core: Core, table: Node, width: int, index: Node) -> Node:
 
 def _by_rows(core: Core, index: Node, entries: Sequence[Node]) -> Node:
     """Look in each row by the low bits, and then pick the row: the rows share their decoder."""
-    low = min((_ROW - 1).bit_length(), index.width)
-    entries = [*entries, *[entries[-1]] * (-len(entries) % (1 << low))]
-    rows = [select(core, index[:low], entries[i : i + _ROW]) for i in range(0, len(entries), _ROW)]
-    return case(core, index[low:], [*rows, entries[-1]])
+    column = index[: (_ROW - 1).bit_length()]
+    entries = [*entries, *[entries[-1]] * (-len(entries) % (1 << column.width))]
+    rows = [
+        core.named(f"row{start // _ROW}", _in_row(core, column, entries[start : start + _ROW]))
+        for start in range(0, len(entries), _ROW)
+    ]
+    return case(core, index[column.width :], [*rows, entries[-1]])
+
+
+def _in_row(core: Core, column: Node, entries: Sequence[Node]) -> Node:
+    def body(index: Node, *entries: Node) -> Node:
+        return and_or([b.eq(index, i) for i in range(len(entries))], entries)
+
+    purpose = "Picks from a row of a table, in a form that synthesizes smaller than a `case`."
+    arguments = {"index": column} | {f"e{i}": entry for i, entry in enumerate(entries)}
+    return core.call(f"entry{len(entries)}x{entries[0].width}", purpose, body, arguments)

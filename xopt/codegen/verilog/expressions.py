@@ -1,19 +1,19 @@
 """Each core op as a Verilog expression.
 
 Verilog widens operands to fit their context, and one unsigned operand makes all of them unsigned.
-Neither can bite here: an expression and its operands have exactly their nodes' widths, and the ops
-in `ALONE`, for which that is not enough, are never part of a larger expression.
+Neither can bite here: an expression and its operands have exactly their nodes' widths, and an op
+for which that is not enough is never part of a larger expression.
 """
 
 from collections.abc import Callable
 from typing import NamedTuple
 
+from xopt.ir import builder as b
 from xopt.ir.node import Node
 from xopt.ir.values import mask, signed
 
 BREAK, GAP = "\n", "\t"
 """Spaces at which a long statement is wrapped: at each `BREAK`, and at a `GAP` if it must be."""
-ALONE = frozenset({"umul", "smul", "shra", "udiv", "umod"})
 _LONGEST_LITERAL = 256
 _PRIMARY, _LIST, _UNARY = "primary", "concatenation", "unary"
 _CHAINS = {"&": "&", "|": "|", "^": "^", "+": "+-", "-": "+-"}
@@ -29,7 +29,12 @@ class Text(NamedTuple):
 
     @property
     def flat(self) -> str:
-        return self.code.replace(BREAK, " ").replace(GAP, " ")
+        return self.nested.replace(GAP, " ")
+
+    @property
+    def nested(self) -> str:
+        """The code as a part of more, which is wrapped at its own operator first."""
+        return self.code.replace(BREAK, " ")
 
     @property
     def keeps_width(self) -> bool:
@@ -38,7 +43,14 @@ class Text(NamedTuple):
 
     def within(self, *bare: str) -> str:
         """Return the code as an operand: in parentheses, unless its operator is one of `bare`."""
-        return self.flat if self.keeps_width or self.operator in bare else f"({self.flat})"
+        return self.nested if self.keeps_width or self.operator in bare else f"({self.nested})"
+
+
+def is_alone(node: Node) -> bool:
+    """Whether a node needs a wire, to fix its width or sign, or to keep its guard in one place."""
+    if node.op == "umul":
+        return any(it.width < node.width for it in node.operands)
+    return node.op in ("smul", "shra", "udiv", "umod")
 
 
 def range_of(width: int) -> str:
@@ -77,6 +89,11 @@ def _prefix(operator: str) -> Callable[..., Text]:
     return lambda n, x: Text(operator + x.within(), _UNARY if operator == "~" else "reduction")
 
 
+def _not(node: Node, x: Text) -> Text:
+    is_reduction = x.operator == "reduction" and x.code[0] in "&|^"
+    return Text(f"~{x.code}", "reduction") if is_reduction else _prefix("~")(node, x)
+
+
 def _infix(operator: str, spell: Callable[[Text], Text] = lambda x: x) -> Callable[..., Text]:
     def write(node: Node, first: Text, *others: Text) -> Text:
         terms = [spell(first).within(_UNARY, *_CHAINS.get(operator, ()))]
@@ -84,6 +101,15 @@ def _infix(operator: str, spell: Callable[[Text], Text] = lambda x: x) -> Callab
         return Text(f"{BREAK}{operator} ".join(terms), operator)
 
     return write
+
+
+def _signed_product(node: Node, *factors: Text) -> Text:
+    def spell(x: Text) -> Text:
+        if x.node and node.width <= 64 and (value := signed(x.node.attrs[0], x.node.width)) < 0:
+            return _signed(Text("", node=b.literal(value, node.width)), may_negate=True)
+        return _signed(x)
+
+    return _infix("*", spell)(node, *factors)
 
 
 def _shift(operator: str) -> Callable[..., Text]:
@@ -112,18 +138,25 @@ def _slice(node: Node, x: Text) -> Text:
 
 
 def _concat(node: Node, *xs: Text) -> Text:
-    parts = (it.code[1:-1] if it.operator == _LIST else it.flat for it in xs)
+    parts = (it.code[1:-1] if it.operator == _LIST else it.nested for it in xs)
     return Text(f"{{{f',{GAP}'.join(parts)}}}", _LIST)
 
 
 def _choice(node: Node, selector: Text, otherwise: Text, then: Text) -> Text:
     condition = selector.within(_UNARY, "reduction", "==", "!=", "<", "<=", ">", ">=")
-    first, second = (it.within() if it.operator == "?" else it.flat for it in (then, otherwise))
+    first, second = (it.within() if it.operator == "?" else it.nested for it in (then, otherwise))
     return Text(f"{condition}{BREAK}? {first}{BREAK}: {second}", "?")
 
 
 def call(function: str, *arguments: Text) -> Text:
-    return Text(f"{function}({f',{GAP}'.join(it.flat for it in arguments)})")
+    """Constants are in hex of full length, so that the rows of a table line up."""
+    texts = (
+        f"{it.node.width}'h{it.node.attrs[0]:0{-(-it.node.width // 4)}x}"
+        if it.node and 4 < it.node.width <= 64
+        else it.nested
+        for it in arguments
+    )
+    return Text(f"{function}({f',{GAP}'.join(texts)})")
 
 
 _ORDERS = {"lt": "<", "le": "<=", "gt": ">", "ge": ">="}
@@ -133,7 +166,7 @@ OPERATORS: dict[str, Callable[..., Text]] = {
     "bit_slice": _slice,
     "concat": _concat,
     "sign_ext": lambda n, x: Text(f"{{{n.width}{{{x.flat}}}}}"),
-    "not": _prefix("~"),
+    "not": _not,
     "neg": _prefix("-"),
     "and": _infix("&"),
     "or": _infix("|"),
@@ -144,7 +177,7 @@ OPERATORS: dict[str, Callable[..., Text]] = {
     "add": _infix("+", number),
     "sub": _infix("-", number),
     "umul": _infix("*", number),
-    "smul": _infix("*", _signed),
+    "smul": _signed_product,
     "udiv": _division("/", -1),
     "umod": _division("%", 0),
     "eq": _infix("=="),

@@ -90,11 +90,14 @@ class _File:
             }
 
     def _child(self, circuit: Circuit) -> Written:
-        kind, pinout = identifier(f"{self.top.name}_{circuit.name}"), Pinout(circuit, split=False)
+        # DSLX starts each name with its file's, which one module name need not have twice.
+        own = re.sub(r"^__\w+?__(?=\w)", "", circuit.name)
+        kind, pinout = identifier(f"{self.top.name}_{own}"), Pinout(circuit, split=False)
         writer = ModuleWriter(circuit, kind, pinout, self._context)
         if (key := (kind, writer.text())) not in self._written:
             self._written[key] = self._module_name(kind)
-            self._texts.append(f"module {self._written[key]}{key[1]}")
+            about = f"// {_printable(circuit.about)}\n" * bool(circuit.about)
+            self._texts.append(f"{about}module {self._written[key]}{key[1]}")
         return Written(self._written[key], pinout, frozenset(writer.signals), writer.names)
 
     def _wrapper(self, function: Function) -> str:
@@ -112,6 +115,10 @@ class _File:
             if file in self._files:
                 return f"line {line + 1}" + f" of {self._files[file]}" * (file != self._main)
         return ""
+
+
+def _printable(text: str) -> str:
+    return re.sub(r"[^ -~]", "_", text)
 
 
 def _file_name(path: str) -> str:

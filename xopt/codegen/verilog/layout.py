@@ -39,6 +39,9 @@ class Layout:
         self.stages = sorted({*self.wires, *self.registers, *self.memories})
         self.early = {it for it in wires if needed.get(it, last) < stage[it]}
         """What is read above the place that drives it, and so is declared at the top."""
+        if len(self.stages) == 1:
+            self.early |= {it.current for it in lowered.registers}
+            return
         for at, loaded in self.registers.items():
             self.early |= {it.current for it in loaded if needed.get(it.current, last) <= at}
             if at == last:  # only outputs can follow

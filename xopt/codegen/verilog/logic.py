@@ -5,33 +5,45 @@ from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Se
 
 from xopt.codegen.identifiers import identifier
 from xopt.codegen.lowering.core import Core
-from xopt.codegen.verilog.expressions import ALONE, GAP, OPERATORS, Text, call, range_of, statement
+from xopt.codegen.verilog.expressions import (
+    GAP,
+    OPERATORS,
+    Text,
+    call,
+    is_alone,
+    range_of,
+    statement,
+)
 from xopt.ir.naming import Uniquifier
 from xopt.ir.node import Node
 from xopt.ir.package import Function, callee
 
-_LONGEST_INLINE = 56
+_LONGEST_INLINE = 64
 """Characters."""
 
 
 class Logic:
-    """`leaves` are the nodes that are declared elsewhere. `name` gives a wire its name."""
+    """`leaves` are the nodes that are declared elsewhere. `name` gives a wire its name.
+
+    Each of the `wired` nodes gets one. A term, which is only a piece of one op, may be longer.
+    """
 
     def __init__(
         self,
         nodes: Sequence[Node],
         roots: Iterable[Node],
         leaves: Mapping[Node, str],
-        named: Container[Node],
+        wired: Iterable[Node],
         name: Callable[[Node], str],
         functions: Mapping[Function, str],
+        is_term: Callable[[Node], bool],
     ) -> None:
         self.texts = {node: Text(it) for node, it in leaves.items()}
         """How each node is written where it is used."""
         self.wires: dict[Node, str] = {}
         """The expression that drives each wire, operands first."""
         uses = Counter([*roots, *(it for node in nodes for it in node.operands)])
-        sliced = {node.operands[0] for node in nodes if node.op == "bit_slice"}
+        wired = {*wired, *(node.operands[0] for node in nodes if node.op == "bit_slice")}
         narrow = {it for node in nodes for it in _widened(node)}
         for node in (it for it in nodes if it not in leaves and not is_case(it)):
             operands = [self.texts[it] for it in node.operands]
@@ -39,19 +51,16 @@ class Logic:
                 text = call(functions[callee(node)], *operands)
             else:
                 text = OPERATORS[node.op](node, *operands)
-            if node.op == "literal":
-                is_wire = len(text.code) > _LONGEST_INLINE
-            else:
-                is_wire = node in named or node in sliced or node.op in ALONE
-                is_wire |= node in narrow and not text.keeps_width
-                is_wire |= len(text.code) > _LONGEST_INLINE and not self._is_plain(node)
-                is_wire |= uses[node] > 1 and not self._is_plain(node)
-            if is_wire:
+            is_long = len(text.code) > _LONGEST_INLINE * (1 + (is_term(node) and uses[node] == 1))
+            is_wire = node in wired or is_alone(node) or (node in narrow and not text.keeps_width)
+            if is_wire or ((is_long or (uses[node] > 1 and operands)) and not self._is_plain(node)):
                 self.wires[node], text = text.code, Text(name(node))
             self.texts[node] = text
 
     def _is_plain(self, node: Node) -> bool:
-        """Whether a node is no harder to read again than a name would be: `x[3]`, or `~x`."""
+        """Whether a node is as easy to read again as a name: `x[3]`, `~x`, `x >> 1`."""
+        if node.op in ("shll", "shrl") and node.operands[1].op == "literal":
+            return node.operands[0].op == "param" or node.operands[0] in self.wires
         while node.op in ("not", "sign_ext") and node not in self.wires:
             node = node.operands[0]
         return node.op in ("param", "bit_slice") or node in self.wires
@@ -81,21 +90,23 @@ def function_lines(
 
     name, result = functions[function], function.result
     params = {it: local(it.attrs[0]) for it in function.params}
+    variables = _Variables(core, function, local)
     logic = Logic(
         function.nodes,
         [result],
         params,
-        core.names,
-        lambda it: name if it is result else local(core.names.get(it, f"{it.op}_term")),
+        [it for it in function.nodes if it in core.names],
+        lambda it: name if it is result else variables.take(it),
         functions,
+        lambda _: True,
     )
     if purpose := core.functions[function].purpose:
         yield f"  // {purpose}"
-    inputs = f",{GAP}".join(_by_width("input", params))
-    yield statement(f"function {range_of(result.width)}{name}({inputs});", 2)
+    inputs = f",{GAP}".join(_by_width("input", {text: it.width for it, text in params.items()}))
+    yield statement(f"function automatic {range_of(result.width)}{name}({inputs});", 2)
     steps = {it: logic.texts[it].code for it in logic.wires if it is not result}
     for width in dict.fromkeys(it.width for it in steps):
-        alike = {it: text for it, text in steps.items() if it.width == width}
+        alike = {text: width for it, text in steps.items() if it.width == width}
         yield statement(f",{GAP}".join(_by_width("reg", alike)) + ";", 4)
     indent = 6 if steps else 4
     yield from ["    begin"] * bool(steps)
@@ -113,9 +124,33 @@ def function_lines(
     yield "  endfunction"
 
 
-def _by_width(keyword: str, names: Mapping[Node, str]) -> Iterator[str]:
+class _Variables:
+    """Steps of one name and width share a variable, once nothing reads the earlier step."""
+
+    def __init__(self, core: Core, function: Function, local: Callable[[str], str]) -> None:
+        self.names, self.local = core.names, local
+        self.holders: dict[tuple[str, int], tuple[Node, str]] = {}
+        self.position = {node: i for i, node in enumerate(function.nodes)}
+        self.last_read: dict[Node, int] = {}
+        for node in reversed(function.nodes):
+            # A node with no name may be inline, and so be computed as late as it is read.
+            own = self.position[node]
+            at = own if node in self.names else self.last_read.get(node, own)
+            for operand in node.operands:
+                self.last_read[operand] = max(at, self.last_read.get(operand, at))
+
+    def take(self, node: Node) -> str:
+        key = (self.names.get(node, f"{node.op}_term"), node.width)
+        holder, name = self.holders.get(key, (None, ""))
+        if not holder or self.last_read[holder] > self.position[node]:
+            name = self.local(key[0])
+        self.holders[key] = node, name
+        return name
+
+
+def _by_width(keyword: str, widths: Mapping[str, int]) -> Iterator[str]:
     """Yield `input [7:0] a`, `b`, `input c`: the keyword only where the width changes."""
-    width = 0
-    for node, name in names.items():
-        yield name if node.width == width else f"{keyword} {range_of(node.width)}{name}"
-        width = node.width
+    previous = 0
+    for name, width in widths.items():
+        yield name if width == previous else f"{keyword} {range_of(width)}{name}"
+        previous = width

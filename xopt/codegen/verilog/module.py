@@ -58,7 +58,11 @@ class ModuleWriter:
         stored = [it.current for it in lowered.registers] + [it.array for it in lowered.memories]
         self._leaves |= {it: self._take(lowered.name_of(it)) for it in stored}
         self._placed = [*self._instances(), *map(self._foreign, lowered.calls)]
-        self._leaves |= {it: self._take(lowered.name_of(it)) for it in lowered.results}
+        driven = {it: pin for pin, it in lowered.outputs.items()}
+        self._results = [it for it in lowered.results if it not in driven]
+        self._leaves |= {
+            it: driven.get(it) or self._take(lowered.name_of(it)) for it in lowered.results
+        }
         # The IR's names come first, so that none of them has to give way to one that is made up.
         named = (it for it in lowered.nodes if it in lowered.core.names and it not in self._leaves)
         self._wire_names = {
@@ -74,9 +78,10 @@ class ModuleWriter:
             lowered.nodes,
             lowered.roots,
             self._leaves,
-            self._wire_names,
+            [*self._wire_names, *registers.edge_wires(lowered)],
             lambda it: self._wire_names.get(it) or self._take(lowered.name_of(it)),
             self._functions,
+            lambda it: lowered.values.get(lowered.sources.get(it, it)) is not it,
         )
         for node in circuit.nodes:
             value = lowered.effects.get(node) or lowered.values.get(node)
@@ -149,7 +154,7 @@ class ModuleWriter:
         if counter:
             yield f"  integer {counter};"
         early = (it for it in self.logic.wires if it in layout.early and it not in self._ports)
-        yield from (f"  {self._declared('wire', it)};" for it in (*lowered.results, *early))
+        yield from (f"  {self._declared('wire', it)};" for it in (*self._results, *early))
 
     def _stage(self, layout: Layout, at: int, counter: str) -> Iterator[str]:
         lowered, logic, line = self.lowered, self.logic, ""
@@ -177,11 +182,11 @@ class ModuleWriter:
     def _instance(self, placed: _Placed) -> Iterator[str]:
         texts = self.logic.texts
         pins = [
-            f".{pin}({texts[it].flat if it else self.pinout.clock})"
+            f".{pin}({texts[it].nested if it else self.pinout.clock})"
             for pin, it in placed.pins.items()
         ]
         yield f"  {placed.module} {placed.name} ("
-        yield from (f"    {it}{',' * (it is not pins[-1])}" for it in pins)
+        yield from (statement(it + "," * (it is not pins[-1]), 4) for it in pins)
         yield "  );"
 
     def _outputs(self) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from xopt.codegen.lowering.circuit import Memory
+from xopt.codegen.lowering.circuit import Lowered, Memory
 from xopt.codegen.verilog.expressions import GAP, Text, literal, number, range_of, statement
 from xopt.ir.circuit import Register
 from xopt.ir.node import Node
@@ -57,15 +57,33 @@ class Clocked:
             if asynchronous:
                 events += f" or negedge {text[1:]}" if text[0] == "~" else f" or posedge {text}"
         if not (reset or condition):
-            yield f"  always @({events}) begin"
-            yield from (statement(it, 4) for it in loads)
-            yield "  end"
+            yield from _nested(f"always @({events})", loads, 2)
             return
         yield f"  always @({events})"
-        for position, (heading, lines) in enumerate(branches):
-            yield f"    {'end ' * position}{heading} begin"
-            yield from (statement(it, 6) for it in lines)
-        yield "    end"
+        lines: list[str] = []
+        for heading, statements in branches:
+            first, *rest = _nested(heading, statements, 4)
+            if lines[-1:] == ["    end"]:
+                first = f"{lines.pop()} {first.lstrip()}"
+            lines += [first, *rest]
+        yield from lines
+
+
+def _nested(heading: str, statements: Sequence[str], indent: int) -> list[str]:
+    """Return statements under a heading: on its line, if there is only one."""
+    if len(statements) == 1 and statements[0].count(";") == 1:
+        return [statement(f"{heading}{GAP}{statements[0]}", indent)]
+    body = [statement(it, indent + 2) for it in statements]
+    return [statement(f"{heading} begin", indent), *body, f"{' ' * indent}end"]
+
+
+def edge_wires(lowered: Lowered) -> Iterator[Node]:
+    """Yield what needs a name, since an asynchronous reset can only be `x` or `~x`."""
+    stored: list[Register | Memory] = [*lowered.registers, *lowered.memories]
+    for reset in (it.reset for it in stored if it.asynchronous and it.reset):
+        signal = reset.operands[0] if reset.op == "not" else reset
+        if signal.op != "param":
+            yield signal
 
 
 def declaration(memory: Memory, name: str) -> str:
