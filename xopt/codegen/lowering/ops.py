@@ -80,8 +80,9 @@ def _tuple_index(core: Core, node: Node, x: Node) -> Node:
 def _bitwise(core: Core, node: Node, *xs: Node) -> Node | None:
     """Leave out terms that change nothing, of which handshakes have many."""
     neutral, terms = mask(node.width) * (node.op == "and"), dict.fromkeys(xs)
-    if any(x.op == "not" and x.operands[0] in terms for x in terms):
-        return b.flat_literal(~neutral, node.type)
+    decisive = neutral ^ mask(node.width)
+    if any(x.value == decisive or (x.op == "not" and x.operands[0] in terms) for x in terms):
+        return b.literal(decisive, node.width)
     implied = {it for x in terms if x.op == node.op for it in x.operands}
     kept = [x for x in terms if x.value != neutral and x not in implied]
     if len(kept) == 1:
@@ -132,10 +133,10 @@ def _smod(core: Core, node: Node, x: Node, y: Node) -> Node:
 
 
 def _order(core: Core, node: Node, x: Node, y: Node) -> Node | None:
-    """Only a comparison of few bits or with a constant is core, if it can go either way."""
+    """Only a comparison with a constant is core, and only if it can go either way."""
     signed, swapped, inverted = node.op[0] == "s", node.op[1:] in ("gt", "le"), node.op[2] == "e"
     x, y = (y, x) if swapped else (x, y)
-    if x.value is None and y.value is None and x.width > parts.FEW_BITS:
+    if x.value is None and y.value is None:
         less = parts.less(core, x, y, signed=signed)
     elif not signed and (y.value == 0 or x.value == mask(x.width)):
         less = OFF

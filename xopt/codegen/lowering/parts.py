@@ -121,6 +121,8 @@ def less(core: Core, x: Node, y: Node, *, signed: bool) -> Node:
         return core.named("difference", resized(lhs, wider) - resized(rhs, wider))[-1]
 
     operands = {"lhs": x, "rhs": y}
+    if x.width == 1:
+        return x & ~y if signed else ~x & y
     if signed:
         return core.call(f"signed_less{x.width}", "", flipped, operands)
     body = borrow if core.target == "fpga" else lambda lhs, rhs: _less_tree(core, lhs, rhs)

@@ -44,7 +44,7 @@ class Logic:
         """The expression that drives each wire, operands first."""
         uses = Counter([*roots, *(it for node in nodes for it in node.operands)])
         wired = {*wired, *(node.operands[0] for node in nodes if node.op == "bit_slice")}
-        narrow = {it for node in nodes for it in _widened(node)}
+        kept_short = {it for node in nodes for it in _short_operands(node)}
         for node in (it for it in nodes if it not in leaves and not is_case(it)):
             operands = [self.texts[it] for it in node.operands]
             if node.op == "invoke":
@@ -52,7 +52,8 @@ class Logic:
             else:
                 text = OPERATORS[node.op](node, *operands)
             is_long = len(text.code) > _LONGEST_INLINE * (1 + (is_term(node) and uses[node] == 1))
-            is_wire = node in wired or is_alone(node) or (node in narrow and not text.keeps_width)
+            is_wire = node in wired or is_alone(node)
+            is_wire |= node in kept_short and not text.keeps_width
             if is_wire or ((is_long or (uses[node] > 1 and operands)) and not self._is_plain(node)):
                 self.wires[node], text = text.code, Text(name(node))
             self.texts[node] = text
@@ -66,11 +67,11 @@ class Logic:
         return node.op in ("param", "bit_slice") or node in self.wires
 
 
-def _widened(node: Node) -> Sequence[Node]:
-    """Return the operands that a tool may compute in more bits than they have."""
+def _short_operands(node: Node) -> Sequence[Node]:
+    """Return the operands that a tool may compute in too many bits, or that are written twice."""
     if node.op == "umul":
         return [it for it in node.operands if it.width < node.width]
-    return node.operands[1:] if node.op == "array_index" else ()
+    return node.operands[1:] if node.op in ("array_index", "udiv", "umod") else ()
 
 
 def is_case(node: Node) -> bool:
