@@ -41,6 +41,8 @@ if TYPE_CHECKING:
     from xopt.passes.report import Optimized
     from xopt.report.pictures import to_dot, to_svg
     from xopt.report.synthesis import Synthesis, synthesize
+    from xopt.signoff.check import prove_verilog
+    from xopt.signoff.verdict import Signoff
     from xopt.sim.blocks import simulate_block
     from xopt.sim.compare import compare
     from xopt.sim.functions import simulate
@@ -81,6 +83,8 @@ _HOMES = {
     "passes.report": "Optimized",
     "report.pictures": "to_dot to_svg",
     "report.synthesis": "Synthesis synthesize",
+    "signoff.check": "prove_verilog",
+    "signoff.verdict": "Signoff",
     "sim.blocks": "simulate_block",
     "sim.compare": "compare",
     "sim.functions": "simulate",
@@ -111,6 +115,7 @@ __all__ = [
     "Package",
     "ProcRun",
     "Schedule",
+    "Signoff",
     "Simplified",
     "Simulation",
     "Synthesis",
@@ -139,6 +144,7 @@ __all__ = [
     "parse_calls",
     "parse_channels",
     "parse_value",
+    "prove_verilog",
     "random_calls",
     "random_inputs",
     "read_verilog",

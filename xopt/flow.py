@@ -1,4 +1,4 @@
-"""The main job: optimize, generate Verilog, and compare the hardware before and after."""
+"""The main job: optimize, generate Verilog, prove it, and compare the hardware before and after."""
 
 import html
 from collections.abc import Mapping, Sequence
@@ -15,6 +15,8 @@ from xopt.ir.package import Package
 from xopt.passes.pipeline import optimize
 from xopt.passes.report import Optimized
 from xopt.report.synthesis import Synthesis, find_yosys, synthesize
+from xopt.signoff.check import prove_verilog
+from xopt.signoff.verdict import Signoff
 from xopt.sim.compare import baseline, compare_hardware
 from xopt.sim.functions import Calls
 from xopt.sim.results import Comparison
@@ -23,13 +25,15 @@ from xopt.sim.simulators import pick_simulator
 
 @dataclass(frozen=True)
 class Built:
-    """The result of `build`. Use `verilog` only if `comparison.mismatch` is None."""
+    """The result of `build`. Do not use `verilog` if it `is_wrong`."""
 
     optimized: Optimized
     hardware: Hardware
     comparison: Comparison
     original: Hardware
     """The hardware of the design as it was given, with as many stages."""
+    proof: Signoff
+    """Whether the Verilog does what the optimized IR says."""
     synthesis: Mapping[str, Synthesis] = field(default_factory=dict)
     """With `synth`, Yosys's figures `before` and `after`."""
 
@@ -41,8 +45,17 @@ class Built:
     def schedules(self) -> Mapping[str, Schedule]:
         return self.hardware.schedules
 
+    @property
+    def is_wrong(self) -> bool:
+        """Whether the simulation found a mismatch, or the Verilog was refuted."""
+        return self.comparison.mismatch is not None or self.proof.status == "refuted"
+
     def to_json(self) -> dict[str, Any]:
-        more = {"hardware": self.hardware.to_json(), "simulation": self.comparison.to_json()}
+        proof = {"proof": self.proof.status, "proof_detail": self.proof.detail}
+        more = {
+            "hardware": self.hardware.to_json() | proof,
+            "simulation": self.comparison.to_json(),
+        }
         if self.synthesis:
             more["synthesis"] = {side: it._asdict() for side, it in self.synthesis.items()}
         return self.optimized.to_json() | more
@@ -52,7 +65,7 @@ class Built:
         from xopt.report.page import page
 
         sides = {"before": self.original, "after": self.hardware}
-        return page(self.optimized, sides, self.comparison, self.synthesis)
+        return page(self.optimized, sides, self.proof, self.comparison, self.synthesis)
 
     def _repr_html_(self) -> str:
         source = html.escape(self.to_html())
@@ -73,15 +86,16 @@ def build(
     cycles: int | None = None,
     simulator: str = "auto",
     seed: int = 0,
+    prove: bool = True,
     synth: bool = False,
     assume: Sequence[str] = (),
     assume_asserts: bool = False,
     **optimizing: Any,
 ) -> Built:
-    """Run `optimize`, `to_verilog` and `compare`, whose options these are. It writes no file.
+    """Run `optimize`, `to_verilog`, `prove_verilog` and `compare`, whose options these are.
 
-    `synth` also runs `synthesize` on the hardware before and after. The stimulus keeps within
-    the assumptions, since the two designs are equal only there.
+    It writes no file. `synth` also runs `synthesize` on the hardware before and after. The
+    stimulus keeps within the assumptions, since the two designs are equal only there.
     """
     package = package.with_top(top)
     # What is sure to fail is reported before the long part.
@@ -92,8 +106,9 @@ def build(
         find_yosys()
     assumptions = Assumptions.of(assume, assume_asserts)
     optimizing |= {"assume": assume, "assume_asserts": assume_asserts}
-    optimized = optimize(package, target=target, history=True, **optimizing)
+    optimized = optimize(package, target=target, history=True, prove=prove, **optimizing)
     after = Hardware(optimized.package, module_name, target=target, options=options)
+    proof = prove_verilog(after) if prove else Signoff("skipped", "proofs are turned off")
     before = baseline(assumptions.added_to(package), after)
     stimulus: dict[str, Any] = {"calls": calls, "inputs": inputs, "cycles": cycles, "seed": seed}
     comparison = compare_hardware(
@@ -101,4 +116,4 @@ def build(
     )
     sides = {"before": before, "after": after} if synth else {}
     synthesis = {side: synthesize(it.simulated.text, target) for side, it in sides.items()}
-    return Built(optimized, after, comparison, before, synthesis)
+    return Built(optimized, after, comparison, before, proof, synthesis)

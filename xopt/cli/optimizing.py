@@ -25,7 +25,7 @@ def define(parser: ArgumentParser) -> None:
     add("--skip-passes", type=_names, default=[], metavar="A,B", help="run all but these")
     add("--list-passes", action=_ListPasses, nargs=0, help="print the passes' names and exit")
     flags.switch(parser, "enable-resource-sharing", "skip the pass `share`", default=True)
-    flags.switch(parser, "prove", "make the same rewrites, but do not check them", default=True)
+    flags.switch(parser, "prove", "make the same rewrites, but prove nothing", default=True)
     flags.switch(parser, "explain", "say for each select what was proven, or what blocked a lift")
     text = "also apply the rules and passes in this file, or of this installed rule set"
     add("--rules", action="append", default=[], metavar="FILE.py", help=text)

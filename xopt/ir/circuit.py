@@ -118,7 +118,7 @@ class Circuit(Entity):
 
     def with_models(self) -> Circuit:
         """Return the circuit with each foreign function's body in place of the user's Verilog."""
-        copies = substitute([*self.nodes, *self.probes.values()], _model)
+        copies = substitute([*self.nodes, *self.probes.values()], model)
         return replace(
             self,
             outputs={name: copies[node] for name, node in self.outputs.items()},
@@ -136,7 +136,8 @@ def rewired(register: Register, copies: Mapping[Node, Node]) -> Register:
     return register._replace(data=copies[register.data], enable=enable, reset=reset)
 
 
-def _model(node: Node) -> Node:
+def model(node: Node) -> Node:
+    """Return a foreign function's body in place of a call to it. Any other node stays."""
     if node.op != "invoke":
         return node
     body = inline(callee(node), foreign=True)

@@ -17,6 +17,7 @@ from xopt.report.graph import COLOURS, CRITICAL, graph_of, shorten, subgraph
 from xopt.report.layout import place
 from xopt.report.synthesis import Synthesis
 from xopt.report.templates import render
+from xopt.signoff.verdict import Signoff
 from xopt.sim.results import Comparison
 
 MOST_VERTICES = 50_000
@@ -50,6 +51,7 @@ class Wave(NamedTuple):
 def page(
     optimized: Optimized,
     sides: Mapping[str, Hardware],
+    proof: Signoff,
     comparison: Comparison,
     synthesis: Mapping[str, Synthesis],
 ) -> str:
@@ -75,6 +77,7 @@ def page(
         source=sides["before"].package.source,
         figures=list(_figures(optimized, sides, synthesis)),
         estimated=not synthesis,
+        proof=proof,
         comparison=comparison,
         cycles=cycles,
         waves=list(_waves(comparison, after, cycles)),

@@ -1,4 +1,4 @@
-"""optimize with proofs, write IR and Verilog, and compare the hardware before and after"""
+"""optimize with proofs, write IR and proved Verilog, and compare the hardware before and after"""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -44,13 +44,14 @@ def run(args: Namespace) -> Exit:
     )
     optimizing.report(args, built.optimized)
     hardware.report(args, built.hardware)
+    say(built.proof.summary())
     code = running.report_comparison(args, built.comparison)
     if built.synthesis:
         say(_synthesis_summary(*built.synthesis.values(), target=args.target))
     report_path = args.output / "report.html" if args.report else None
     results = [(ir_path, str(built.optimized.package)), (verilog_path, built.verilog)]
     results.append((args.output_signature_path, built.hardware.signature))
-    wrong = built.comparison.mismatch is not None
+    wrong = built.is_wrong
     args.output.mkdir(parents=True, exist_ok=True)
     write(
         *([] if wrong else results),
@@ -60,7 +61,7 @@ def run(args: Namespace) -> Exit:
     )
     see = f"; see {report_path}" if report_path else ""
     say(f"{'did not write' if wrong else 'wrote'} {ir_path} and {verilog_path}{see}")
-    return code
+    return Exit.FALSE if wrong else code
 
 
 def _synthesis_summary(before: "xopt.Synthesis", after: "xopt.Synthesis", *, target: str) -> str:

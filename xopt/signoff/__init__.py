@@ -1,0 +1,1 @@
+"""Proves that the Verilog of a design does what its IR says."""

@@ -1,0 +1,54 @@
+"""The proof has two links: the Verilog equals codegen's flat circuit, and that obeys the IR."""
+
+from importlib.util import find_spec
+
+from xopt import progress
+from xopt.codegen.hardware import Hardware
+from xopt.ir.blocks import flatten
+from xopt.ir.inline import inline
+from xopt.ir.network import Network
+from xopt.ir.package import Function, Proc
+from xopt.signoff.circuits import prove_same
+from xopt.signoff.claims import claim
+from xopt.signoff.functions import Calling, prove_function
+from xopt.signoff.logic import Logic
+from xopt.signoff.networks import prove_network
+from xopt.signoff.prover import Prover
+from xopt.signoff.reading import read_back
+from xopt.signoff.verdict import NotProvedError, Signoff
+
+
+@progress.task("proving the Verilog")
+def prove_verilog(hardware: Hardware, text: str | None = None) -> Signoff:
+    """Read the hardware's Verilog back, and prove that it does what the hardware's IR says.
+
+    `text` takes the place of `hardware.verilog`, to check a copy that was edited.
+    """
+    if not find_spec("pyosys"):
+        return Signoff("skipped", "reading it back needs the pyosys package")
+    text = hardware.verilog if text is None else text
+    wanted = Logic.of(hardware.elaborated.circuit, hardware.module.names)
+    try:
+        prove_same(Prover(), wanted, read_back(hardware.module, text, wanted), "the Verilog")
+        prove_circuit(hardware)
+    except NotProvedError as failure:
+        return failure.verdict
+    return Signoff("proved", claim(hardware))
+
+
+def prove_circuit(hardware: Hardware) -> None:
+    package, top, made = hardware.package, hardware.top, hardware.elaborated
+    prover, logic = Prover(), Logic.of(made.circuit)
+    if isinstance(top, Function):
+        arguments = [*logic.inputs][len(logic.inputs) - len(top.params) :]
+        result = next(iter(logic.outputs))
+        calling = Calling(arguments, result, made.latency, made.valid_in, made.valid_out)
+        prove_function(prover, made.scheduled or inline(top), logic, calling)
+        return
+    if isinstance(top, Proc):
+        assert made.hints
+        prove_network(prover, Network(package, top), made.hints, made.channels)
+        meaning = made.hints.netlist.finish()
+    else:
+        meaning = flatten(package, package.block())
+    prove_same(prover, Logic.of(meaning), logic, "the circuit")

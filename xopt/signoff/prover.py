@@ -1,0 +1,122 @@
+"""Decides whether two nodes of the graph are equal, showing Z3 as little of it as will do."""
+
+from collections.abc import Callable, Mapping, Sequence
+from heapq import heappop, heappush
+from itertools import combinations
+from typing import Literal, NamedTuple
+
+from xopt.interp.program import Program
+from xopt.ir import builder as b
+from xopt.ir.node import Node, postorder
+from xopt.ir.types import ArrayType, bits
+from xopt.proof.obligation import TRUE, Equation, Obligation, cut
+from xopt.proof.solver import QUICK, THOROUGH, Answer, blast, solve
+from xopt.signoff.graph import Graph
+from xopt.signoff.wiring import WIRING
+
+Method = Callable[[Obligation, int], Answer]
+_NEAR, _FAR = (0, 1, 2), (4, 16, 1 << 30)
+"""How far past its nearest cut points a query looks, on each try."""
+_BUDGET = 4 * THOROUGH
+_LEFT, _RIGHT, _BOTH = 1, 2, 3
+
+
+class Outcome(NamedTuple):
+    status: Literal["proved", "refuted", "unknown"]
+    model: Mapping[Node, int]
+    """For a refutation, values of the variables and of the reads of memories."""
+
+    def __bool__(self) -> bool:
+        return self.status == "proved"
+
+    def values(self, roots: Sequence[Node]) -> list[int]:
+        """Run nodes of the graph on the model, in the interpreter."""
+        nodes = postorder(roots, children=lambda node: () if _is_read(node) else node.operands)
+        program = Program(nodes)
+        for node in self.model.keys() & nodes:
+            program[node] = self.model[node]
+        program.run(program.compile(node for node in nodes if not _is_read(node)))
+        return [program[root] for root in roots]
+
+
+_PROVED = Outcome("proved", {})
+
+
+class Prover:
+    def __init__(self) -> None:
+        self.graph = Graph()
+        self._cut_points: set[Node] = set()
+        self._answers: dict[tuple[Obligation, int], Answer] = {}
+
+    def cut_at(self, value: Node) -> None:
+        """Let later queries take the logic behind these bits for unknowns, where that suffices."""
+        self._cut_points.update(
+            postorder([value], children=lambda node: node.operands if node.op in WIRING else ())
+        )
+
+    def equal(self, left: Node, right: Node, *, brief: bool = False) -> Outcome:
+        """A `brief` try spends little on what does not follow from the logic nearby."""
+        graph = self.graph
+        if isinstance(left.type, ArrayType) and left.type is right.type:
+            address = graph.variable("any address", bits((left.type.size - 1).bit_length()))
+            left, right = graph.read(left, address), graph.read(right, address)
+        left, right = graph.flat(left), graph.flat(right)
+        if left is right:
+            return _PROVED
+        for reach in (*_NEAR, *_FAR):
+            budget = QUICK if brief and reach in _FAR else _BUDGET
+            outcome = self._ask((left, right), self._cone(left, right, reach), solve, budget)
+            if outcome.status != "refuted":
+                break
+        return outcome
+
+    def holds(self, claim: Node, budget: int = _BUDGET) -> Outcome:
+        """Decide whether a bit is always 1, from all the logic under it."""
+        if claim.value == 1:
+            return _PROVED
+        return self._ask((claim, TRUE), set(postorder([claim, TRUE])), blast, budget)
+
+    def _cone(self, left: Node, right: Node, reach: int) -> set[Node]:
+        """Return the nodes to show. To pass a cut point costs 1, and logic of both sides 2."""
+        opened: set[Node] = set()
+        met: dict[Node, tuple[int, int]] = {}
+        newest: list[tuple[int, Node]] = []  # a node is newer than its operands
+
+        def meet(node: Node, sides: int, credit: int) -> None:
+            if node not in met:
+                heappush(newest, (-node.serial, node))
+            known, most = met.get(node, (0, 0))
+            met[node] = known | sides, max(most, credit)
+
+        meet(left, _LEFT, reach)
+        meet(right, _RIGHT, reach)
+        while newest:
+            node = heappop(newest)[1]
+            sides, credit = met[node]
+            if node.op not in WIRING:
+                credit -= 2 if sides == _BOTH else node in self._cut_points
+            if credit >= 0:
+                opened.add(node)
+                for operand in node.operands:
+                    meet(operand, sides, credit)
+        return opened
+
+    def _ask(self, goal: Equation, opened: set[Node], method: Method, budget: int) -> Outcome:
+        """A read of a memory is an unknown, equal to every other read of the same address."""
+        reads = sorted(filter(_is_read, opened), key=lambda read: read.serial)
+        premises, shown = [], opened.difference(reads) | {TRUE}
+        for one, other in combinations(reads, 2):
+            (memory, here), (other_memory, there) = one.operands, other.operands
+            if memory is other_memory and (here.value is None or there.value is None):
+                apart, alike = b.ne(here, there), b.eq(one, other)
+                premises.append((consistent := apart | alike, TRUE))
+                shown.update((apart, alike, consistent))
+        obligation, variables = cut(goal, premises, shown.__contains__)
+        if (obligation, budget) not in self._answers:
+            self._answers[obligation, budget] = method(obligation, budget)
+        status, model = self._answers[obligation, budget]
+        return Outcome(status, {variables[i]: value for i, value in (model or {}).items()})
+
+
+def _is_read(node: Node) -> bool:
+    return node.op == "array_index"

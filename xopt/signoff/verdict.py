@@ -1,0 +1,47 @@
+"""What came of the proof of a design's Verilog."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+Trace = Mapping[str, Sequence[int]]
+"""The value of each input port in each cycle, from the initial state."""
+
+
+@dataclass(frozen=True)
+class Signoff:
+    """The result of `prove_verilog`. It is true only when the Verilog is proved."""
+
+    status: Literal["proved", "refuted", "undecided", "skipped"]
+    detail: str
+    """What exactly was proved, what differs, or why there is no answer."""
+    counterexample: Trace = field(default_factory=dict)
+
+    def __bool__(self) -> bool:
+        return self.status == "proved"
+
+    @property
+    def heading(self) -> str:
+        decided = {"proved": "Verilog proved", "refuted": "Verilog REFUTED"}
+        return decided.get(self.status, f"Verilog NOT proved ({self.status})")
+
+    def summary(self) -> str:
+        columns = self.counterexample.items()
+        inputs = [f"  {port}: {', '.join(map(hex, values))}" for port, values in columns]
+        return "\n".join([f"{self.heading}: {self.detail}", *inputs])
+
+
+class NotProvedError(Exception):
+    """Ends the proof at the first link that fails."""
+
+    def __init__(self, verdict: Signoff) -> None:
+        super().__init__(verdict.detail)
+        self.verdict = verdict
+
+
+def undecided(detail: str) -> NotProvedError:
+    return NotProvedError(Signoff("undecided", detail))
+
+
+def refuted(detail: str, counterexample: Trace | None = None) -> NotProvedError:
+    return NotProvedError(Signoff("refuted", detail, counterexample or {}))
