@@ -297,6 +297,12 @@ def test_streams_keep_an_assert_on_the_state_from_firing(stages):
     assert (comparison.vectors > 1000, comparison.cycles) == (True, 60)
 
 
+def test_a_run_says_when_an_assumed_assert_cannot_be_kept_from_firing():
+    rising = network("i in; o out", SUMMER.replace("MASK", "50").replace("and(a_d", "and(k"))
+    comparison = build(rising, assume_asserts=True)
+    assert (comparison.cycles < 60, "the run is short" in comparison.summary()) == (True, True)
+
+
 def test_rows_of_a_block_meet_a_condition():
     design = xopt.load(ROOT / "tests" / "clocked.ir").with_top("flop")
     values = build(design, assume=["16 <= d < 24"]).waves["after"].column("d")

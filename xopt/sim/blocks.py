@@ -7,7 +7,7 @@ from xopt.interp.procs import Streams
 from xopt.interp.program import affordable_steps
 from xopt.ir.assumptions import Assumptions
 from xopt.ir.package import Package
-from xopt.sim.results import ClockedSimulation, Comparison, moments, port_mismatch
+from xopt.sim.results import CUT_SHORT, ClockedSimulation, Comparison, moments, port_mismatch
 from xopt.sim.simulators import MOST_CYCLES, affordable_cycles, interpret, pick_simulator, run
 from xopt.sim.stimulus.blocks import RowStimulus
 
@@ -59,6 +59,7 @@ def compare_blocks(
     if given is None:
         count = max(affordable_steps(len(circuit.nodes)), cycles)
         runs = source.directed(random_rows(circuit, count, seed), cycles)
+        notes += [CUT_SHORT] * (len(runs[0]) < cycles)
     else:
         runs = [source.given(given)]
         if len(runs[0]) < len(given):

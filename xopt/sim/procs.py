@@ -19,6 +19,7 @@ from xopt.ir.assumptions import Assumptions
 from xopt.ir.network import Network
 from xopt.ir.package import Package
 from xopt.sim.results import (
+    CUT_SHORT,
     PORTS,
     STREAMS,
     ClockedSimulation,
@@ -151,6 +152,8 @@ def compare_procs(
     differing = ((pair, seen) for pair in pairs if (seen := reference_difference(*pair)))
     references, difference = next(differing, (pairs[0], None))
     sides = _play_sides(designs, references, source, spare, cycles, seed)
+    if inputs is None and len(sides["after"].model.rows) < (cycles or 0):
+        notes.append(CUT_SHORT)
     for episode in sides["before"].episodes if network.timing_dependent else ():
         source.replayed(episode.inputs, len(sides["before"].model.rows), episode.samples)
     simulator = pick_simulator(simulator, [before, after], len(sides["after"].model.rows))

@@ -14,6 +14,7 @@ from xopt.sim.waveform import Trace, to_vcd
 from xopt.steering.goals import Coverage
 
 PORTS, STREAMS = "every port on every cycle", "each channel's stream"
+CUT_SHORT = "the run is short: no inputs were found that meet the assumptions for longer"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -110,7 +111,7 @@ class Comparison(_Recorded):
         done = f"{self.vectors} {unit} in the interpreter"
         done += " (after which nothing changes)" * self.at_rest
         done += f", {self.cycles} cycles in {self.simulator}"
-        if not self.cycles:
+        if not self.cycles and CUT_SHORT not in self.notes:
             done += " (too slow for this design; install Verilator, or give --cycles)"
         elif self._hardware.module.circuit.clock:
             done += f", comparing {self.compared}"

@@ -34,6 +34,8 @@ class RowStimulus:
         """Return runs from the initial state. Hardware should run the first, for `cycles`."""
         goals, finder = self.goals, Finder()
         plain = self._watch(self._allowed(random, Finder()))
+        if random and not plain:
+            raise XoptError("no input was found that meets the assumptions in the first cycle")
         goals.rule_out_constants()
         goals.rule_out_by_solver(finder, self._premise)
         goals.start_steering()
