@@ -167,6 +167,12 @@ def test_files_keep_the_names_that_they_were_given_by(read, tmp_path):
     assert sorted(package.files.values()) == [str(tmp_path / "m.v"), "inner.V"]
 
 
+def test_a_register_file_keeps_one_read_port_when_it_is_optimized(read):
+    body = "reg [31:0] m [0:7]; always @(posedge clk) m[w] <= d; assign q = a ? m[a] : 0;"
+    package = read("input clk, input [2:0] a, w, input [31:0] d, output [31:0] q", body)
+    assert str(xopt.optimize(package).package).count("= array_index(") == 1
+
+
 def test_an_immediate_assertion_becomes_an_assert(read):
     package = read("input [1:0] a", "always_comb if (a[0]) odd: assert (a[1]);")
     assert [it.time for it in xopt.evaluate_block(package, {"a": [0, 3, 1, 2]}).events] == [2]

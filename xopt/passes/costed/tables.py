@@ -4,12 +4,14 @@ Two-way selects on single bits of the signal are shared between tables that over
 neighbouring offsets become one shifter.
 """
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from xopt.interp import lanes
 from xopt.interp.lanes import Lanes
 from xopt.ir import builder as b
 from xopt.ir.node import Node, postorder
+from xopt.ir.storage import memories
+from xopt.ir.types import Type
 from xopt.passes.costed.lookups import EVALUABLE
 from xopt.passes.forms import choose, is_bits
 from xopt.passes.search import Search
@@ -24,8 +26,9 @@ def tabulate(search: Search) -> None:
     steered = (it for it in ledger.nodes if it.op in _STEERED)
     if not any(len(it.operands) > 3 or it.op == "array_index" or _is_nested(it) for it in steered):
         return
+    rams = memories(ledger.nodes)
     for node in ledger.nodes:
-        reader.read(node)
+        reader.read(node, rams)
     groups: dict[Node, list[Node]] = {}
     for node, (signal, _) in reader.picks.items():
         if node in ledger.roots or any(user not in reader.picks for user in ledger.users[node]):
@@ -45,6 +48,12 @@ def _is_nested(select: Node) -> bool:
     return any(arm.op in _STEERED for arm in select.operands[1:])
 
 
+def _reads_ram(node: Node, rams: Container[Type]) -> bool:
+    """A table of a RAM's words would need a read port for each, and turn it into flip-flops."""
+    array = node.operands[0]
+    return array.op in ("register_read", "state_read") and array.type in rams
+
+
 def _tree(signal: Node, leaves: Sequence[Node], bits: Sequence[int], base: int = 0) -> Node:
     if not bits:
         return leaves[base]
@@ -62,7 +71,7 @@ class _Reader:
         self.below: dict[Node, Sequence[Node]] = {}
         self._values: dict[Node, Lanes] = {}
 
-    def read(self, node: Node) -> None:
+    def read(self, node: Node, rams: Container[Type]) -> None:
         variables = [it for it in node.operands if it.op != "literal"]
         signals = {self.signals.get(it) for it in variables}
         if node.op in EVALUABLE and len(signals) == 1 and (signal := signals.pop()):
@@ -70,7 +79,7 @@ class _Reader:
             if node.op in _STEERED and is_bits(node):
                 self.picks[node] = signal, [b.literal(it, node.width) for it in self._results(node)]
             return
-        if node.op in _STEERED and not node.type.has_token:
+        if node.op in _STEERED and not node.type.has_token and not _reads_ram(node, rams):
             self._read_picks(node)
         is_narrow = is_bits(node) and 1 < node.width <= _WIDEST and node.op != "literal"
         if is_narrow and node not in self.picks:
