@@ -294,13 +294,13 @@ def test_given_stimulus_counts_only_while_it_meets_the_assumptions(run):
 def test_streams_keep_an_assert_on_the_state_from_firing(stages):
     options = xopt.CodegenOptions(reset="rst", pipeline_stages=stages)
     comparison = build(summer(), assume_asserts=True, options=options)
-    assert (comparison.vectors > 1000, comparison.cycles) == (True, 60)
+    assert (comparison.vectors > 1000, comparison.cycles, comparison.notes) == (True, 60, ())
 
 
 def test_a_run_says_when_an_assumed_assert_cannot_be_kept_from_firing():
     rising = network("i in; o out", SUMMER.replace("MASK", "50").replace("and(a_d", "and(k"))
-    comparison = build(rising, assume_asserts=True)
-    assert (comparison.cycles < 60, "the run is short" in comparison.summary()) == (True, True)
+    summary = build(rising, assume_asserts=True).summary()
+    assert ("the run is short" in summary, "nothing changes" in summary) == (True, False)
 
 
 def test_rows_of_a_block_meet_a_condition():

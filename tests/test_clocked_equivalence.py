@@ -110,6 +110,39 @@ def test_an_event_may_wait_for_less_but_not_for_more():
     assert 'the cover "met" waits for a receive on `idle` in the second' in result.detail
 
 
+STUCK = """proc m() {{
+  k = literal(value=0)
+  x = receive(t, channel=idle)
+  v = and(x_d, k)
+  o = send({token}, {value}, channel=w)
+  s = send(x_t, k, channel=idle)
+}}
+proc n() {{
+  e = receive(t, channel=w)
+  yes = eq(e_d, e_d)
+  c = cover(yes, label="met")
+  {last}
+}}"""
+
+
+@pytest.mark.parametrize("last", ["", "f = send(e_t, e_d, channel=y)"])
+def test_a_result_may_go_further_than_a_ring_that_is_stuck_on_data(last):
+    channels = "idle both; w both" + "; y out" * bool(last)
+    on_data, on_token = (
+        network(channels, STUCK.format(token=token, value=value, last=last))
+        for token, value in [("t", "v"), ("x_t", "k")]
+    )
+    built = xopt.build(on_data, simulator="amaranth", cycles=20)
+    assert built.comparison.mismatch is None
+    assert "deadlock in the design as given" in built.comparison.summary()
+    free = built.optimized.package
+    result = xopt.check_clocked_equivalence(on_data, free)
+    assert result.status == "unknown"
+    assert "the send on `w` waits for a receive on `idle` in the first" in result.detail
+    assert xopt.check_clocked_equivalence(free, on_data).status == "refuted"
+    assert xopt.check_clocked_equivalence(on_token, free).status == "refuted"
+
+
 def test_in_a_ring_only_tokens_and_data_give_the_order():
     ask, wait = "asked = send(t, k, channel=question)\n", "r = receive(t, channel=answer)\n"
     first, swapped, stuck = (

@@ -7,6 +7,7 @@ from xopt.interp.program import Program, Step
 from xopt.ir.node import Node
 from xopt.ir.order import IO, reach
 from xopt.ir.package import Proc, has_effect, predicate_of
+from xopt.ir.tokens import trace_tokens
 
 
 class _Task(NamedTuple):
@@ -20,6 +21,7 @@ class _Task(NamedTuple):
 
 class Activations:
     def __init__(self, proc: Proc, *, in_line: bool) -> None:
+        self._proc = proc
         self.program = Program(proc.nodes)
         self.state = {element.name: element.initial.bits for element in proc.state}
         self.blocked: list[Node] = []
@@ -52,6 +54,13 @@ class Activations:
                 self._done |= task.gives
         self._pending = left
         return self._done != before
+
+    def waits_for_data(self) -> bool:
+        """Whether some send or receive waits for another op, though its token has arrived."""
+        tokens = trace_tokens(self._proc)
+        pending = {task.transfer for task in self._pending if task.transfer}
+        waiting = pending.difference(self.blocked)
+        return any(pending.isdisjoint(tokens[op.operands[0]][0]) for op in waiting)
 
     def finish(self) -> bool:
         """Once no op is blocked, begin the next activation. Say whether the state has changed."""

@@ -89,6 +89,7 @@ class Runtime:
         self._samples = None if samples is None else {k: deque(v) for k, v in samples.items()}
         self._running = {it: Activations(it.proc, in_line=it.in_line) for it in network.instances}
         self._changes = 0
+        self._moved: set[Instance] = set()
 
     @property
     def outputs(self) -> dict[str, list[int]]:
@@ -98,6 +99,7 @@ class Runtime:
         for name, channel in self.network.inputs.items():
             self._queues[channel].extend(streams.get(name, ()))
         self.at_rest = False
+        self._moved.clear()
 
     def run(self, ticks: int) -> None:
         for _ in range(ticks):
@@ -138,6 +140,10 @@ class Runtime:
         ring = path[path.index(instance) :]
         return ", ".join(f"`{it.name}` waits on `{stuck[it][0].name}`" for it in ring)
 
+    def standing_still(self) -> list[Activations]:
+        """Return the procs that have ended no activation since the last `feed`."""
+        return [proc for instance, proc in self._running.items() if instance not in self._moved]
+
     def _take_turn(self, instance: Instance) -> bool:
         """Run a proc as far as it can go, and say whether it finished its activation."""
         proc, transfer = self._running[instance], partial(self._transfer, instance)
@@ -157,6 +163,7 @@ class Runtime:
             self.settled |= self._unsettled[instance]
             self._unsettled[instance].clear()
             self._changes += proc.finish()
+            self._moved.add(instance)
         return not proc.blocked
 
     def _transfer(self, instance: Instance, op: Node, *, looks_back: bool = False) -> bool:

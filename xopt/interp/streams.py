@@ -10,6 +10,7 @@ from xopt.ir.network import Network
 from xopt.ir.values import Value
 
 Flat = Mapping[str, Sequence[int]]
+_NOTHING = "nothing"
 _PATIENCE = 16
 """How many times more ticks one design may need than the other to give a value."""
 
@@ -80,9 +81,22 @@ class Reference:
             and self._events().issuperset(events)
         ):
             self._chances -= 1
-            self.runtime.feed(self._spare)
-            self.runtime.run(self._ticks)
+            self._run_on()
         return self.runtime.outputs, self._events()
+
+    def is_stuck_on_data(self) -> bool:
+        """Whether an op in a ring waits for data that no more input brings.
+
+        An optimized design may go further: a send of `reply & 0` need not wait for the reply.
+        """
+        if not self.runtime.network.has_ring:
+            return False
+        self._run_on()
+        return any(proc.waits_for_data() for proc in self.runtime.standing_still())
+
+    def _run_on(self) -> None:
+        self.runtime.feed(self._spare)
+        self.runtime.run(self._ticks)
 
 
 def stream_difference(
@@ -93,19 +107,27 @@ def stream_difference(
         xs, ys = left[name], right[name]
         end = len(xs) if whole else min(len(xs), len(ys))
         for i in (i for i in range(end) if xs[i : i + 1] != ys[i : i + 1]):
-            x, y = (
-                str(Value(channel.type, it[i])) if i < len(it) else "nothing" for it in (xs, ys)
-            )
+            x, y = (str(Value(channel.type, it[i])) if i < len(it) else _NOTHING for it in (xs, ys))
             return Difference(i, name, (x, y))
     return None
 
 
 def reference_difference(first: Reference, second: Reference) -> Difference | None:
-    """Whatever one design does, the other must do too, if need be a little later."""
-    if found := _shortfall(first, second):
-        return found
-    found = _shortfall(second, first)
-    return found and found._replace(values=found.values[::-1])
+    """Whatever one design does, the other must do too, if need be a little later.
+
+    But where the first is stuck on data, the second may go further.
+    """
+    found = _shortfall(first, second)
+    if not found and (found := _shortfall(second, first)):
+        found = found._replace(values=found.values[::-1])
+    if found and _may_be_progress(found, first) and first.is_stuck_on_data():
+        return None
+    return found
+
+
+def _may_be_progress(found: Difference, first: Reference) -> bool:
+    channel = first.runtime.network.outputs.get(found.channel)
+    return found.values[0] == _NOTHING or bool(channel and channel.single_value)
 
 
 def _shortfall(ahead: Reference, behind: Reference) -> Difference | None:
@@ -124,5 +146,5 @@ def _shortfall(ahead: Reference, behind: Reference) -> Difference | None:
     ]
     found = stream_difference(network, ahead.outputs | dict.fromkeys(slow, ()), outputs, whole=True)
     for kind, text in sorted(ahead.settled - events):
-        found = found or Difference(0, kind, (repr(text), "nothing"))
+        found = found or Difference(0, kind, (repr(text), _NOTHING))
     return found and found._replace(certain=at_rest)

@@ -152,8 +152,9 @@ def compare_procs(
     differing = ((pair, seen) for pair in pairs if (seen := reference_difference(*pair)))
     references, difference = next(differing, (pairs[0], None))
     sides = _play_sides(designs, references, source, spare, cycles, seed)
-    if inputs is None and len(sides["after"].model.rows) < (cycles or 0):
-        notes.append(CUT_SHORT)
+    lengths = (len(sides["after"].model.rows), source.longest_allowed)
+    is_short = inputs is None and any(n is not None and n < (cycles or 0) for n in lengths)
+    notes += [CUT_SHORT] * is_short
     for episode in sides["before"].episodes if network.timing_dependent else ():
         source.replayed(episode.inputs, len(sides["before"].model.rows), episode.samples)
     simulator = pick_simulator(simulator, [before, after], len(sides["after"].model.rows))
@@ -185,7 +186,7 @@ def compare_procs(
         compared=PORTS if lockstep else STREAMS,
         notes=tuple(dict.fromkeys(notes)),
         coverage=source.goals.coverage(),
-        at_rest=inputs is None and done <= ticks // 2 and all(ended_early),
+        at_rest=inputs is None and not is_short and done <= ticks // 2 and all(ended_early),
         waves=waves,
         _hardware=after,
     )
@@ -243,7 +244,9 @@ def _stream_mismatches(
             reference = Reference(network, episode.inputs, spare, len(model.rows), samples)
             sent = {**episode.sent, **last}
             expected = reference.outputs if timed else reference.catch_up(sent)[0]
-            if difference := stream_difference(network, sent, expected, whole=not timed):
+            is_ahead = any(len(values) > len(expected[name]) for name, values in sent.items())
+            excused = timed or (is_ahead and judge != side and reference.is_stuck_on_data())
+            if difference := stream_difference(network, sent, expected, whole=not excused):
                 yield _mismatch(difference, (side, f"{judge}, interpreted"), episode)
             wanted = {name: len(values) for name, values in reference.outputs.items()}
             if jam := _jam(network, episode, wanted):

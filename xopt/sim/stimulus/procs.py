@@ -58,6 +58,8 @@ class StreamStimulus:
         self._package = replace(package, entities=entities, top=traced[network.top.name])
         self._watched = Network(self._package, self._package.proc(), foreign=True)
         self._finder = Finder()
+        self.longest_allowed: int | None = None
+        """With assumed asserts, the most steps for which `random` could keep them from firing."""
 
     def _traced(self, proc: Proc) -> Entity:
         start = b.after_all()
@@ -106,7 +108,9 @@ class StreamStimulus:
             return inputs
         feeder = Feeder(self._elaborated, [self._premise()], holds_offers=False)
         rows = [feeder.row(inputs, cycle) for cycle in range(count)]
-        streams = feeder.streams(allowed_rows(feeder.stepper, rows, self._finder))
+        allowed = allowed_rows(feeder.stepper, rows, self._finder)
+        self.longest_allowed = max(self.longest_allowed or 0, len(allowed))
+        streams = feeder.streams(allowed)
         return {
             name: streams[name] or values[: network.inputs[name].single_value]
             for name, values in inputs.items()
