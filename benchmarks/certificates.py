@@ -1,4 +1,4 @@
-"""Writes and replays the certificate of every function in the corpus.
+"""Writes and replays the certificate of every design in the corpus.
 
 Run: python benchmarks/certificates.py [GROUP...]
 """
@@ -10,7 +10,7 @@ from pathlib import Path
 import xopt
 
 CORPUS = Path(__file__).parent.parent / "corpus"
-GROUPS = ("designs", "lifting", "missed", "traps", "ops")
+GROUPS = ("designs", "lifting", "missed", "traps", "ops", "procs")
 
 
 def main() -> int:

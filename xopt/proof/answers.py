@@ -20,6 +20,13 @@ STATE_BUDGET = 5 * QUICK
 _BATCH = 8
 
 
+def as_one(claims: Sequence[Equation]) -> Equation:
+    """Return an equation that holds exactly where all of these do."""
+    if len(claims) == 1:
+        return claims[0]
+    return b.and_(TRUE, *[b.eq(*claim) for claim in claims]), TRUE
+
+
 class Answers:
     def __init__(self) -> None:
         self.known: dict[Question, Answer] = {}
@@ -35,8 +42,8 @@ class Answers:
     def all_hold(self, assumed: Node, claims: Sequence[Equation]) -> Verdict:
         """Decide whether the claims hold wherever a bit is 1, from all the logic under them."""
         if len(claims) > 1 and not any(left.type.has_token for left, _ in claims):
-            together = b.and_(*[b.eq(*claim) for claim in claims])
-            if (verdict := self.all_hold(assumed, [(together, TRUE)])).status != "unknown":
+            verdict = self.all_hold(assumed, [as_one(claims)])
+            if verdict.status != "unknown":
                 return verdict
         for claim in claims:
             obligation, variables = cut(claim, [(assumed, TRUE)], lambda _: True)

@@ -22,7 +22,7 @@ from xopt.ir.ops import PURE
 from xopt.ir.types import BitsType
 from xopt.ir.values import mask
 from xopt.proof import induction
-from xopt.proof.answers import STATE_BUDGET
+from xopt.proof.answers import STATE_BUDGET, Answers, as_one
 from xopt.proof.obligation import TRUE, Equation
 from xopt.proof.verdict import PROVED, Verdict
 from xopt.rewriting.prover import Claim, Prover
@@ -45,9 +45,13 @@ class Atom(NamedTuple):
         return values[self.word] if self.bit is None else values[self.word] >> self.bit & 1
 
 
-def decide_quickly(assumed: Node, equations: Sequence[Equation]) -> Verdict:
-    goal = b.and_(TRUE, *[b.eq(*equation) for equation in equations])
-    return Prover((), Analysis()).prove(Claim(goal, TRUE), [(assumed, TRUE)], budget=STATE_BUDGET)
+def decide_quickly(
+    assumed: Node, equations: Sequence[Equation], answers: Answers | None = None
+) -> Verdict:
+    """It asks in the kernel's words, so that with the kernel's `answers` Z3 is asked only once."""
+    prover = Prover((), Analysis())
+    prover.answers = answers or prover.answers
+    return prover.prove(Claim(*as_one(equations)), [(assumed, TRUE)], budget=STATE_BUDGET)
 
 
 def _by_bit(word: Node) -> bool:

@@ -1,6 +1,7 @@
 """Optimizes one proc or block: its state first, and then its logic under what the state obeys."""
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 
 from xopt.analysis.facts import Fact
 from xopt.ir.circuit import State
@@ -15,7 +16,7 @@ from xopt.passes.state.narrowing import value_of, without_dead_bits, without_kno
 from xopt.proof.induction import predictable
 from xopt.proof.obligation import TRUE
 from xopt.proof.transcript import Invariant, Recode, Recoding
-from xopt.rewriting.invariants import find_invariant
+from xopt.rewriting.invariants import decide_quickly, find_invariant
 
 _ROUNDS = 4
 
@@ -101,7 +102,7 @@ class BodyOptimizer:
                 State(it.reads[0], next_value(it.reads[0], it.writes), it.initial.bits)
                 for it in cells
             ]
-            found = find_invariant(state)
+            found = find_invariant(state, partial(decide_quickly, answers=self.kernel.answers))
             by_word = found.equations({it.reads[0]: value_of(it) for it in cells})
             equations = [it for each in by_word.values() for it in each]
             if not (equations and self.kernel.take(Invariant(equations))):
