@@ -237,7 +237,8 @@ def test_asserts_are_assumed_only_when_asked_for(run):
 
 def test_a_condition_narrows_a_multiplier_and_stays_as_an_assert(run):
     words = FAULTS / "lowin.ir", "--assume", "x < 100"
-    code, _, message = run("build", *words, "-o", "out", "--cycles", 50, "--json", "r.json")
+    outputs = "-o", "out", "--json", "r.json", "--certificate", "out/c"
+    code, _, message = run("build", *words, *outputs, "--cycles", 50)
     assert (code, "assuming x < 100" in message, "fired" in message) == (0, True, False)
     assert json.loads(Path("r.json").read_text())["assumptions"] == ["x < 100"]
     assert "<pre>x &lt; 100</pre>" in Path("out/report.html").read_text()
@@ -248,6 +249,9 @@ def test_a_condition_narrows_a_multiplier_and_stays_as_an_assert(run):
     assert [bool(each.events) for each in xopt.evaluate(result, [[99], [100]])] == [False, True]
     assert run("equiv", "out/lowin.opt.ir", *words)[0] == 0
     assert run("equiv", "out/lowin.opt.ir", words[0])[0] == 1
+    assert run("certify", words[0], "out/lowin.opt.ir", "out/c")[0] == 1
+    code, _, message = run("certify", words[0], "out/lowin.opt.ir", "out/c", *words[1:])
+    assert (code, "x < 100" in message) == (0, True)
 
 
 @pytest.mark.parametrize("command", ["opt", "build"])

@@ -34,7 +34,7 @@ def edited(certificate, edit):
     return changed
 
 
-@cases("traps", "missed")
+@cases("traps", "missed", "procs")
 def test_certificates_replay(case):
     after, certificate = certified(xopt.load(case / "input.ir"))
     assert xopt.certify(xopt.load(case / "input.ir"), after, certificate).status == "proved"

@@ -20,11 +20,11 @@ def compare(first, second, state=""):
     return xopt.check_clocked_equivalence(proc(first, state), proc(second, state))
 
 
-def test_a_poll_that_missed_may_hit_the_next_time():
-    pair = [xopt.load(FAULTS / name) for name in ("poll_a.ir", "poll_b.ir")]
-    result = xopt.check_clocked_equivalence(*pair)
-    expected = xopt.parse_channels((FAULTS / "poll.txt").read_text(), xopt.boundary(pair[0], "in"))
-    assert (result.status, result.counterexample) == ("refuted", expected)
+def test_a_poll_that_missed_may_hit_the_next_time(run):
+    code, out, _ = run("equiv", FAULTS / "poll_a.ir", FAULTS / "poll_b.ir")
+    channels = xopt.boundary(xopt.load(FAULTS / "poll_a.ir"), "in")
+    expected = xopt.parse_channels((FAULTS / "poll.txt").read_text(), channels)
+    assert (code, xopt.parse_channels(out, channels)) == (1, expected)
 
 
 def test_a_request_that_comes_to_wait_for_its_reply_is_named(run):

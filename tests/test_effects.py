@@ -69,9 +69,14 @@ def test_a_request_does_not_come_to_wait_for_its_reply(run):
     assert "results: 49" in subprocess.run(["vvp", "a.out"], capture_output=True, text=True).stdout
 
 
-def test_sharing_closes_no_loop_through_an_instance():
-    outer = xopt.optimize(xopt.load(FAULTS / "block_loop.ir")).package.entity()
-    ops = roots_of(outer)
+def test_a_rare_send_is_built_once(run):
+    assert run("build", FAULTS / "double_send_rare.ir", "-o", "out", "--reset", "rst")[0] == 0
+    proc = xopt.load("out/double_send_rare.opt.ir").proc()
+    assert [node.attrs[1] for node in proc.nodes if node.op == "send"].count("qa") == 1
+
+
+def test_sharing_closes_no_loop_through_an_instance(run):
+    ops = roots_of(xopt.parse(run("opt", FAULTS / "block_loop.ir")[1]).entity())
     into, out_of = (
         next(i for i, op in enumerate(ops) if op.op == f"instantiation_{way}")
         for way in ("input", "output")
@@ -79,10 +84,12 @@ def test_sharing_closes_no_loop_through_an_instance():
     assert not waits(ops)[into] >> out_of & 1
 
 
-@pytest.mark.parametrize("name", ["share_reorder", "block_loop"])
-def test_the_kernel_stops_what_the_screening_would_let_through(name, monkeypatch):
+@pytest.mark.parametrize(
+    ("name", "cause"), [("share_reorder", "`req` is out of order"), ("block_loop", "comes to wait")]
+)
+def test_the_kernel_stops_what_the_screening_would_let_through(name, cause, monkeypatch):
     monkeypatch.setattr(Edit, "screen", lambda *_: True)
-    with pytest.raises(xopt.XoptError, match="comes to wait for"):
+    with pytest.raises(xopt.XoptError, match=cause):
         xopt.optimize(xopt.load(FAULTS / f"{name}.ir"))
 
 

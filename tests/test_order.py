@@ -122,14 +122,14 @@ def test_more_stages_never_deadlock_a_ring_that_runs_in_one():
 
 
 @pytest.mark.parametrize("stages", [1, 2, 3])
-def test_a_request_without_a_token_gets_its_reply(stages):
-    package = xopt.load(FAULTS / "deadlock.ir")
-    inputs = xopt.parse_channels(
-        (FAULTS / "deadlock.txt").read_text(), xopt.boundary(package, "in")
+def test_a_request_without_a_token_gets_its_reply(run, stages):
+    flags = ["--reset", "rst", "--pipeline-stages", stages]
+    flags += ["--inputs-for-all-channels", FAULTS / "deadlock.txt"]
+    code, out, _ = run("sim", FAULTS / "deadlock.ir", *flags)
+    assert (code, out.split()) == (
+        0,
+        ["result", ":", "{", "bits[16]:0xfff0", "bits[16]:0xffec", "}"],
     )
-    options = CodegenOptions(reset="rst", pipeline_stages=stages)
-    run = xopt.simulate_procs(package, inputs, simulator="amaranth", options=options)
-    assert (numbers(run), run.deadlock) == ({"result": [0xFFF0, 0xFFEC]}, None)
 
 
 CLIENT = """proc m(s: bits[8], init={3}) {

@@ -124,10 +124,9 @@ def test_a_rule_that_is_wrong_at_some_widths_is_told_which(run):
     assert "mod_self: WRONG at widths 9-16\n" in text
 
 
-def test_an_in_bounds_mark_must_be_true():
-    (false,) = rules.load(FAULTS / "mark.py")
-    result = rules.verify(false, widths=[8])
-    assert (result.status, "`assumed_in_bounds`" in result.detail) == ("refuted", True)
+def test_an_in_bounds_mark_must_be_true(run):
+    code, text, _ = run("rules", "verify", FAULTS / "mark.py")
+    assert (code, "mark: WRONG" in text, "`assumed_in_bounds`" in text) == (1, True, True)
 
     @rule("array_index(a, i)")
     def true(known, node, a, i):

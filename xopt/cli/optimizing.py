@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from argparse import Action, ArgumentParser, Namespace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import xopt
@@ -29,6 +30,8 @@ def define(parser: ArgumentParser) -> None:
     flags.switch(parser, "explain", "say for each select what was proven, or what blocked a lift")
     text = "also apply the rules and passes in this file, or of this installed rule set"
     add("--rules", action="append", default=[], metavar="FILE.py", help=text)
+    text = "write every step here, for `xopt certify`"
+    add("--certificate", type=Path, metavar="FILE", help=text)
     flags.report(parser)
     parallel.define(parser)
     assuming.define(parser)
@@ -56,7 +59,8 @@ def options(args: Namespace) -> dict[str, Any]:
             check_choice("pass", name, PASSES)
         chosen["passes"] = [it for it in args.passes or PASSES if it not in skipped]
     rules = [it for source in sources(args) for it in source.load()]
-    return chosen | assuming.options(args) | {"rules": rules, "workers": args.workers}
+    chosen |= {"rules": rules, "workers": args.workers, "certificate": bool(args.certificate)}
+    return chosen | assuming.options(args)
 
 
 def sources(args: Namespace) -> list[Source]:

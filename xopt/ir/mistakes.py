@@ -4,7 +4,7 @@ import re
 from pathlib import PurePath
 
 _DSLX = "this is DSLX, not IR; convert it first with XLS's `ir_converter_main --top=NAME FILE.x`"
-_VERILOG = "this is Verilog; name it FILE.v or FILE.sv, and `xopt import` turns it into IR"
+_VERILOG = "this is Verilog; `xopt import` turns a file named FILE.v or FILE.sv into IR"
 _MLIR = "this is MLIR; name it FILE.mlir and run `xopt import`, `opt` or `build` on it"
 _BY_SUFFIX = {".x": _DSLX, ".v": _VERILOG, ".sv": _VERILOG, ".mlir": _MLIR}
 _BY_TEXT = {

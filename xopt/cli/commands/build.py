@@ -51,6 +51,7 @@ def run(args: Namespace) -> Exit:
     report_path = args.output / "report.html" if args.report else None
     results = [(ir_path, str(built.optimized.package)), (verilog_path, built.verilog)]
     results.append((args.output_signature_path, built.hardware.signature))
+    results.append((args.certificate, built.optimized.certificate or ""))
     wrong = built.is_wrong
     args.output.mkdir(parents=True, exist_ok=True)
     write(

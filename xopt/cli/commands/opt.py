@@ -20,8 +20,6 @@ def define(parser: ArgumentParser) -> None:
     parser.add_argument("more", nargs="*", default=[], metavar="IN", help=text)
     flags.output(parser, "--output-path")
     optimizing.define(parser)
-    text = "write every step here, for `xopt certify`"
-    parser.add_argument("--certificate", type=Path, metavar="FILE", help=text)
     text = "write each proved obligation into this folder, as SMT-LIB"
     parser.add_argument("--dump-smt", type=Path, metavar="DIR", help=text)
 
@@ -38,12 +36,7 @@ def run(args: Namespace) -> Exit:
         write(main_output(args, simplified.text), (args.json, as_json(simplified.to_json())))
         say(simplified.summary())
         return Exit.OK
-    optimized = xopt.optimize(
-        loading.load(args),
-        args.top,
-        certificate=args.certificate is not None,
-        **optimizing.options(args),
-    )
+    optimized = xopt.optimize(loading.load(args), args.top, **optimizing.options(args))
     write(
         main_output(args, str(optimized.package)),
         (args.json, as_json(optimized.to_json())),
