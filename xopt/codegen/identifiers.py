@@ -29,6 +29,11 @@ bool wone wreal mailbox process semaphore
 KEYWORDS = frozenset(_KEYWORD_LIST.split())
 
 
+def unqualified(name: str) -> str:
+    """DSLX starts each name with its file's: `__codec__Packer` is `Packer`."""
+    return re.sub(r"^__\w+?__(?=\w)", "", name)
+
+
 def identifier(name: str) -> str:
     word = re.sub(r"[^A-Za-z0-9]", "_", name)
     if not word or word[0].isdigit():

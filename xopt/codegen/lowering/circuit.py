@@ -108,7 +108,8 @@ class Lowered:
         label = self.labels.get(source, "")
         if source.op == "param":
             return self.circuit.origins.get(source, UNKNOWN).name or str(source.attrs[0])
-        return label if self.values[source] is value else f"{label}_{value.op}"
+        part = self.core.functions[callee(value)].name if value.op == "invoke" else value.op
+        return label if self.values[source] is value else f"{label}_{part}"
 
     def _lower(self, node: Node, found: Memories) -> Node:
         core = self.core

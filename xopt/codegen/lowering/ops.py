@@ -49,9 +49,11 @@ def _concat(core: Core, node: Node, *xs: Node) -> Node | None:
 
 
 def _joined(core: Core, high: Node, low: Node) -> Node | None:
-    """Return two neighbours as one, if they are adjacent slices or copies of one bit."""
+    """Return two neighbours as one, if they are constants, adjacent slices or copies of a bit."""
     if high in core.names or low in core.names:
         return None
+    if high.op == low.op == "literal":
+        return b.concat(high, low)
     if high.op == low.op == "bit_slice" and high.operands == low.operands:
         start = low.attrs[0]
         if start + low.width == high.attrs[0]:

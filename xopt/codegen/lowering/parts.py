@@ -163,7 +163,9 @@ def below(core: Core, x: Node, limit: int) -> Node:
 
     if limit.bit_count() == 1:
         return body(x)
-    return core.call(f"below_{limit if limit < 1000 else hex(limit)}", "", body, {"x": x})
+    shown = limit if limit < 1000 else hex(limit)
+    purpose = f"x < {shown}, in a form that synthesizes smaller."
+    return core.call(f"below_{shown}", purpose, body, {"x": x})
 
 
 def first_set(core: Core, x: Node) -> Node:

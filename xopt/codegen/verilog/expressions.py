@@ -5,7 +5,9 @@ Neither can bite here: an expression and its operands have exactly their nodes' 
 for which that is not enough is never part of a larger expression.
 """
 
+import re
 from collections.abc import Callable
+from itertools import pairwise
 from typing import NamedTuple
 
 from xopt.ir import builder as b
@@ -34,7 +36,7 @@ class Text(NamedTuple):
     @property
     def nested(self) -> str:
         """The code as a part of more, which is wrapped at its own operator first."""
-        return self.code.replace(BREAK, " ")
+        return self.code.replace(BREAK, GAP)
 
     @property
     def keeps_width(self) -> bool:
@@ -90,6 +92,8 @@ def _prefix(operator: str) -> Callable[..., Text]:
 
 
 def _not(node: Node, x: Text) -> Text:
+    if opposite := {"==": "!=", "!=": "=="}.get(x.operator):
+        return Text(x.code.replace(BREAK + x.operator, BREAK + opposite), opposite)
     is_reduction = x.operator == "reduction" and x.code[0] in "&|^"
     return Text(f"~{x.code}", "reduction") if is_reduction else _prefix("~")(node, x)
 
@@ -195,18 +199,35 @@ OPERATORS: dict[str, Callable[..., Text]] = {
 }
 """Each core op but calls, and the wide select that is a function's `case`."""
 
-_COLUMNS = 100
+_COLUMNS, _HANGING = 100, "    "
 
 
 def statement(code: str, indent: int, comment: str = "") -> str:
     """Return the code indented, and wrapped if it is too long for one line."""
-    comment = comment and f"  // {comment}"
-    pieces = code.split(BREAK) if indent + len(code) > _COLUMNS else [code.replace(BREAK, " ")]
+    lines = [code.replace(BREAK, " ").replace(GAP, " ")]
+    if indent + len(code) > _COLUMNS:
+        room = _COLUMNS - indent - len(_HANGING)
+        lines = [line for piece in code.split(BREAK) for line in _filled(piece, room)]
+    margin = " " * indent
+    return margin + f"\n{margin}{_HANGING}".join(lines) + (comment and f"  // {comment}")
+
+
+def _filled(code: str, room: int) -> list[str]:
+    """Wrap outside of brackets if that is enough, so that each term stays on one line."""
+    if len(code) <= room or GAP not in code:
+        return [code.replace(GAP, " ")]
+    gaps: dict[int, list[int]] = {}
+    depth = 0
+    for mark in re.finditer(rf"[][(){{}}{GAP}]", code):
+        if mark[0] == GAP:
+            gaps.setdefault(depth, []).append(mark.start())
+        else:
+            depth += 1 if mark[0] in "([{" else -1
     lines: list[str] = []
-    for piece in pieces:
-        for position, word in enumerate(piece.split(GAP)):
-            if position and len(lines[-1]) + len(word) < _COLUMNS:
-                lines[-1] += f" {word}"
-            else:
-                lines.append(" " * (indent + 4 * bool(lines)) + word)
-    return "\n".join(lines) + comment
+    for start, end in pairwise([-1, *gaps[min(gaps)], len(code)]):
+        first, *rest = _filled(code[start + 1 : end], room)
+        if lines and not rest and len(lines[-1]) + len(first) < room:
+            lines[-1] += f" {first}"
+        else:
+            lines += [first, *rest]
+    return lines

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 
 from xopt import progress
 from xopt.codegen import foreign
-from xopt.codegen.identifiers import identifier
+from xopt.codegen.identifiers import identifier, unqualified
 from xopt.codegen.lowering.circuit import signal_width
 from xopt.codegen.options import CodegenOptions
 from xopt.codegen.ports import Pin, Pinout
@@ -90,9 +90,8 @@ class _File:
             }
 
     def _child(self, circuit: Circuit) -> Written:
-        # DSLX starts each name with its file's, which one module name need not have twice.
-        own = re.sub(r"^__\w+?__(?=\w)", "", circuit.name)
-        kind, pinout = identifier(f"{self.top.name}_{own}"), Pinout(circuit, split=False)
+        kind = identifier(f"{self.top.name}_{unqualified(circuit.name)}")
+        pinout = Pinout(circuit, split=False)
         writer = ModuleWriter(circuit, kind, pinout, self._context)
         if (key := (kind, writer.text())) not in self._written:
             self._written[key] = self._module_name(kind)

@@ -1,15 +1,16 @@
 """One module: its ports, its functions, and its logic and registers, stage by stage."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from xopt.codegen import foreign
-from xopt.codegen.identifiers import identifier
+from xopt.codegen.identifiers import identifier, unqualified
 from xopt.codegen.lowering.circuit import Lowered
 from xopt.codegen.options import CodegenOptions
 from xopt.codegen.ports import Pinout
 from xopt.codegen.verilog import registers
-from xopt.codegen.verilog.expressions import literal, range_of, statement
+from xopt.codegen.verilog.expressions import GAP, Text, literal, range_of, statement
 from xopt.codegen.verilog.layout import Layout
 from xopt.codegen.verilog.logic import Logic, function_lines
 from xopt.codegen.verilog.monitors import monitors
@@ -17,6 +18,8 @@ from xopt.ir.circuit import Circuit
 from xopt.ir.naming import Uniquifier
 from xopt.ir.node import Node
 from xopt.ir.package import UNKNOWN, Function, Origin, callee
+
+_FEWEST_PACKED, _LONGEST_PACKED = 32, 90
 
 
 class Written(NamedTuple):
@@ -99,7 +102,8 @@ class ModuleWriter:
     def _instances(self) -> Iterator[_Placed]:
         for instance in self.circuit.instances:
             child = self.context.child(instance.module)
-            while (name := self._take(f"u_{instance.name}")) in child.signals:
+            wanted = f"u_{unqualified(instance.name).lstrip('_')}"
+            while (name := self._take(wanted)) in child.signals:
                 pass  # a signal in the child would hide it
             self.names |= {node: f"{name}.{it}" for node, it in child.names.items()}
             pins: dict[str, Node | None] = dict.fromkeys(filter(None, [child.pinout.clock]))
@@ -129,7 +133,7 @@ class ModuleWriter:
             *(list(self._stage(layout, at, counter)) for at in layout.stages),
             *(list(self._instance(it)) for it in self._placed),
             list(self._outputs()),
-            list(self._initial(counter)),
+            list(self._initial(layout, counter)),
             monitors(effects, pinout.clock, verbosity),
         ]
         functions = [
@@ -157,27 +161,45 @@ class ModuleWriter:
         yield from (f"  {self._declared('wire', it)};" for it in (*self._results, *early))
 
     def _stage(self, layout: Layout, at: int, counter: str) -> Iterator[str]:
-        lowered, logic, line = self.lowered, self.logic, ""
         if len(layout.stages) > 1:
             yield f"  // ===== Stage {at}"
-        for node in layout.wires[at]:
-            is_declared = node in layout.early or node in self._ports
-            target = (
-                f"assign {logic.texts[node].code}" if is_declared else self._declared("wire", node)
-            )
-            origin = self.circuit.origins.get(lowered.sources.get(node, node), UNKNOWN)
-            line, previous = self.context.source_line(origin) or line, line
-            yield statement(f"{target} = {logic.wires[node]};", 2, line * (line != previous))
+        yield from self._wires(layout.wires[at], layout.early | self._ports)
         loaded = layout.registers[at]
         yield from (
             f"  {self._declared('reg', it.current)};"
             for it in loaded
             if it.current not in layout.early
         )
-        clocked = registers.Clocked(self.pinout.clock or "", logic.texts)
+        clocked = registers.Clocked(self.pinout.clock or "", self.logic.texts)
         yield from clocked.registers(loaded)
         for memory in layout.memories[at]:
             yield from clocked.memory(memory, counter)
+
+    def _wires(self, nodes: Sequence[Node], declared: Container[Node]) -> Iterator[str]:
+        """A source line is cited where it changes."""
+        texts, wires, line = self.logic.texts, self.logic.wires, ""
+        for are_xors, group in groupby(nodes, lambda it: _is_xor_bit(it) and it not in declared):
+            if len(run := list(group)) >= _FEWEST_PACKED and are_xors:
+                yield from self._xor_network(run)
+                line = ""
+                continue
+            for node in run:
+                name = texts[node].code
+                target = f"assign {name}" if node in declared else self._declared("wire", node)
+                line, previous = self._line(node) or line, line
+                yield statement(f"{target} = {wires[node]};", 2, line * (line != previous))
+
+    def _xor_network(self, nodes: Sequence[Node]) -> Iterator[str]:
+        """The gates of a CRC or a hash mean nothing one by one, so they share lines."""
+        cited = ", ".join(sorted({*filter(None, map(self._line, nodes))}))
+        yield f"  // A network of XORs{cited and f', from {cited}'}."
+        gates = (Text(f"{self.logic.texts[it].code} = {self.logic.wires[it]}") for it in nodes)
+        packed = (it.flat if len(it.code) < _LONGEST_PACKED else it.nested for it in gates)
+        yield statement(f"wire {f',{GAP}'.join(packed)};", 2)
+
+    def _line(self, node: Node) -> str:
+        source = self.lowered.sources.get(node, node)
+        return self.context.source_line(self.circuit.origins.get(source, UNKNOWN))
 
     def _instance(self, placed: _Placed) -> Iterator[str]:
         texts = self.logic.texts
@@ -194,12 +216,16 @@ class ModuleWriter:
             if (code := self.logic.texts[node].code) != pin:
                 yield statement(f"assign {pin} = {code};", 2)
 
-    def _initial(self, counter: str) -> Iterator[str]:
+    def _initial(self, layout: Layout, counter: str) -> Iterator[str]:
         """A table has its contents whatever the options say."""
         wanted, lines = self.context.options.initial_values, []
-        for it in self.lowered.registers if wanted else ():
+        for it in (it for at in layout.stages for it in layout.registers[at] if wanted):
             lines.append(f"{self._leaves[it.current]} = {literal(it.initial, it.data.width)};")
         for memory in (it for it in self.lowered.memories if wanted or not it.writes):
             lines += registers.fill(memory, self._leaves[memory.array], "=", counter)
         if lines:
             yield from ("  initial begin", *(statement(it, 4) for it in lines), "  end")
+
+
+def _is_xor_bit(node: Node) -> bool:
+    return node.width == 1 and node.op in ("xor", "bit_slice")
