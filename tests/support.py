@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -28,6 +29,14 @@ def command_after(setup):
 
 def needs(program):
     return pytest.mark.skipif(not shutil.which(program), reason=f"{program} is not installed")
+
+
+def lint(path):
+    """Return all that Verilator has to say of a file."""
+    command = ["verilator", "--lint-only", "-Wall", "-Wno-DECLFILENAME", path]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert bool(done.returncode) == bool(done.stderr)
+    return done.stderr
 
 
 SIMULATORS = [

@@ -1,7 +1,6 @@
 """Components, Verilog, and the comparison of two designs."""
 
 import re
-import subprocess
 
 import pytest
 from amaranth.hdl import Module, Signal
@@ -90,21 +89,6 @@ def test_a_narrow_factor_is_not_widened_by_its_product():
     design = function("x=4, y=4", "concat(umul(x + y, ~y, 8), smul(x - y, -y, 8))")
     calls = xopt.random_calls(design, 40)
     assert xopt.simulate(design, calls, simulator="icarus").outcomes == xopt.evaluate(design, calls)
-
-
-@needs("verilator")
-@pytest.mark.parametrize(
-    "design",
-    [
-        xopt.load(CORPUS / "designs" / "onehot_alu" / "input.ir").function(),
-        function("set=2", "~set"),
-    ],
-    ids=["alu", "a C++ word"],
-)
-def test_verilog_passes_lint(tmp_path, design):
-    (tmp_path / "alu.v").write_text(xopt.to_verilog(design))
-    command = ["verilator", "--lint-only", "-Wall", "-Wno-DECLFILENAME", "alu.v"]
-    assert subprocess.run(command, cwd=tmp_path, check=False).returncode == 0
 
 
 def test_what_cannot_be_hardware_is_refused_by_name():

@@ -269,7 +269,7 @@ def test_verilog_passes_lint_and_has_no_latch(tmp_path, asynchronous):
         random_proc(3, True),
     ):
         (tmp_path / "m.v").write_text(xopt.to_verilog(package, "m", options=options))
-        script = "verilator --lint-only -Wno-WIDTH m.v && yosys -q -p 'proc; check -assert; select -assert-none t:*latch*' m.v"
+        script = "verilator --lint-only -Wall -Wno-DECLFILENAME m.v && yosys -q -p 'proc; check -assert; select -assert-none t:*latch*' m.v"
         subprocess.run(script, shell=True, cwd=tmp_path, check=True)
 
 

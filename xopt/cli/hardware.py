@@ -71,5 +71,10 @@ def report(args: Namespace, made: xopt.Hardware) -> None:
         say(schedule.summary())
     for advice in filter(None, (memory.advice for memory in made.memories)):
         say(f"xopt: note: {advice}")
+    ports = made.module.pinout.names
+    if made.name in ports:
+        say(f"xopt: warning: Verilator refuses a module named like its port `{made.name}`")
+    elif not args.module_name and (own := made.name.removesuffix("_top")) in ports:
+        say(f"xopt: note: the module is `{made.name}`, since `{own}` is one of its ports")
     if made.top.keyword == "proc" and not args.reset and args.generator != "combinational":
         say("xopt: warning: without --reset NAME, registers rely on their initial values")

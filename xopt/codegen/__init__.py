@@ -1,1 +1,1 @@
-"""Designs as circuits, circuits as Amaranth components, and Verilog made from those."""
+"""Designs as circuits, and each circuit both as Verilog and as an Amaranth component."""

@@ -53,7 +53,8 @@ def _fault(memory: Memory, *, is_registered: bool) -> str:
     causes = {}
     if memory.reset:
         causes["it is reset"] = (
-            "leave out --reset (in a block, this register's reset), and rely on the initial values"
+            "leave out --reset (in a block, this register's reset), after which an FPGA loads "
+            "its initial values and a chip starts with any"
         )
     if len(memory.writes) > 1:
         causes[f"it has {len(memory.writes)} write ports"] = "write one entry a cycle"
