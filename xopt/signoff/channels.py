@@ -26,8 +26,14 @@ def prove_channel(running: Running, channel: Channel, ends: ChannelHints) -> Non
     else:
         pairs = zip(ends.push, ends.pop, strict=True)
         contract.require("its ends are wired together", all_of(*(same(*pair) for pair in pairs)))
-        contract.require("it holds its initial values", OFF if channel.initial else ON)
+        contract.require("it has room for its values", OFF if _declared_room(channel) else ON)
     contract.prove()
+
+
+def _declared_room(channel: Channel) -> int:
+    """At the boundary, the FIFO that a channel asks for is outside of the design."""
+    depth: int = 0 if channel.direction else channel.options.get("fifo_depth", 0)
+    return max(depth, len(channel.initial))
 
 
 def _queue(contract: Contract, channel: Channel, ends: ChannelHints, storage: Storage) -> None:
@@ -68,7 +74,7 @@ def _queue(contract: Contract, channel: Channel, ends: ChannelHints, storage: St
     )
     require("an offer stays until it is taken", contract.offer_stays(pop))
     require("it offers what it holds", implies(contract.previous(~empty & ~pops), pop.valid))
-    room = max(depth, channel.options.get("fifo_depth", 0) if not channel.direction else 0)
+    room = max(depth, _declared_room(channel))
     fits = ON if room >> number.width else b.ult(count, room)
     require("it takes a value whenever it has room", implies(fits, push.ready))
 

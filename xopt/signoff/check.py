@@ -4,6 +4,8 @@ from importlib.util import find_spec
 
 from xopt import progress
 from xopt.codegen.hardware import Hardware
+from xopt.codegen.interface import Elaborated
+from xopt.errors import XoptError
 from xopt.ir.blocks import flatten
 from xopt.ir.inline import inline
 from xopt.ir.network import Network
@@ -15,7 +17,7 @@ from xopt.signoff.logic import Logic
 from xopt.signoff.networks import prove_network
 from xopt.signoff.prover import Prover
 from xopt.signoff.reading import read_back
-from xopt.signoff.verdict import NotProvedError, Signoff
+from xopt.signoff.verdict import NotProvedError, Signoff, undecided
 
 
 @progress.task("proving the Verilog")
@@ -30,15 +32,19 @@ def prove_verilog(hardware: Hardware, text: str | None = None) -> Signoff:
     wanted = Logic.of(hardware.elaborated.circuit, hardware.module.names)
     try:
         prove_same(Prover(), wanted, read_back(hardware.module, text, wanted), "the Verilog")
-        prove_circuit(hardware)
+        _prove_circuit(hardware)
     except NotProvedError as failure:
         return failure.verdict
+    except XoptError as error:  # the reader refuses the text, or a value is past a limit
+        return Signoff("undecided", str(error))
     return Signoff("proved", claim(hardware))
 
 
-def prove_circuit(hardware: Hardware) -> None:
+def _prove_circuit(hardware: Hardware) -> None:
     package, top, made = hardware.package, hardware.top, hardware.elaborated
     prover, logic = Prover(), Logic.of(made.circuit)
+    if hardware.options.idle_in_reset:
+        _prove_idle_in_reset(prover, logic, made)
     if isinstance(top, Function):
         arguments = [*logic.inputs][len(logic.inputs) - len(top.params) :]
         result = next(iter(logic.outputs))
@@ -52,3 +58,16 @@ def prove_circuit(hardware: Hardware) -> None:
     else:
         meaning = flatten(package, package.block())
     prove_same(prover, Logic.of(meaning), logic, "the circuit")
+
+
+def _prove_idle_in_reset(prover: Prover, logic: Logic, made: Elaborated) -> None:
+    timeline, literal = logic.timeline(prover.graph), prover.graph.literal
+    for port, idle in logic.idle.items():
+        timeline.fix(logic.inputs[port], 0, literal(1 - idle, 1))
+    handshakes = {
+        made.valid_out,
+        *(it for ports in made.channels for it in (ports.valid, ports.ready)),
+    }
+    for port, node in logic.outputs.items():
+        if port in handshakes and not prover.equal(timeline.at(node), literal(0, 1)):
+            raise undecided(f"`{port}` is not proved to be low during reset")

@@ -78,7 +78,7 @@ def _merge_wires(
 
 
 def _first_failure(prover: Prover, goals: Goals) -> str | None:
-    for name, pair in goals.items():
+    for name, pair in zip(goals, prover.swept([*goals.values()]), strict=True):
         if (outcome := prover.equal(*pair)).status == "refuted":
             return f"{name} differs in some state"
         if not outcome:
@@ -93,6 +93,6 @@ def _side(logic: Logic, timeline: Timeline) -> Side:
         [
             State(timeline.at(current), timeline.at(after), initial)
             for current, after, initial in logic.state.values()
-            if current in observed
+            if current in observed and current.op == "param"
         ],
     )

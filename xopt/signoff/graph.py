@@ -4,15 +4,19 @@ Every value is plain bits, flattened as on a port. The exception is a memory, wh
 of words, so that a proof about it does not grow with its depth.
 """
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import reduce
 
 from xopt.interp import scalar
+from xopt.ir import builder as b
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import OPS, SELECTS
 from xopt.ir.types import ArrayType, TupleType, Type, array_of, bits, dimensions
 from xopt.ir.values import mask, unpack
-from xopt.signoff.wiring import Wiring
+from xopt.verilog.words import Words
+
+_LONGEST_CHAIN = 64
+"""A longer chain of one gate counts as one term, or the sets would grow with its square."""
 
 
 def is_memory(node: Node) -> bool:
@@ -26,11 +30,22 @@ def stored_type(type_: Type) -> Type:
     return bits(type_.width)
 
 
-class Graph(Wiring):
+class Graph(Words):
     def __init__(self) -> None:
         super().__init__()
+        self._variables: dict[Hashable, Node] = {}
+        self._chains: dict[tuple[str, frozenset[Node]], Node] = {}
+        self._terms: dict[tuple[str, Node], frozenset[Node]] = {}
         self._reads: dict[Node, dict[Node, Node]] = {}
         """For each address, the word that each memory has there."""
+
+    def variable(self, key: Hashable, type_: Type) -> Node:
+        """Return the unknown value that belongs to the key."""
+        if not type_.width:
+            return self.literal(0, 0)
+        if (key, type_) not in self._variables:
+            self._variables[key, type_] = b.param(f"v{len(self._variables)}", type_)
+        return self._variables[key, type_]
 
     def apply(self, node: Node, operands: Sequence[Node]) -> Node:
         """Return what a pure op gives on operands that are already in the graph."""
@@ -38,6 +53,8 @@ class Graph(Wiring):
         if not width:
             return self.literal(0, 0)
         match node.op:
+            case "literal":
+                return self.literal(node.attrs[0], width)
             case "identity":
                 return xs[0]
             case "array_index":
@@ -56,9 +73,9 @@ class Graph(Wiring):
         width = node.width
         match node.op:
             case "concat" | "tuple":
-                return self.join(xs[::-1])
+                return self.concat(xs[::-1])
             case "array" | "array_concat":
-                return self.join(xs)
+                return self.concat(xs)
             case "bit_slice":
                 return self.slice(xs[0], node.attrs[0], width)
             case "tuple_index":
@@ -68,11 +85,11 @@ class Graph(Wiring):
             case "zero_ext" | "sign_ext":
                 return self.resize(xs[0], width, signed=node.op == "sign_ext")
             case "reverse":
-                return self.join(self._words(xs[0], 1)[::-1])
+                return self.concat(self._words(xs[0], 1)[::-1])
             case "array_slice":
                 words = self._words(xs[0], width // node.attrs[0])
                 tails = (words[i:] or words[-1:] for i in range(node.attrs[0]))
-                return self.join([self._select("sel", xs[1], tail) for tail in tails])
+                return self.concat([self._select("sel", xs[1], tail) for tail in tails])
             case "gate":
                 return self._select("sel", xs[0], [self.literal(0, width), xs[1]])
             case "and" | "or" | "xor":
@@ -95,19 +112,16 @@ class Graph(Wiring):
                 half = width // 2
                 first = self.literal(scalar.first_partial_product(half), half)
                 product = self._product(xs, half, node.op == "smulp")
-                return self.join([self.op("sub", [product, first], half), first])
+                return self.concat([self.op("sub", [product, first], half), first])
         return self.op(node.op, xs, width, *node.attrs)
 
     def op(self, op: str, xs: Sequence[Node], width: int, *attrs: object) -> Node:
         """Return the op on bits, or its value if they are constants."""
         if OPS[op].commutative:
             xs = sorted(xs, key=lambda x: (x.op == "literal", x.serial))
-        if all(x.op == "literal" for x in xs):
-            constant = Node(op, xs, attrs, bits(width))
-            return self.literal(scalar.evaluate(constant, [x.attrs[0] for x in xs]), width)
         if op == "eq" and xs[0] is xs[1]:
             return self.literal(1, 1)
-        return self.intern(op, xs, attrs, bits(width))
+        return self.make(op, *xs, attrs=attrs, type_=bits(width))
 
     def flat(self, x: Node) -> Node:
         """Return all the words of a memory as bits. Bits stay as they are."""
@@ -115,7 +129,7 @@ class Graph(Wiring):
             return x
         if x.value is not None:
             return self.literal(x.value, x.width)
-        return self.join([self.read(x, self.literal(i, 32)) for i in range(x.type.size)])
+        return self.concat([self.read(x, self.literal(i, 32)) for i in range(x.type.size)])
 
     def read(self, memory: Node, index: Node) -> Node:
         """Look through the writes, so that only a memory which is a variable is ever indexed."""
@@ -126,13 +140,13 @@ class Graph(Wiring):
         for version in postorder([memory], words, lambda x: [*filter(is_memory, x.operands)]):
             xs = [words.get(operand, operand) for operand in version.operands]
             if version.op == "param":
-                word = self.intern("array_index", (version, address), (False,), type_.element)
+                word = self.make("array_index", version, address, attrs=(False,))
             elif version.op == "array_update":
                 word = self._select("sel", self._same_number(xs[2], address), xs[:2])
             elif version.op in SELECTS:
                 word = self._select(version.op, xs[0], xs[1:])
             else:
-                word = self._element(self.join(xs) if xs else self.flat(version), type_, address)
+                word = self._element(self.concat(xs) if xs else self.flat(version), type_, address)
             words[version] = word
         return words[memory]
 
@@ -140,13 +154,31 @@ class Graph(Wiring):
         return x.operands[0] if x.op == "not" else self.op("not", [x], x.width)
 
     def _bitwise(self, op: str, x: Node, y: Node) -> Node:
+        """A chain is known by the set of its terms, so `a & (b & c)` is `(c & a) & b`."""
         neutral = mask(x.width) if op == "and" else 0
         for one, other in (x, y), (y, x):
             if one.value == neutral:
                 return other
             if op != "xor" and one.value == neutral ^ mask(x.width):
                 return one
-        return self.op(op, [x, y], x.width)
+        if x.op == y.op == "literal":
+            return self.op(op, [x, y], x.width)
+        left, right = self._terms_of(op, x), self._terms_of(op, y)
+        terms = left ^ right if op == "xor" else left | right
+        inverted = (it.operands[0] for it in terms if it.op == "not")
+        if op != "xor" and any(self._terms_of(op, it) <= terms for it in inverted):
+            return self.literal(~neutral, x.width)  # as in `a & ~a`
+        if len(terms) < 2:
+            return next(iter(terms)) if terms else self.literal(0, x.width)
+        if len(terms) > _LONGEST_CHAIN:
+            return self.op(op, [x, y], x.width)
+        if (op, terms) not in self._chains:
+            chain = self._chains[op, terms] = self.op(op, [x, y], x.width)
+            self._terms[op, chain] = terms
+        return self._chains[op, terms]
+
+    def _terms_of(self, op: str, x: Node) -> frozenset[Node]:
+        return self._terms.get((op, x)) or frozenset([x])
 
     def _product(self, xs: Sequence[Node], width: int, signed: bool) -> Node:
         if not width:
@@ -165,15 +197,15 @@ class Graph(Wiring):
                 return arms[0]
         if memory := next(filter(is_memory, arms), None):
             arms = [self._as_memory(arm, memory.type) for arm in arms]
-            return self.intern(op, (selector, *arms), attrs, memory.type)
+            return self.make(op, selector, *arms, attrs=attrs)
         return self.op(op, (selector, *arms), arms[0].width, *attrs)
 
     def _as_memory(self, x: Node, type_: Type) -> Node:
         if x.type is type_:
             return x
         if x.value is not None:
-            return self.intern("literal", (), x.attrs, type_)
-        return self.intern("array", self._words(self.flat(x), type_.elements[0].width), (), type_)
+            return self.literal(x.value, type_)
+        return self.make("array", *self._words(self.flat(x), type_.elements[0].width), type_=type_)
 
     def _words(self, x: Node, width: int) -> list[Node]:
         if x.value is not None:  # slicing a large table word by word would be quadratic
@@ -212,16 +244,16 @@ class Graph(Wiring):
 
         if x.type is stored_type(type_):
             word = replaced(self.read(x, index)) if indices[1:] else self.flat(value)
-            return self.intern("array_update", (x, word, index), (False,), x.type)
+            return self.make("array_update", x, word, index, attrs=(False,))
         x = self.flat(x)
         if index.value is None:
             words = self._words(x, width)
             for i, old in enumerate(words):
                 hit = self._same_number(index, self.literal(i, i.bit_length()))
                 words[i] = self._select("sel", hit, [old, replaced(old)])
-            return self.join(words)
+            return self.concat(words)
         if index.value >= type_.size:
             return x
         low, high = index.value * width, (index.value + 1) * width
         word = replaced(self.slice(x, low, width))
-        return self.join([self.slice(x, 0, low), word, self.slice(x, high, x.width - high)])
+        return self.concat([self.slice(x, 0, low), word, self.slice(x, high, x.width - high)])

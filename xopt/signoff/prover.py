@@ -3,22 +3,26 @@
 from collections.abc import Callable, Mapping, Sequence
 from heapq import heappop, heappush
 from itertools import combinations
+from math import inf
 from typing import Literal, NamedTuple
 
+from xopt.equivalence.sweeping import Sweeper
 from xopt.interp.program import Program
+from xopt.interp.stimulus import Stimulus
 from xopt.ir import builder as b
 from xopt.ir.node import Node, postorder
+from xopt.ir.ops import WIRING
 from xopt.ir.types import ArrayType, bits
 from xopt.proof.obligation import TRUE, Equation, Obligation, cut
-from xopt.proof.solver import QUICK, THOROUGH, Answer, blast, solve
+from xopt.proof.solver import BRISK, QUICK, THOROUGH, Answer, blast, solve
 from xopt.signoff.graph import Graph
-from xopt.signoff.wiring import WIRING
 
 Method = Callable[[Obligation, int], Answer]
 _NEAR, _FAR = (0, 1, 2), (4, 16, 1 << 30)
 """How far past its nearest cut points a query looks, on each try."""
 _BUDGET = 4 * THOROUGH
 _LEFT, _RIGHT, _BOTH = 1, 2, 3
+_SWEEP_ROWS, _SWEEP_PATIENCE = 512, 8
 
 
 class Outcome(NamedTuple):
@@ -56,11 +60,7 @@ class Prover:
 
     def equal(self, left: Node, right: Node, *, brief: bool = False) -> Outcome:
         """A `brief` try spends little on what does not follow from the logic nearby."""
-        graph = self.graph
-        if isinstance(left.type, ArrayType) and left.type is right.type:
-            address = graph.variable("any address", bits((left.type.size - 1).bit_length()))
-            left, right = graph.read(left, address), graph.read(right, address)
-        left, right = graph.flat(left), graph.flat(right)
+        left, right = self._as_bits(left, right)
         if left is right:
             return _PROVED
         for reach in (*_NEAR, *_FAR):
@@ -69,6 +69,28 @@ class Prover:
             if outcome.status != "refuted":
                 break
         return outcome
+
+    def swept(self, pairs: Sequence[Equation]) -> list[Equation]:
+        """Return pairs that are equal just if these are, with the inner wires that agree merged.
+
+        It finds those by simulation, as `equiv` does, so it also serves where names are no guide.
+        """
+        roots = [node for pair in pairs for node in self._as_bits(*pair)]
+        nodes = postorder(roots)
+        inputs = [node for node in nodes if node.op == "param"]
+        rows = Stimulus(nodes, seed=0).rows([node.type for node in inputs], _SWEEP_ROWS)
+        sweeper = Sweeper(inputs, rows, BRISK, inf)
+        sweeper.patience = _SWEEP_PATIENCE
+        roots = sweeper.sweep(roots)
+        return [*zip(roots[::2], roots[1::2], strict=True)]
+
+    def _as_bits(self, left: Node, right: Node) -> Equation:
+        """Two memories are equal if they agree at an address that may be any."""
+        graph = self.graph
+        if isinstance(left.type, ArrayType) and left.type is right.type:
+            address = graph.variable("any address", bits((left.type.size - 1).bit_length()))
+            left, right = graph.read(left, address), graph.read(right, address)
+        return graph.flat(left), graph.flat(right)
 
     def holds(self, claim: Node, budget: int = _BUDGET) -> Outcome:
         """Decide whether a bit is always 1, from all the logic under it."""
@@ -93,7 +115,7 @@ class Prover:
         while newest:
             node = heappop(newest)[1]
             sides, credit = met[node]
-            if node.op not in WIRING:
+            if node.op not in WIRING and node.op != "literal":
                 credit -= 2 if sides == _BOTH else node in self._cut_points
             if credit >= 0:
                 opened.add(node)

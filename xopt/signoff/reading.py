@@ -4,14 +4,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from xopt.codegen import foreign
 from xopt.codegen.verilog.file import VerilogModule
-from xopt.errors import XoptError
 from xopt.ir import builder as b
 from xopt.ir.circuit import Circuit, Register, State
 from xopt.ir.node import Node
 from xopt.ir.package import Function
 from xopt.ir.values import mask
 from xopt.signoff.logic import Logic
-from xopt.signoff.verdict import refuted, undecided
+from xopt.signoff.verdict import refuted
 from xopt.verilog.module import Instance, Module
 from xopt.verilog.reader import read_module
 
@@ -19,13 +18,10 @@ from xopt.verilog.reader import read_module
 def read_back(written: VerilogModule, text: str, wanted: Logic) -> Logic:
     """Only the wires that have a namesake in `wanted` are looked up."""
     functions = {wrapper: function for function, wrapper in written.foreign.items()}
-    try:
-        module = read_module(text, written.name, f"{written.name}.v", black_boxes=[*functions])
-        logic = logic_of(module, [name for name in wanted.wires if name in module.wires])
-        state, drivers = _named_state(module, logic, wanted, written.options.initial_values)
-    except XoptError as error:
-        raise undecided(f"it could not be read back: {error}") from None
+    module = read_module(text, written.name, f"{written.name}.v", black_boxes=[*functions])
     _check_ports(written, module, wanted)
+    logic = _logic_of(module, [name for name in wanted.wires if name in module.wires])
+    state, drivers = _named_state(module, logic, wanted, written.options.initial_values)
     inputs = {port: b.param(port, node.width) for port, node in wanted.inputs.items()}
     for port, node in inputs.items():
         drivers |= _slices(node, [module.inputs[pin.name] for pin in reversed(written.ports[port])])
@@ -39,7 +35,7 @@ def read_back(written: VerilogModule, text: str, wanted: Logic) -> Logic:
     return Logic(inputs, outputs, state, logic.wires, drivers)
 
 
-def logic_of(module: Module, wires: Sequence[str] = ()) -> Logic:
+def _logic_of(module: Module, wires: Sequence[str]) -> Logic:
     """An asynchronous reset takes effect within the cycle, as it does in a circuit."""
     registers = [
         Register(value, after, None, reset.active, reset.value, asynchronous=True)
@@ -85,6 +81,8 @@ def _named_state(
     drivers: dict[Node, Node] = {}
     for name, promised in wanted.state.items():
         words = _words_of(module, name)
+        if len(words) == 1 and (constant := words[0].value) is not None:  # it is never loaded
+            state[name] = State(words[0], words[0], constant)
         if not words or len(unnamed.keys() & words) < len(words):
             continue
         parts = [unnamed.pop(word) for word in words]

@@ -40,8 +40,7 @@ class Timeline:
         """Let these registers hold their initial values in cycle 0."""
         for current, _, initial in state:
             if current not in self._free:
-                type_ = stored_type(current.type)
-                self.fix(current, 0, self.graph.intern("literal", (), (initial,), type_))
+                self.fix(current, 0, self.graph.literal(initial, stored_type(current.type)))
         return self
 
     def at(self, node: Node, cycle: int = 0) -> Node:

@@ -95,8 +95,8 @@ class Twins:
         timelines = [Timeline(prover.graph, side.state).start(side.state) for side in sides]
         for cycle in range(_CYCLES_SEARCHED if self.clocked else 1):
             right, found = (
-                prover.graph.join(
-                    timeline.at(side.outputs[port], cycle) for port in sides[0].outputs
+                prover.graph.concat(
+                    [timeline.at(side.outputs[port], cycle) for port in sides[0].outputs]
                 )
                 for side, timeline in zip(sides, timelines, strict=True)
             )

@@ -4,7 +4,9 @@
 """
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 from xopt.interp.scalar import evaluate
@@ -27,6 +29,8 @@ class Words:
         self.unknowns: list[Node] = []
         self._nodes: dict[tuple[Any, ...], Node] = {}
         self._pieces: dict[Node, Sequence[Piece]] = {}
+        self._starts: dict[Node, Sequence[int]] = {}
+        """The lowest bit of each piece, so that a slice of a long concatenation needs no scan."""
 
     def make(
         self, op: str, *operands: Node, attrs: tuple[Any, ...] = (), type_: Type | None = None
@@ -64,8 +68,10 @@ class Words:
     def slice(self, node: Node, low: int, width: int) -> Node:
         if width == node.width:
             return node
-        found = []
-        for piece in self.pieces(node):
+        pieces, starts, found = self.pieces(node), self._starts.get(node, (0,)), []
+        skipped = bisect_right(starts, low) - 1
+        low -= starts[skipped]
+        for piece in map(pieces.__getitem__, range(skipped, len(pieces))):
             start, end = max(low, 0), min(low + width, piece.width + piece.copies)
             if start < end:
                 first = min(start, piece.width - 1)
@@ -136,6 +142,8 @@ class Words:
         parts = [self._node(piece) for piece in reversed(joined)]
         node = parts[0] if len(parts) == 1 else self.make("concat", *parts)
         self._pieces[node] = joined
+        if len(parts) > 1:
+            self._starts[node] = [0, *accumulate(part.width for part in parts[:0:-1])]
         return node
 
     def _literal_piece(self, piece: Piece) -> Piece:
