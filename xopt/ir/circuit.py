@@ -104,11 +104,15 @@ class Circuit(Entity):
         fed = (it for instance in self.instances for it in instance.inputs.values())
         return [*self.outputs.values(), *fed]
 
+    def cleared(self) -> dict[Node, Node]:
+        """Return what each register with an asynchronous reset shows within the cycle."""
+        return {r.current: r.held_in_reset(r.current) for r in self.registers if r.asynchronous}
+
     def machine(self, watched: Iterable[Node] = ()) -> Machine:
         """The outputs are the ports, and then the `watched` nodes."""
         nexts = [register.next() for register in self.registers]
         roots = [*nexts, *self.outputs.values(), *watched]
-        cleared = {r.current: r.held_in_reset(r.current) for r in self.registers if r.asynchronous}
+        cleared = self.cleared()
         copies = substitute(roots, lambda node: cleared.get(node, node))
         state = [
             State(register.current, copies[after], register.initial)

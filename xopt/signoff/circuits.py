@@ -34,6 +34,9 @@ def prove_same(prover: Prover, wanted: Logic, given: Logic, what: str) -> None:
 
     pairs = {f"`{port}`": (node, given.outputs[port]) for port, node in wanted.outputs.items()}
     pairs |= {f"the next value of `{name}`": (x.next, y.next) for name, (x, y) in paired.items()}
+    for name, ((x, _, _), (y, _, _)) in paired.items():
+        cleared = wanted.cleared.get(x, x), given.cleared.get(y, y)
+        pairs[f"the asynchronous reset of `{name}`"] = cleared
     goals = {name: (ours.at(x), theirs.at(y)) for name, (x, y) in pairs.items()}
     if not misses:
         goals = {name: pair for name, pair in goals.items() if not prover.equal(*pair, brief=True)}

@@ -22,6 +22,8 @@ class Logic:
     wires: Mapping[str, Node] = field(default_factory=dict)
     drivers: Mapping[Node, Node] = field(default_factory=dict)
     """The value of each `param` that only stands in for another node."""
+    cleared: Mapping[Node, Node] = field(default_factory=dict)
+    """What each register with an asynchronous reset holds once that has acted, with no clock."""
     idle: Mapping[str, int] = field(default_factory=dict)
     """The value that the reset port has outside of reset."""
 
@@ -38,6 +40,7 @@ class Logic:
             dict(zip(circuit.outputs, machine.outputs[:count], strict=True)),
             state,
             dict(zip(names.values(), machine.outputs[count:], strict=True)),
+            cleared=circuit.cleared(),
             idle={circuit.reset.port: int(circuit.reset.active_low)} if circuit.reset else {},
         )
 

@@ -10,7 +10,7 @@ from xopt.equivalence.sweeping import Sweeper
 from xopt.interp.program import Program
 from xopt.interp.stimulus import Stimulus
 from xopt.ir import builder as b
-from xopt.ir.node import Node, postorder
+from xopt.ir.node import Node, postorder, substitute
 from xopt.ir.ops import WIRING
 from xopt.ir.types import ArrayType, bits
 from xopt.proof.obligation import TRUE, Equation, Obligation, cut
@@ -20,6 +20,8 @@ from xopt.signoff.graph import Graph
 Method = Callable[[Obligation, int], Answer]
 _NEAR, _FAR = (0, 1, 2), (4, 16, 1 << 30)
 """How far past its nearest cut points a query looks, on each try."""
+_MOST_LOCAL = 200
+"""More ops than this between two cut points are not one operator."""
 _BUDGET = 4 * THOROUGH
 _LEFT, _RIGHT, _BOTH = 1, 2, 3
 _SWEEP_ROWS, _SWEEP_PATIENCE = 512, 8
@@ -64,8 +66,12 @@ class Prover:
         if left is right:
             return _PROVED
         for reach in (*_NEAR, *_FAR):
-            budget = QUICK if brief and reach in _FAR else _BUDGET
-            outcome = self._ask((left, right), self._cone(left, right, reach), solve, budget)
+            cone = self._cone(left, right, reach)
+            logic = sum(node.op not in WIRING for node in cone if node.operands)
+            is_local = reach in _NEAR and logic <= _MOST_LOCAL
+            outcome = self._ask(
+                (left, right), cone, solve, QUICK if brief and not is_local else _BUDGET
+            )
             if outcome.status != "refuted":
                 break
         return outcome
@@ -76,12 +82,14 @@ class Prover:
         It finds those by simulation, as `equiv` does, so it also serves where names are no guide.
         """
         roots = [node for pair in pairs for node in self._as_bits(*pair)]
+        words = {it: b.param("word", it.type) for it in postorder(roots) if _is_read(it)}
+        roots = _replaced(roots, words)  # a whole memory would be slow to simulate
         nodes = postorder(roots)
         inputs = [node for node in nodes if node.op == "param"]
         rows = Stimulus(nodes, seed=0).rows([node.type for node in inputs], _SWEEP_ROWS)
         sweeper = Sweeper(inputs, rows, BRISK, inf)
         sweeper.patience = _SWEEP_PATIENCE
-        roots = sweeper.sweep(roots)
+        roots = _replaced(sweeper.sweep(roots), {word: read for read, word in words.items()})
         return [*zip(roots[::2], roots[1::2], strict=True)]
 
     def _as_bits(self, left: Node, right: Node) -> Equation:
@@ -138,6 +146,13 @@ class Prover:
             self._answers[obligation, budget] = method(obligation, budget)
         status, model = self._answers[obligation, budget]
         return Outcome(status, {variables[i]: value for i, value in (model or {}).items()})
+
+
+def _replaced(roots: Sequence[Node], table: Mapping[Node, Node]) -> list[Node]:
+    copies = substitute(
+        roots, lambda it: table.get(it, it), lambda it: () if it in table else it.operands
+    )
+    return [copies[root] for root in roots]
 
 
 def _is_read(node: Node) -> bool:

@@ -32,7 +32,11 @@ def read_back(written: VerilogModule, text: str, wanted: Logic) -> Logic:
         port: b.concat(*[logic.outputs[pin.name] for pin in written.ports[port]])
         for port in wanted.outputs
     }
-    return Logic(inputs, outputs, state, logic.wires, drivers)
+    cleared = dict(logic.cleared)
+    for name, (current, _, _) in state.items():
+        if len(words := _words_of(module, name)) > 1:
+            cleared[current] = b.concat(*[cleared.get(word, word) for word in reversed(words)])
+    return Logic(inputs, outputs, state, logic.wires, drivers, cleared)
 
 
 def _logic_of(module: Module, wires: Sequence[str]) -> Logic:
@@ -53,6 +57,7 @@ def _logic_of(module: Module, wires: Sequence[str]) -> Logic:
         dict(zip(module.outputs, machine.outputs[:count], strict=True)),
         {name: state._replace(initial=register.initial) for (name, register), state in pairs},
         dict(zip(wires, machine.outputs[count:], strict=True)),
+        cleared=circuit.cleared(),
     )
 
 
