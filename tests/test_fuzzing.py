@@ -20,7 +20,6 @@ from xopt.ir.ops import OPS
 from xopt.proof import encoding, solver
 from xopt.proof.answers import Answers
 from xopt.proof.kernel import Kernel
-from xopt.proof.verdict import PROVED
 
 BY_NAME = {it.name: it for it in rules.built_in()}
 
@@ -143,5 +142,5 @@ def test_every_wrong_mutant_is_stopped(name):
 
 
 def test_a_lax_kernel_lets_a_mutant_escape(monkeypatch):
-    monkeypatch.setattr(Kernel, "judge", lambda *_: PROVED)
+    monkeypatch.setattr(Kernel, "_prove", lambda *_: None)
     assert fates("carry_free_add")["escaped"]
