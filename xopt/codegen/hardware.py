@@ -3,12 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
-
-from amaranth.lib import wiring
+from typing import TYPE_CHECKING, Any
 
 from xopt.analysis.cost import TARGETS
-from xopt.codegen.component import CircuitComponent
 from xopt.codegen.functions import elaborate_function
 from xopt.codegen.identifiers import identifier
 from xopt.codegen.interface import Elaborated, refuse_long_loops
@@ -26,6 +23,9 @@ from xopt.ir.naming import labelled
 from xopt.ir.network import Network
 from xopt.ir.package import Function, Package, Proc
 
+if TYPE_CHECKING:
+    from amaranth.lib import wiring
+
 Design = Function | Package
 
 
@@ -42,12 +42,14 @@ def to_verilog(
 
 def to_component(
     design: Design, *, target: str = "asic", options: CodegenOptions = DEFAULTS
-) -> wiring.Component:
+) -> "wiring.Component":
     """Return the hardware of a function or a package's top, for use in an Amaranth design.
 
     It has a member for each port of the Verilog but the clock; its registers are in the domain
     `sync`. Amaranth forbids leading underscores, so members go without them.
     """
+    from xopt.codegen.component import CircuitComponent  # Verilog alone needs no Amaranth
+
     hardware = Hardware(design, target=target, options=options)
     circuit, split = hardware.elaborated.circuit.with_models(), options.split_tuple_ports
     return CircuitComponent(circuit, target, split=split, standalone=False)
