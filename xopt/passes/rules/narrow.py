@@ -7,6 +7,7 @@ from xopt.ir.values import mask
 from xopt.passes.engine import rule
 from xopt.passes.forms import is_bits, parts_of, resize, shifted, sliced, split_at, trailing_zeros
 from xopt.passes.query import Query
+from xopt.proof.bounds import without_mark
 
 Nodes = tuple[Node, ...]
 
@@ -138,7 +139,7 @@ def narrow_amount(known: Query, node: Node, x: Node, by: Node) -> Node | None:
     if by.op == "sign_ext":  # a negative one is past the end, however wide it is
         reach = len(x.type.elements) or x.width
         width = max(known.signed_width(by), (reach - 1).bit_length() + 1)
-    return Node(node.op, [x, by[:width]], node.attrs) if width < by.width else None
+    return without_mark(Node(node.op, [x, by[:width]], node.attrs)) if width < by.width else None
 
 
 @rule("shrl|shra(x, by)")

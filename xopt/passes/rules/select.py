@@ -8,6 +8,7 @@ from xopt.ir.types import BIT
 from xopt.passes.engine import rule
 from xopt.passes.forms import choose, gather, spread, union, with_arms, zero_like
 from xopt.passes.query import Query
+from xopt.proof.bounds import without_mark
 
 Nodes = tuple[Node, ...]
 _WIRING = ("concat", "sign_ext", "tuple", "array")
@@ -146,6 +147,5 @@ def into_select_of_literals(known: Query, node: Node, operands: Nodes) -> Node |
     if node.op in _WIRING or any(it.op != "literal" for it in fixed):
         return None
     arms = known.unfold(select)[1:]
-    return with_arms(
-        select, [node.copy(tuple(arm if it is select else it for it in operands)) for arm in arms]
-    )
+    copies = (node.copy(tuple(arm if it is select else it for it in operands)) for arm in arms)
+    return with_arms(select, [*map(without_mark, copies)])
