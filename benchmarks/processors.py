@@ -45,9 +45,10 @@ def measure(name: str, source: Path) -> bool:
         same = bus_trace(name, result) == expected
     print(f"{name}: built in {seconds:.0f} CPU seconds")
     print("  rewrites: {proved} proved of {applied}".format_map(report["rewrites"]))
+    print(f"  {built.proof.summary()}")
     verdict = "the same" if same else "NOT the same"
     print(f"  bus: {len(expected)} transfers in {expected[-1].split()[0]} cycles, {verdict}")
-    return same and built.comparison.mismatch is None
+    return same and bool(built.proof) and not built.is_wrong
 
 
 def main() -> None:

@@ -11,6 +11,7 @@ import pythondata_cpu_picorv32
 import pythondata_cpu_serv
 from procs import network, numbers, play, random_proc
 from support import ROOT, cases, function, random_design
+from test_blocks import FOREIGN
 
 import xopt
 from xopt import builder as b
@@ -52,6 +53,17 @@ top block ram(clk: clock, we: bits[1], at: bits[12], d: bits[32], q: bits[32]) {
   stored: () = register_write(new, register=words, load_enable=we)
   q: () = output_port(old, name=q)
 }""")
+DELAY = network(
+    "a in; y out",
+    """proc p(mem: bits[8][4], at: bits[8], init={[1, 2, 3, 4], 0}) {
+    r = receive(t, channel=a)
+    old = array_index(mem, indices=[at])
+    s = send(r_t, old, channel=y)
+    new: bits[8][4] = array_update(mem, r_d, indices=[at])
+    w = next_value(state_element=mem, value=new)
+    v = next_value(state_element=at, value=r_d)
+    }""",
+)
 TABLE = function("i=6", f"array_index(array(*[literal(n, 8) for n in {[*range(3, 195, 3)]}]), i)")
 TIMER = xopt.load(ROOT / "examples" / "timer.ir")
 
@@ -92,6 +104,7 @@ DAMAGE = {
     "a memory's address": (NETWORK, {}, r"slots\[tail\] <=", "slots[head] <="),
     "a memory's write enable": (RAM, {}, r"if \(we\)", "if (1)"),
     "one word of a memory": (RAM, {}, r"if \(we\)", "if (we && at != 12'd2741)"),
+    "a memory's asynchronous reset": (DELAY, {"reset": "rst", "reset_asynchronous": True}, r"mem\[2\] <= 8'd3", "mem[2] <= 8'd2"),
     "a table in logic": (TABLE, {}, "8'h7b", "8'h7a"),
     "a table in a ROM": (TABLE, {"target": "fpga"}, "8'h7b", "8'h7a"),
 }
@@ -177,6 +190,14 @@ def test_a_register_that_is_never_loaded_is_proved():
     never = "never: bits[1] = literal(value=0)\n  stored: () = register_write(following, register=count, load_enable=never)"
     text = re.sub(r"stored: .*", never, str(TIMER)).replace(", reset_value=0", "")
     assert_proved(hardware(xopt.parse(text)))
+
+
+def test_a_foreign_function_is_taken_to_be_its_body():
+    made = hardware(xopt.parse(FOREIGN).with_top("caller"))
+    assert "if your own modules compute" in xopt.prove_verilog(made).summary()
+    assert_proved(made)
+    assert damaged(made, r"\.x\(x\)", ".x(~x)").status == "refuted"
+    assert damaged(made, "endmodule", "unknown u (.y(out));\nendmodule").status == "undecided"
 
 
 def test_the_verdict_states_its_conditions():

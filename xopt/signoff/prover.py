@@ -1,6 +1,6 @@
 """Decides whether two nodes of the graph are equal, showing Z3 as little of it as will do."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from heapq import heappop, heappush
 from itertools import combinations
 from math import inf
@@ -15,13 +15,12 @@ from xopt.ir.ops import WIRING
 from xopt.ir.types import ArrayType, bits
 from xopt.proof.obligation import TRUE, Equation, Obligation, cut
 from xopt.proof.solver import BRISK, QUICK, THOROUGH, Answer, blast, solve
-from xopt.signoff.graph import Graph
+from xopt.signoff.graph import Graph, is_memory
 
 Method = Callable[[Obligation, int], Answer]
 _NEAR, _FAR = (0, 1, 2), (4, 16, 1 << 30)
 """How far past its nearest cut points a query looks, on each try."""
-_MOST_LOCAL = 200
-"""More ops than this between two cut points are not one operator."""
+_MANY_GATES = 200
 _BUDGET = 4 * THOROUGH
 _LEFT, _RIGHT, _BOTH = 1, 2, 3
 _SWEEP_ROWS, _SWEEP_PATIENCE = 512, 8
@@ -62,13 +61,18 @@ class Prover:
 
     def equal(self, left: Node, right: Node, *, brief: bool = False) -> Outcome:
         """A `brief` try spends little on what does not follow from the logic nearby."""
+        memories = [*filter(is_memory, (left, right))]
         left, right = self._as_bits(left, right)
         if left is right:
             return _PROVED
+        if len(memories) == 1:  # the other side has logic for each word, which is easy on its own
+            width = memories[0].type.elements[0].width
+            pairs = zip(*(self.graph.words(side, width) for side in (left, right)), strict=True)
+            outcomes = (self.equal(*pair, brief=brief) for pair in pairs)
+            return next((outcome for outcome in outcomes if not outcome), _PROVED)
         for reach in (*_NEAR, *_FAR):
             cone = self._cone(left, right, reach)
-            logic = sum(node.op not in WIRING for node in cone if node.operands)
-            is_local = reach in _NEAR and logic <= _MOST_LOCAL
+            is_local = reach in _NEAR and not _is_gate_level(cone)
             outcome = self._ask(
                 (left, right), cone, solve, QUICK if brief and not is_local else _BUDGET
             )
@@ -82,6 +86,8 @@ class Prover:
         It finds those by simulation, as `equiv` does, so it also serves where names are no guide.
         """
         roots = [node for pair in pairs for node in self._as_bits(*pair)]
+        if not _is_gate_level(postorder(roots)):
+            return [*pairs]
         words = {it: b.param("word", it.type) for it in postorder(roots) if _is_read(it)}
         roots = _replaced(roots, words)  # a whole memory would be slow to simulate
         nodes = postorder(roots)
@@ -153,6 +159,12 @@ def _replaced(roots: Sequence[Node], table: Mapping[Node, Node]) -> list[Node]:
         roots, lambda it: table.get(it, it), lambda it: () if it in table else it.operands
     )
     return [copies[root] for root in roots]
+
+
+def _is_gate_level(nodes: Iterable[Node]) -> bool:
+    """Z3 alone is slow to compare two such networks, which sweeping takes apart."""
+    gates = (it for it in nodes if it.op in ("and", "or", "xor") and it.width == 1)
+    return sum(1 for _ in gates) > _MANY_GATES
 
 
 def _is_read(node: Node) -> bool:

@@ -18,9 +18,13 @@ from xopt.verilog.reader import read_module
 def read_back(written: VerilogModule, text: str, wanted: Logic) -> Logic:
     """Only the wires that have a namesake in `wanted` are looked up."""
     functions = {wrapper: function for function, wrapper in written.foreign.items()}
+    for name, function in functions.items():  # slang would look for the user's modules in it
+        header, body = foreign.wrapper(function, name).split("\n", 1)
+        text = text.replace(f"{header}\n{body}", f"{header} endmodule\n" + "\n" * body.count("\n"))
     module = read_module(text, written.name, f"{written.name}.v", black_boxes=[*functions])
     _check_ports(written, module, wanted)
-    logic = _logic_of(module, [name for name in wanted.wires if name in module.wires])
+    named = (name for name in wanted.wires if name not in wanted.state)
+    logic = _logic_of(module, [name for name in named if name in module.wires])
     state, drivers = _named_state(module, logic, wanted, written.options.initial_values)
     inputs = {port: b.param(port, node.width) for port, node in wanted.inputs.items()}
     for port, node in inputs.items():
@@ -35,7 +39,7 @@ def read_back(written: VerilogModule, text: str, wanted: Logic) -> Logic:
     cleared = dict(logic.cleared)
     for name, (current, _, _) in state.items():
         if len(words := _words_of(module, name)) > 1:
-            cleared[current] = b.concat(*[cleared.get(word, word) for word in reversed(words)])
+            cleared[current] = b.array(*[cleared.get(word, word) for word in words])
     return Logic(inputs, outputs, state, logic.wires, drivers, cleared)
 
 
@@ -93,9 +97,9 @@ def _named_state(
         parts = [unnamed.pop(word) for word in words]
         current, after = words[0], logic.state[parts[0]].next
         if len(words) > 1:
-            current = b.param(name, sum(word.width for word in words))
-            after = b.concat(*[logic.state[part].next for part in reversed(parts)])
-            drivers |= _slices(current, words)
+            after = b.array(*[logic.state[part].next for part in parts])
+            current = b.param(name, after.type)
+            drivers |= {it: b.array_index(current, b.literal(i, 32)) for i, it in enumerate(words)}
         initial = initialized = 0
         for register in (module.registers[part] for part in reversed(parts)):
             initial = initial << register.value.width | register.initial
