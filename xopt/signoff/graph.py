@@ -85,9 +85,9 @@ class Graph(Words):
             case "zero_ext" | "sign_ext":
                 return self.resize(xs[0], width, signed=node.op == "sign_ext")
             case "reverse":
-                return self.concat(self.words(xs[0], 1)[::-1])
+                return self.concat(self._words(xs[0], 1)[::-1])
             case "array_slice":
-                words = self.words(xs[0], width // node.attrs[0])
+                words = self._words(xs[0], width // node.attrs[0])
                 tails = (words[i:] or words[-1:] for i in range(node.attrs[0]))
                 return self.concat([self._select("sel", xs[1], tail) for tail in tails])
             case "gate":
@@ -205,9 +205,9 @@ class Graph(Words):
             return x
         if x.value is not None:
             return self.literal(x.value, type_)
-        return self.make("array", *self.words(self.flat(x), type_.elements[0].width), type_=type_)
+        return self.make("array", *self._words(self.flat(x), type_.elements[0].width), type_=type_)
 
-    def words(self, x: Node, width: int) -> list[Node]:
+    def _words(self, x: Node, width: int) -> list[Node]:
         if x.value is not None:  # slicing a large table word by word would be quadratic
             words = unpack(array_of(bits(width), x.width // width), x.value)
             return [self.literal(word, width) for word in words]
@@ -230,7 +230,7 @@ class Graph(Words):
         x, width = self.flat(x), type_.element.width
         if index.value is not None:
             return self.slice(x, min(index.value, type_.size - 1) * width, width)
-        return self._select("sel", index, self.words(x, width))
+        return self._select("sel", index, self._words(x, width))
 
     def _updated(
         self, x: Node, levels: Sequence[ArrayType], indices: Sequence[Node], value: Node
@@ -247,7 +247,7 @@ class Graph(Words):
             return self.make("array_update", x, word, index, attrs=(False,))
         x = self.flat(x)
         if index.value is None:
-            words = self.words(x, width)
+            words = self._words(x, width)
             for i, old in enumerate(words):
                 hit = self._same_number(index, self.literal(i, i.bit_length()))
                 words[i] = self._select("sel", hit, [old, replaced(old)])

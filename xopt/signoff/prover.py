@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from heapq import heappop, heappush
-from itertools import combinations
+from itertools import accumulate, combinations, pairwise
 from math import inf
 from typing import Literal, NamedTuple
 
@@ -15,7 +15,7 @@ from xopt.ir.ops import WIRING
 from xopt.ir.types import ArrayType, bits
 from xopt.proof.obligation import TRUE, Equation, Obligation, cut
 from xopt.proof.solver import BRISK, QUICK, THOROUGH, Answer, blast, solve
-from xopt.signoff.graph import Graph, is_memory
+from xopt.signoff.graph import Graph
 
 Method = Callable[[Obligation, int], Answer]
 _NEAR, _FAR = (0, 1, 2), (4, 16, 1 << 30)
@@ -61,21 +61,29 @@ class Prover:
 
     def equal(self, left: Node, right: Node, *, brief: bool = False) -> Outcome:
         """A `brief` try spends little on what does not follow from the logic nearby."""
-        memories = [*filter(is_memory, (left, right))]
-        left, right = self._as_bits(left, right)
         if left is right:
             return _PROVED
-        if len(memories) == 1:  # the other side has logic for each word, which is easy on its own
-            width = memories[0].type.elements[0].width
-            pairs = zip(*(self.graph.words(side, width) for side in (left, right)), strict=True)
-            outcomes = (self.equal(*pair, brief=brief) for pair in pairs)
-            return next((outcome for outcome in outcomes if not outcome), _PROVED)
+        outcomes = (self._equal(*pair, brief) for pair in self._parts(*self._as_bits(left, right)))
+        return next((outcome for outcome in outcomes if not outcome), _PROVED)
+
+    def _parts(self, left: Node, right: Node) -> list[Equation]:
+        """Cut two concatenations where both have a seam, and leave out what is the same."""
+        assert left.width == right.width
+        ours, theirs = (
+            {0, *accumulate(it.width + it.copies for it in self.graph.pieces(side))}
+            for side in (left, right)
+        )
+        pairs = (
+            (self.graph.slice(left, low, high - low), self.graph.slice(right, low, high - low))
+            for low, high in pairwise(sorted(ours & theirs))
+        )
+        return [pair for pair in pairs if pair[0] is not pair[1]]
+
+    def _equal(self, left: Node, right: Node, brief: bool) -> Outcome:
         for reach in (*_NEAR, *_FAR):
             cone = self._cone(left, right, reach)
-            is_local = reach in _NEAR and not _is_gate_level(cone)
-            outcome = self._ask(
-                (left, right), cone, solve, QUICK if brief and not is_local else _BUDGET
-            )
+            is_quick = brief and (reach in _FAR or _is_gate_level(cone))
+            outcome = self._ask((left, right), cone, solve, QUICK if is_quick else _BUDGET)
             if outcome.status != "refuted":
                 break
         return outcome
