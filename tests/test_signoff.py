@@ -135,7 +135,8 @@ def test_damage_that_takes_too_long_to_show_is_undecided():
 
 def test_a_reset_that_needs_a_clock_is_not_proved():
     """It would show only if the reset came and went between two edges."""
-    proof = damaged(hardware(MAC, **PIPELINE, reset_asynchronous=True), " or posedge rst", "")
+    made = hardware(function("x=2", "~x"), **PIPELINE, reset_asynchronous=True)
+    proof = damaged(made, " or posedge rst", "")
     assert proof.status == "undecided"
     assert "the asynchronous reset of `p0_valid` differs" in proof.detail
 
