@@ -25,7 +25,7 @@ from xopt.ir.values import Call, Value, format_call
 from xopt.passes.optimizer import PASSES, Optimizer
 from xopt.passes.rules import RULES
 from xopt.proof.obligation import cut
-from xopt.proof.solver import BRISK, THOROUGH, blast
+from xopt.proof.solver import BRISK, GLANCE, THOROUGH, blast
 from xopt.rewriting.prover import Prover
 from xopt.steering.allowed import allowed_calls, premise_of
 
@@ -64,7 +64,6 @@ class Equivalence:
         }
 
 
-@progress.task("checking equivalence")
 def check_equivalence(
     first: Function,
     second: Function,
@@ -78,20 +77,36 @@ def check_equivalence(
     `assume` leaves out the inputs that break these conditions on the first's parameters, and
     `assume_asserts` those on which one of the first's asserts fires.
     """
+    return check_functions(first, second, timeout, assume, assume_asserts, op_for_op=False)
+
+
+@progress.task("checking equivalence")
+def check_functions(
+    first: Function,
+    second: Function,
+    timeout: float,
+    assume: Sequence[str],
+    assume_asserts: bool,
+    *,
+    op_for_op: bool,
+) -> Equivalence:
+    """`op_for_op` is a hint that one may have been written from the other, as Verilog from IR."""
     check_same_signature(first, second)
     if not (assumptions := Assumptions.of(assume, assume_asserts)):
-        return _check(first, second, random_calls(first, _SAMPLES), timeout)
+        return _check(first, second, random_calls(first, _SAMPLES), timeout, op_for_op)
     package = assumptions.added_to(Package.of(first))
     names, flat = tuple(assumptions.names(package)), inline(package.function(), foreign=True)
     premise = premise_of(flat.effects, assumptions)
     calls = allowed_calls(flat.params, premise, random_calls(flat, _SAMPLES))
     guard = Guard(flat.params, premise, calls[0])
-    result = _check(guard.around(first), guard.around(second), calls, timeout)
+    result = _check(guard.around(first), guard.around(second), calls, timeout, op_for_op)
     found = result.counterexample
     return replace(result, counterexample=found and guard.passed_on(found), assumptions=names)
 
 
-def _check(first: Function, second: Function, calls: Sequence[Call], timeout: float) -> Equivalence:
+def _check(
+    first: Function, second: Function, calls: Sequence[Call], timeout: float, op_for_op: bool
+) -> Equivalence:
     deadline = time.monotonic() + timeout
     sides = [_inlined_on(first.params, function) for function in (first, second)]
     for node in (node for side in sides for node in side.nodes if node.op in CALLS):
@@ -99,7 +114,7 @@ def _check(first: Function, second: Function, calls: Sequence[Call], timeout: fl
     if (refutation := _refute(first, second, calls)) is not None:
         return refutation
     miter = _Miter((first, second), sides, calls, deadline)
-    for witnesses in miter.attempts():
+    for witnesses in miter.attempts(op_for_op):
         if (refutation := _refute(first, second, witnesses)) is not None:
             return refutation
         if not miter.pairs:
@@ -132,9 +147,13 @@ class _Miter:
         self.inner: list[tuple[Node, Node]] = []
         self.differs = False
 
-    def attempts(self) -> Iterator[list[Call]]:
+    def attempts(self, op_for_op: bool) -> Iterator[list[Call]]:
         """Try ever harder. After each try, yield inputs on which the solver saw a difference."""
         yield self._ask_at_once()
+        if op_for_op:  # each op then has a twin, which the canonical rules could hide
+            untouched = self.pairs
+            yield self._sweep(BRISK, GLANCE, 1)
+            self._resume(untouched)
         self._canonicalize()
         yield self._ask_outright()
         yield self._sweep(BRISK, BRISK, _MOST_MISSES)

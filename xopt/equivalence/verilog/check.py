@@ -7,7 +7,7 @@ from time import monotonic
 from typing import Any
 
 from xopt.equivalence.clocked import ClockedEquivalence, check_clocked_equivalence
-from xopt.equivalence.functions import Equivalence, check_equivalence
+from xopt.equivalence.functions import Equivalence, check_functions
 from xopt.equivalence.verilog.blocks import Side, as_blocks, reset_port
 from xopt.equivalence.verilog.functions import FunctionPair
 from xopt.errors import XoptError
@@ -71,7 +71,7 @@ def _compare_functions(
     """What is free is an input to both sides, which the counterexample leaves out."""
     pair, keep_asserts = FunctionPair(function, module), options["assume_asserts"]
     sides = pair.functions(free=free, module_first=module_first, keep_asserts=keep_asserts)
-    result = check_equivalence(*sides, **options)
+    result = check_functions(*sides, **options, op_for_op=True)
     call, detail, cycles = result.counterexample, result.detail, pair.pipeline.latency
     if module.registers and result.status != "unknown":
         latency = f"at a latency of {cycles} cycle{'s' * (cycles != 1)}"
