@@ -127,6 +127,11 @@ def test_a_counterexample_shows_the_difference():
     assert f"`out` is {wrong:#x} in the Verilog, and should be {right:#x}" in proof.summary()
 
 
+def test_a_long_counterexample_is_printed_from_its_end():
+    proof = xopt.Signoff("refuted", "it differs", {"x": range(100)})
+    assert proof.summary().endswith(f"x: ..., {', '.join(map(hex, range(68, 100)))}")
+
+
 def test_damage_that_takes_too_long_to_show_is_undecided():
     proof = damaged(hardware(TIMER), r"count \+ 32'd1", "count + 32'd1 + count[31]")
     assert proof.summary().startswith("Verilog NOT proved (undecided): ")

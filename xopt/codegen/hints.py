@@ -1,7 +1,7 @@
 """Where in a netlist the parts of a design ended up.
 
 They tell the proof of the Verilog where to look. It checks each one, so a wrong hint can make the
-proof fail, but never succeed.
+proof fail, but never succeed. Only `ProcHints.proc` is trusted: the kernel made it from the IR.
 """
 
 from collections.abc import Mapping, Sequence

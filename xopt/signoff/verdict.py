@@ -6,6 +6,7 @@ from typing import Literal
 
 Trace = Mapping[str, Sequence[int]]
 """The value of each input port in each cycle, from the initial state."""
+_CYCLES_SHOWN = 32
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,7 @@ class Signoff:
     detail: str
     """What exactly was proved, what differs, or why there is no answer."""
     counterexample: Trace = field(default_factory=dict)
+    """For a refutation. The summary shows only its last cycles."""
 
     def __bool__(self) -> bool:
         return self.status == "proved"
@@ -26,8 +28,11 @@ class Signoff:
         return decided.get(self.status, f"Verilog NOT proved ({self.status})")
 
     def summary(self) -> str:
-        columns = self.counterexample.items()
-        inputs = [f"  {port}: {', '.join(map(hex, values))}" for port, values in columns]
+        inputs = [
+            f"  {port}: {'..., ' * (len(values) > _CYCLES_SHOWN)}"
+            + ", ".join(map(hex, values[-_CYCLES_SHOWN:]))
+            for port, values in self.counterexample.items()
+        ]
         return "\n".join([f"{self.heading}: {self.detail}", *inputs])
 
 
