@@ -43,7 +43,6 @@ CASES = [
     ("sums", "x * 7", "sum", {"umul": 0, "sub": 1}),
     ("sums", "smul(x, literal(-3, 3), 19)", "sum", {"smul": 0}),
     ("sums", "umul(x, i, 24) + umul(y, ~i, 24)", "sum", {"umul": 0, "sel": 8}),
-    ("sums", "smul(x, y, 32)", "sum", {"smul": 0, "one_hot_sel": 8}),
     ("sums", "concat(x + z + y + w[:16], y + w[48:] + x + w[16:32])", "sum", {"add": 5}),
     ("sums", "concat(i, x[:8]) - x + y", "sum", {}),
     ("sums", f"{FOLD}(lambda v, t: v + zero_ext(x[t], 5), range(16), literal(0, 5))", "sum", {}),
@@ -93,7 +92,7 @@ def estimate(result, target="asic"):
 
 def test_every_pass_and_trade_is_scheduled_and_has_a_case():
     assert {name for phase in PHASES for name in phase.order.split()} == COSTED.keys()
-    assert {case[0] for case in CASES} | {"carries", "differences"} == COSTED.keys()
+    assert {case[0] for case in CASES} | {"differences"} == COSTED.keys()
     assert {case[2] for case in CASES} >= {rule.name for rule in TRADES + EXPANSIONS}
 
 
@@ -122,23 +121,6 @@ def test_pass(name, design, rule, left):
 )
 def test_a_pass_stays_away(name, design):
     assert run(name, design).rules == run("fold", design).rules
-
-
-@pytest.mark.parametrize(
-    "design", ["w + concat(x, y, z, x)", "x - y + z - w[:16] + zero_ext(c, 16)"]
-)
-def test_objectives_pull_apart(design):
-    given = function(GIVEN, design)
-    small, middle, fast = (
-        estimate(optimized(given, objective=it)) for it in ("area", "balanced", "delay")
-    )
-    assert small[0] < middle[0] < fast[0]
-    assert small[1] > middle[1] > fast[1]
-
-
-@pytest.mark.parametrize("op", ["ult", "slt"])
-def test_a_comparator_is_made_of_selects_for_speed(op):
-    assert "comparator" in run("carries", f"{op}(x[:11], y[:11])", objective="delay").rules
 
 
 @pytest.mark.parametrize("objective", ["area", "balanced", "delay"])

@@ -11,18 +11,15 @@ from support import CORPUS, SIMULATORS, function, header, needs, recorded, resul
 import xopt
 from xopt import CodegenOptions
 from xopt import builder as b
-from xopt.analysis.transfer import Analysis
-from xopt.codegen import functions
-from xopt.codegen.scheduling import bounds
+from xopt.codegen import functions, splitting
 from xopt.codegen.scheduling.problem import Problem
-from xopt.codegen.splitting import division, refine, sums
-from xopt.codegen.splitting.division import DIVISIONS, long_division
-from xopt.codegen.splitting.ops import halved_adder, halved_product, split_op
-from xopt.codegen.splitting.sums import CarrySave, prefix_adder
+from xopt.codegen.splitting import halved_adder, halved_product, split_op
 from xopt.ir.netlist import ON
+from xopt.mapping import division
+from xopt.mapping.division import DIVISIONS, long_division
+from xopt.mapping.forms import Form
 from xopt.proof.answers import Answers
-from xopt.proof.kernel import Kernel
-from xopt.rewriting.prover import Prover
+from xopt.timing.library import named_library
 
 
 def schedule(design, **options):
@@ -43,19 +40,25 @@ def small_graph(seed):
     return xopt.Function("f", nodes[:2], b.concat(nodes[-1], random.choice(nodes)))
 
 
+def flops(design, found):
+    problem = Problem(Form(design), named_library("asap7"))
+    stage = dict(zip(problem.nodes, found.stage.values(), strict=True))
+    return sum(bits * len(problem.crossings(stage, it)) for it, bits in problem.bits.items())
+
+
 @pytest.mark.parametrize("seed", range(20))
 def test_the_period_and_the_registers_are_the_least_of_all_schedules(seed):
     design = small_graph(seed)
-    problem = Problem(design, "asap7")
+    problem = Problem(Form(design), named_library("asap7"))
     free, costs = problem.nodes[2:-1], []
     for choice in product(range(3), repeat=len(free)):
         stage = dict(zip(problem.nodes, (0, 0, *choice, 2), strict=True))
         if all(stage[x] <= stage[node] for node in free for x in node.operands):
             bits = sum(
-                x.width * max([stage[it] - stage[x] for it in problem.users[x]], default=0)
+                problem.bits[x] * max([stage[it] - stage[x] for it in problem.users[x]], default=0)
                 for x in stage
             )
-            costs.append((max(bounds.arrivals(problem, stage).values()), bits))
+            costs.append((max(problem.arrivals(stage).values()), bits))
     hardware = xopt.Hardware(
         design,
         options=CodegenOptions(
@@ -63,11 +66,11 @@ def test_the_period_and_the_registers_are_the_least_of_all_schedules(seed):
         ),
     )
     found = hardware.schedules["f"]
-    assert (max(found.delays_ps), sum(found.register_bits)) == min(costs)
-    assert hardware.to_json()["register_bits"] == min(costs)[1]
+    assert (max(found.delays_ps), flops(design, found)) == min(costs)
+    assert hardware.to_json()["register_bits"] == sum(found.register_bits)
     loose = min(costs)[0] * 3 // 2 + 1
-    relaxed = schedule(design, pipeline_stages=3, clock_period_ps=loose)
-    assert sum(relaxed.register_bits) == min(bits for period, bits in costs if period <= loose)
+    relaxed = schedule(design, pipeline_stages=3, clock_period_ps=loose, split_ops=False)
+    assert flops(design, relaxed) == min(bits for period, bits in costs if period <= loose)
 
 
 CHAIN = function("x=8, y=8", "((x * y + x) * y + x) * y")
@@ -93,11 +96,9 @@ def test_an_impossible_request_gets_the_path_and_requests_that_work(asked):
 
 
 def proved_division(node):
-    return long_division(node, Prover({node, *node.operands}, Analysis(), Kernel(Answers())))
-
-
-def carry_save(node):
-    return CarrySave(node, Analysis(), {}, lambda _: True, 1).total()
+    form = Form.of(xopt.Function("f", node.operands, node)).changed([long_division(node)])
+    assert form.proved(Answers()) is form
+    return form.entity.result
 
 
 SPLITS = [
@@ -105,11 +106,8 @@ SPLITS = [
     *((split_op, f"{op}(x, y)") for op in ["eq", "ne", "ult", "ule", "ugt", "uge", "slt", "sle", "sgt", "sge", "shll", "shrl", "shra"]),
     *((proved_division, f"{op}(x, y)") for op in DIVISIONS),
     (split_op, "one_hot_sel(x[:5], [x, y, ~x, -y, x + y][: min(5, x.width)])"),
-    *((prefix_adder, it) for it in ["x + y", "x - y", "-x"]),
     *((halved_adder, it) for it in ["x + y", "x - y"]),
-    *((split, f"{op}(x[:4], y, {width})") for split in (halved_product, carry_save) for op in ["umul", "smul"] for width in [4, 7, 13]),
-    (carry_save, "x - y * 5 + 3 - -x"),
-    (carry_save, "smul(x, literal(-3, 4), x.width) - concat(sign_ext(y[:2], x.width - 1), literal(0, 1)) + zero_ext(y[1:3], x.width)"),
+    *((halved_product, f"{op}(x[:4], y, {width})") for op in ["umul", "smul"] for width in [4, 7, 13]),
 ]  # fmt: skip
 
 
@@ -131,8 +129,7 @@ def test_a_split_op_equals_the_whole_one(split, expression):
 @pytest.mark.parametrize(
     ("op", "owner", "name", "wrong"),
     [
-        ("x + y", refine, "prefix_adder", lambda node: b.xor(*node.operands)),
-        ("umul(x, y, 8)", sums.CarrySave, "total", lambda tree: tree.rows[0].within(0, tree.width)),
+        ("shll(x, y)", splitting, "split_op", lambda node: b.xor(*node.operands)),
         ("udiv(x, y)", division, "choose", lambda bit, then, otherwise: then),
     ],
 )

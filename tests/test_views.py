@@ -11,9 +11,8 @@ import pytest
 from support import CORPUS, ROOT, function, needs
 
 import xopt
-from xopt import progress
+from xopt import progress, synthesis
 from xopt.cli import main
-from xopt.report import synthesis
 from xopt.report.graph import graph_of
 from xopt.report.layout import place
 

@@ -37,10 +37,10 @@ if TYPE_CHECKING:
     from xopt.ir.value_parser import parse_calls, parse_channels, parse_value
     from xopt.ir.values import Value
     from xopt.limits import set_limits
+    from xopt.mapping.estimate import Estimate
     from xopt.passes.pipeline import optimize
     from xopt.passes.report import Optimized
     from xopt.report.pictures import to_dot, to_svg
-    from xopt.report.synthesis import Synthesis, synthesize
     from xopt.signoff.check import prove_verilog
     from xopt.signoff.verdict import Signoff
     from xopt.sim.blocks import simulate_block
@@ -48,6 +48,7 @@ if TYPE_CHECKING:
     from xopt.sim.functions import simulate
     from xopt.sim.procs import simulate_procs
     from xopt.sim.results import ClockedSimulation, Comparison, Mismatch, Simulation
+    from xopt.synthesis import Synthesis, synthesize
     from xopt.tensor.programs import Simplified, import_mlir, simplify_mlir
     from xopt.verilog.design import VerilogDesign, read_verilog
     from xopt.workers import worker_pool
@@ -79,10 +80,11 @@ _HOMES = {
     "ir.value_parser": "parse_calls parse_channels parse_value",
     "ir.values": "Value",
     "limits": "set_limits",
+    "mapping.estimate": "Estimate",
     "passes.pipeline": "optimize",
     "passes.report": "Optimized",
     "report.pictures": "to_dot to_svg",
-    "report.synthesis": "Synthesis synthesize",
+    "synthesis": "Synthesis synthesize",
     "signoff.check": "prove_verilog",
     "signoff.verdict": "Signoff",
     "sim.blocks": "simulate_block",
@@ -104,6 +106,7 @@ __all__ = [
     "CodegenOptions",
     "Comparison",
     "Equivalence",
+    "Estimate",
     "Event",
     "Failure",
     "Function",

@@ -2,7 +2,7 @@
 
 import html
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from xopt.codegen.hardware import Hardware
@@ -12,15 +12,17 @@ from xopt.codegen.scheduling.schedule import Schedule
 from xopt.interp.procs import Streams
 from xopt.ir.assumptions import Assumptions
 from xopt.ir.package import Package
+from xopt.mapping.estimate import Estimate
+from xopt.passes.optimizer import PASSES
 from xopt.passes.pipeline import optimize
 from xopt.passes.report import Optimized
-from xopt.report.synthesis import Synthesis, find_yosys, synthesize
 from xopt.signoff.check import prove_verilog
 from xopt.signoff.verdict import Signoff
 from xopt.sim.compare import baseline, compare_hardware
 from xopt.sim.functions import Calls
 from xopt.sim.results import Comparison
 from xopt.sim.simulators import pick_simulator
+from xopt.synthesis import Synthesis, find_yosys, synthesize
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,11 @@ class Built:
         return self.hardware.schedules
 
     @property
+    def estimates(self) -> dict[str, Estimate]:
+        """The area and delay of the hardware `before` and `after`."""
+        return {"before": self.original.estimate, "after": self.hardware.estimate}
+
+    @property
     def is_wrong(self) -> bool:
         """Whether the simulation found a mismatch, or the Verilog was refuted."""
         return self.comparison.mismatch is not None or self.proof.status == "refuted"
@@ -57,8 +64,8 @@ class Built:
             "simulation": self.comparison.to_json(),
         }
         if self.synthesis:
-            more["synthesis"] = {side: it._asdict() for side, it in self.synthesis.items()}
-        return self.optimized.to_json() | more
+            more["synthesis"] = {side: it.to_json() for side, it in self.synthesis.items()}
+        return self.optimized.to_json(self.estimates) | more
 
     def to_html(self) -> str:
         """Return the report, a page that needs no other file and no network."""
@@ -103,10 +110,17 @@ def build(
     ports = (it for it in package.entity().nodes if it.op in ("param", "input_port", "receive"))
     refuse_wide_values(package.entity(), ports)
     if synth:
-        find_yosys()
+        find_yosys(options)
     assumptions = Assumptions.of(assume, assume_asserts)
     optimizing |= {"assume": assume, "assume_asserts": assume_asserts}
-    optimized = optimize(package, target=target, history=True, prove=prove, **optimizing)
+    objective = optimizing.setdefault("objective", options.objective)
+    options = replace(options, objective=objective)
+    # Operators are built on the way to Verilog, so that the IR keeps its words.
+    passes = PASSES if optimizing.get("passes") is None else optimizing["passes"]
+    optimizing["passes"] = [it for it in passes if it != "carries"]
+    optimized = optimize(
+        package, target=target, history=True, prove=prove, options=options, **optimizing
+    )
     after = Hardware(optimized.package, module_name, target=target, options=options)
     proof = prove_verilog(after) if prove else Signoff("skipped", "proofs are turned off")
     before = baseline(assumptions.added_to(package), after)
@@ -115,5 +129,7 @@ def build(
         before, after, simulator=simulator, same_ticks=True, assumptions=assumptions, **stimulus
     )
     sides = {"before": before, "after": after} if synth else {}
-    synthesis = {side: synthesize(it.simulated.text, target) for side, it in sides.items()}
+    synthesis = {
+        side: synthesize(it.simulated.text, target, options=options) for side, it in sides.items()
+    }
     return Built(optimized, after, comparison, before, proof, synthesis)

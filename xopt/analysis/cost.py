@@ -1,7 +1,7 @@
 """The area and delay of nodes. `benchmarks/calibrate.py` fits the prices to Yosys."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from math import log2
 from pathlib import Path
 from typing import NamedTuple
@@ -34,8 +34,10 @@ AT_ONCE = Timing(0.0, 0.0)
 
 
 class CostModel:
-    def __init__(self, facts: Analysis, target: str) -> None:
+    def __init__(self, facts: Analysis, target: str, *, builds: bool = False) -> None:
         self.target = target
+        self.builds = builds
+        """Whether xopt will build the operators, and not synthesis."""
         self.facts = facts
         self._prices: dict[str, list[float]] = json.loads(PRICES.read_text())[target]
         self._costs: dict[Node, tuple[float, float]] = {}
@@ -45,6 +47,9 @@ class CostModel:
         if node not in self._costs:
             self._costs[node] = self._total(cells(node, self.facts))
         return self._costs[node]
+
+    def price(self, kind: str) -> Sequence[float]:
+        return self._prices[kind]
 
     def area(self, node: Node, shared: Callable[[Node], bool]) -> float:
         if node.op in _SUMS and self.target == "asic":

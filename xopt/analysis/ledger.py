@@ -19,11 +19,13 @@ _SOFTNESS = 0.06
 class Ledger:
     """A snapshot of a design. A replaced node stays in it, as a free wire to its replacement."""
 
-    def __init__(self, roots: Sequence[Node], model: CostModel, objective: str) -> None:
+    def __init__(
+        self, roots: Sequence[Node], model: CostModel, objective: str, weight: float | None = None
+    ) -> None:
         self.roots = roots
         self.model = model
         self.objective = objective
-        self.weight = OBJECTIVES[objective]
+        self.weight = OBJECTIVES[objective] if weight is None else weight
         self.nodes = postorder(roots)
         self.uses = Counter([operand for node in self.nodes for operand in node.operands])
         self.uses.update(roots)

@@ -10,7 +10,7 @@ from typing import Any
 import xopt
 from xopt.cli import flags
 from xopt.cli.output import say
-from xopt.codegen.options import DELAY_MODELS, FLOP_KINDS, CodegenOptions
+from xopt.codegen.options import FLOP_KINDS, OPERATORS, CodegenOptions
 
 
 def define(parser: ArgumentParser) -> None:
@@ -20,15 +20,15 @@ def define(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("pipelining")
     add = group.add_argument
     add("--pipeline-stages", type=flags.count, metavar="N", help="with the shortest period")
-    add("--clock-period-ps", type=flags.count, metavar="P", help="with the fewest stages")
     add("--generator", choices=("combinational", "pipeline"), help="default: as the others imply")
-    add("--delay-model", choices=DELAY_MODELS, help="default: asap7, or ice40 for --target fpga")
     add("--clock-margin-percent", type=flags.count, metavar="N", help="keep this much period spare")
     text = "lengthen the shortest period by this much, for fewer registers"
     add("--period-relaxation-percent", type=flags.count, metavar="N", help=text)
     text = "the most cycles between a proc's activations, or 0 for any (default: 1)"
     add("--worst-case-throughput", type=int, metavar="N", help=text)
 
+    text = "leave +, * and < to synthesis, or build them (default with --liberty or --objective)"
+    add("--operators", choices=OPERATORS, help=text)
     switch("split-ops", "never end a stage inside an op, however slow")
 
     group = parser.add_argument_group("ports")

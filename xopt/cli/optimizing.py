@@ -17,9 +17,7 @@ if TYPE_CHECKING:
 
 def define(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    text = "what to minimize (default: balanced)"
-    add("--objective", choices=("balanced", "area", "delay"), default="balanced", help=text)
-    flags.target(parser)
+    flags.goals(parser)
     text = "0 for the canonical rules alone, up to 3 for the most effort (default: 2)"
     add("-O", "--opt-level", dest="level", type=int, choices=range(4), default=2, help=text)
     add("--passes", type=_names, metavar="A,B", help="run only these passes")
@@ -60,6 +58,11 @@ def options(args: Namespace) -> dict[str, Any]:
         chosen["passes"] = [it for it in args.passes or PASSES if it not in skipped]
     rules = [it for source in sources(args) for it in source.load()]
     chosen |= {"rules": rules, "workers": args.workers, "certificate": bool(args.certificate)}
+    chosen["options"] = xopt.CodegenOptions(
+        clock_period_ps=args.clock_period_ps or None,
+        liberty=args.liberty,
+        delay_model=args.delay_model,
+    )
     return chosen | assuming.options(args)
 
 

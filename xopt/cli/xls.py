@@ -45,7 +45,7 @@ _OTHERS = {
     **_each("output_channel_counts", (), "`xopt sim` runs until nothing more happens"),
     **_each("prob_input_valid_assert", (), "use `xopt sim --stalls`"),
     **_each("output_schedule_path block_metrics_path", (), "--json has each stage's figures"),
-    **_each("area_model", (), "use --target"),
+    **_each("area_model", (), "use --liberty or --delay-model"),
     **_each("passes_bisect_limit", (), "`xopt reduce` shrinks a design that goes wrong"),
     **_each("ir_dump_path", (), "`xopt opt --certificate` writes every step"),
     **_each(

@@ -3,11 +3,13 @@
 from collections.abc import Mapping, Sequence
 
 from xopt.codegen.options import CodegenOptions
+from xopt.ir import builder as b
 from xopt.ir.circuit import Reset
 from xopt.ir.naming import label_nodes, with_labels
 from xopt.ir.netlist import OFF, Netlist, all_of, unless, zero
 from xopt.ir.node import Node
-from xopt.ir.package import Entity
+from xopt.ir.package import Entity, Gate, Operator, Origin
+from xopt.ir.types import bits
 
 
 def reset_of(options: CodegenOptions) -> Reset | None:
@@ -39,6 +41,40 @@ class Datapath:
         self.prefix = prefix
         self._resets = options.reset_data_path
         self.copies: dict[Node, list[Node]] = {}
+        self._bundles: list[tuple[Node, Operator, int, list[Node]]] = []
+        self._bundled: dict[tuple[Node, int], Node] = {}
+        """The bit of a bundle that carries a gate's value on from a stage."""
+        self._add_bundles()
+
+    def _add_bundles(self) -> None:
+        """Where a stage ends inside an operator, its loose bits share one register."""
+        stage, origins = self.stage, self.entity.origins
+        operators = {it: own.gate.operator for it, own in origins.items() if own.gate}
+        last: dict[Node, int] = {}
+        for node in (it for it in self.entity.nodes if it in operators and it in stage):
+            for gate in (it for it in node.operands if operators.get(it) is operators[node]):
+                last[gate] = max(last.get(gate, 0), stage[node])
+        members: dict[tuple[Operator, int], list[Node]] = {}
+        for gate in (it for it in last if it in stage):
+            for crossed in range(stage[gate], last[gate]):
+                members.setdefault((operators[gate], crossed), []).append(gate)
+        for (operator, crossed), gates in members.items():
+            wire = self.net.wire(f"{self.prefix}p{crossed}_{operator.name}_bits", bits(len(gates)))
+            self.net.stages[wire] = crossed
+            self._bundles.append((wire, operator, crossed, gates))
+            for i, gate in enumerate(gates):
+                self._bundled[gate, crossed] = self._mark(wire[i], operator, "earlier", crossed + 1)
+
+    def _mark(self, node: Node, operator: Operator, role: str, stage: int) -> Node:
+        self.net.origins[node], self.net.stages[node] = Origin(gate=Gate(operator, role)), stage
+        return node
+
+    def close(self) -> None:
+        """Load the bundles, once every node has been copied."""
+        for wire, operator, crossed, gates in self._bundles:
+            values = [self.copies[it][crossed - self.stage[it]] for it in reversed(gates)]
+            data = self._mark(b.concat(*values), operator, "later", crossed)
+            self.net.load(wire, data, self.advances[crossed], reset=self._resets)
 
     def define(self, node: Node, value: Node) -> None:
         self.copies[node] = [value]
@@ -59,6 +95,9 @@ class Datapath:
             return zero(node.type)
         for crossed in range(self.stage[node] + len(copies) - 1, self.stage[reader]):
             self.net.grow(1)
+            if (node, crossed) in self._bundled:
+                copies.append(self._bundled[node, crossed])
+                continue
             wire = self.net.wire(f"{self.prefix}p{crossed}_{self._labels[node].name}", node.type)
             self.net.stages[wire] = crossed
             copies.append(

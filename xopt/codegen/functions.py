@@ -5,7 +5,7 @@ from typing import cast
 from xopt.codegen.datapath import Datapath, handshake, reset_of
 from xopt.codegen.interface import Elaborated, refuse_long_loops
 from xopt.codegen.options import CodegenOptions
-from xopt.codegen.pipelining import pipeline
+from xopt.codegen.pipelining import pipeline, with_operators
 from xopt.errors import XoptError
 from xopt.ir import builder as b
 from xopt.ir.circuit import Circuit
@@ -18,14 +18,15 @@ from xopt.ir.package import Function
 from xopt.ir.types import BIT
 
 
-def elaborate_function(function: Function, options: CodegenOptions, model: str) -> Elaborated:
+def elaborate_function(function: Function, options: CodegenOptions, target: str) -> Elaborated:
     """The circuit's last inputs are the parameters, and its first output is the result."""
     function = inline(function)
     refuse_long_loops(function)
     if options.pipelined:
-        return _pipeline(function, options, model)
+        return _pipeline(function, options, target)
     if options.input_valid_signal:
         raise XoptError("--input-valid-signal needs --pipeline-stages or --clock-period-ps")
+    function = with_operators(function, options, target)
     unique = Uniquifier([options.output_port_name])
     circuit = Circuit(
         name=function.name,
@@ -35,11 +36,11 @@ def elaborate_function(function: Function, options: CodegenOptions, model: str) 
         outputs={options.output_port_name: function.result},
         effects=function.effects,
     )
-    return Elaborated(circuit)
+    return Elaborated(circuit, scheduled=function)
 
 
-def _pipeline(function: Function, options: CodegenOptions, model: str) -> Elaborated:
-    problem, plan = pipeline(function, options, model)
+def _pipeline(function: Function, options: CodegenOptions, target: str) -> Elaborated:
+    problem, plan = pipeline(function, options, target)
     ends, result = problem.last, problem.last[-1]
     latency = plan.stages - 1 + options.flop_inputs + options.flop_outputs
     stage = {node: at + options.flop_inputs for node, at in plan.stage.items()}
@@ -66,6 +67,7 @@ def _pipeline(function: Function, options: CodegenOptions, model: str) -> Elabor
                 net.add_effect(copy, valid[-1])
                 datapath.define(node, b.flat_literal(0, node.type))
     net.outputs[out] = datapath.read(result.operands[0], result)
+    datapath.close()
     if valid_out:
         net.outputs[valid_out] = handshake(net, valid[-1], options)
     schedules, scheduled = {function.name: plan}, cast(Function, problem.entity)

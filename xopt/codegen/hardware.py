@@ -12,6 +12,7 @@ from xopt.codegen.interface import Elaborated, refuse_long_loops
 from xopt.codegen.lowering.advice import MemoryReport, report_memories
 from xopt.codegen.lowering.circuit import refuse_wide_values, signals_of
 from xopt.codegen.options import DEFAULTS, CodegenOptions
+from xopt.codegen.pipelining import with_operators
 from xopt.codegen.ports import Pinout
 from xopt.codegen.procs import elaborate_procs
 from xopt.codegen.scheduling.schedule import Schedule
@@ -21,7 +22,9 @@ from xopt.errors import XoptError, check_choice
 from xopt.ir.blocks import flatten
 from xopt.ir.naming import labelled
 from xopt.ir.network import Network
-from xopt.ir.package import Function, Package, Proc
+from xopt.ir.package import Block, Function, Package, Proc
+from xopt.mapping.estimate import Estimate, estimate
+from xopt.proof.forms import needed, with_forms
 
 if TYPE_CHECKING:
     from amaranth.lib import wiring
@@ -67,6 +70,7 @@ class Hardware:
         options: CodegenOptions = DEFAULTS,
     ) -> None:
         check_choice("target", target, TARGETS)
+        self.library = options.library(target)
         self.package = labelled(design if isinstance(design, Package) else Package.of(design))
         self.top = self.package.entity()
         self.target, self.options = target, options
@@ -99,6 +103,11 @@ class Hardware:
         """The large arrays, each with `advice` if something keeps it from being a RAM."""
         return report_memories(self.elaborated.circuit, self.target)
 
+    @cached_property
+    def estimate(self) -> Estimate:
+        """The area and the delay that synthesis is likely to reach."""
+        return estimate(self.elaborated.circuit, self.library)
+
     def to_json(self) -> dict[str, Any]:
         circuit = self.elaborated.circuit
         return {
@@ -120,12 +129,15 @@ class Hardware:
 
     def _elaborate(self) -> Elaborated:
         top, options = self.top, self.options
-        model = options.delay_model or ("ice40" if self.target == "fpga" else "asap7")
         if isinstance(top, Function):
-            return elaborate_function(top, options, model)
+            return elaborate_function(top, options, self.target)
         if isinstance(top, Proc):
-            return elaborate_procs(Network(self.package, top), options, model)
-        circuit = flatten(self.package, self.package.block())
+            return elaborate_procs(Network(self.package, top), options, self.target)
+        blocks = (it for it in needed(self.package) if isinstance(it, Block))
+        built = with_forms(
+            self.package, {it: with_operators(it, options, self.target) for it in blocks}
+        )
+        circuit = flatten(built, built.block())
         refuse_long_loops(circuit)
         foreign_reset = options.reset not in (None, circuit.reset and circuit.reset.port)
         given = {
@@ -138,4 +150,4 @@ class Hardware:
         for flag in (flag for flag, value in given.items() if value):
             cause = f"{flag} does not apply to a block, which has its own registers and ports"
             raise XoptError(cause, top.locate())
-        return Elaborated(circuit)
+        return Elaborated(circuit, blocks=built)

@@ -11,7 +11,7 @@ from xopt.errors import XoptError
 from xopt.ir.circuit import Circuit
 from xopt.ir.network import Channel
 from xopt.ir.ops import CALLS
-from xopt.ir.package import Entity, Function
+from xopt.ir.package import Entity, Function, Package
 
 
 class ChannelPorts(NamedTuple):
@@ -36,7 +36,9 @@ class Elaborated:
     hints: NetworkHints | None = None
     """For procs."""
     scheduled: Function | None = None
-    """For a pipelined function, the form that was scheduled, with its slow ops split."""
+    """For a function, the form that became hardware: with its operators built, or split."""
+    blocks: Package | None = None
+    """For a block, the package with its operators built."""
 
     @property
     def qualifiers(self) -> dict[str, str]:

@@ -5,9 +5,13 @@ from typing import Literal
 
 from xopt import limits
 from xopt.errors import XoptError, check_choice
+from xopt.files import PathLike
+from xopt.timing.library import Library, library_for
 
 FLOP_KINDS = ("flop", "skid", "zerolatency")
 DELAY_MODELS = ("asap7", "sky130", "ice40", "unit")
+OBJECTIVES = ("balanced", "area", "delay")
+OPERATORS = ("keep", "build")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +31,13 @@ class CodegenOptions:
     """The most cycles between activations; 0 for no bound. By default the proc's own, or 1."""
     delay_model: str | None = None
     """By default `asap7`, or `ice40` for the target `fpga`."""
+    liberty: PathLike | None = None
+    """A cell library to take area and delay from, in place of a model. XLS has no such flag."""
+    operators: str | None = None
+    """`keep` leaves sums and comparisons to synthesis, and `build` makes them of gates. On an ASIC
+    they are built if there is a `liberty` or an `objective`. XLS has no such flag."""
+    objective: str = "balanced"
+    """What built operators minimize if there is no clock period. XLS has no such flag."""
     flop_inputs: bool = True
     flop_outputs: bool = True
     flop_inputs_kind: str = "flop"
@@ -55,6 +66,8 @@ class CodegenOptions:
     def __post_init__(self) -> None:
         check_choice("generator", self.generator or "pipeline", ("combinational", "pipeline"))
         check_choice("delay model", self.delay_model or "unit", DELAY_MODELS)
+        check_choice("way with operators", self.operators or "keep", OPERATORS)
+        check_choice("objective", self.objective, OBJECTIVES)
         for kind in (self.flop_inputs_kind, self.flop_outputs_kind):
             check_choice("kind of flop", kind, FLOP_KINDS)
         stages, period = self.pipeline_stages, self.clock_period_ps
@@ -71,6 +84,7 @@ class CodegenOptions:
             and self.generator == "combinational",
             "--output-valid-signal needs --input-valid-signal": self.output_valid_signal
             and not self.input_valid_signal,
+            "--liberty takes the place of --delay-model": self.liberty and self.delay_model,
             "--idle-in-reset needs --reset": self.idle_in_reset and not self.reset,
         }
         for cause in (cause for cause, found in faults.items() if found):
@@ -79,6 +93,14 @@ class CodegenOptions:
     @property
     def pipelined(self) -> bool:
         return bool(self.pipeline_stages or self.clock_period_ps or self.generator == "pipeline")
+
+    def library(self, target: str) -> Library:
+        return library_for(target, self.delay_model, self.liberty)
+
+    def builds_operators(self, target: str) -> bool:
+        if self.operators:
+            return self.operators == "build"
+        return target == "asic" and (self.liberty is not None or self.objective != "balanced")
 
 
 DEFAULTS = CodegenOptions()

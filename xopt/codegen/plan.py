@@ -15,7 +15,7 @@ from xopt.ir.package import Proc
 
 class Plan(NamedTuple):
     proc: Proc
-    """With its slow ops split."""
+    """With its operators built, and its slow ops split."""
     schedule: Schedule
     ops: Sequence[Sequence[Node]]
     """The sends and receives of each stage, in order."""
@@ -46,13 +46,13 @@ class Plan(NamedTuple):
         ]
 
 
-def plan(instances: Sequence[Instance], channels: Channels, model: str) -> Plan:
+def plan(instances: Sequence[Instance], channels: Channels, target: str) -> Plan:
     """Plan the proc that these are the instances of."""
     # Without a register to note that it is through, a send cannot go ahead of a receive.
     has_no_clock = channels.options.generator == "combinational"
     in_line = has_no_clock or instances[0].in_line
     ahead = [] if has_no_clock else overtakings(instances, channels)
-    problem, schedule = pipeline(instances[0].proc, channels.options, model, ahead)
+    problem, schedule = pipeline(instances[0].proc, channels.options, target, ahead)
     proc, stage = cast(Proc, problem.entity), schedule.stage
     ops: list[list[Node]] = [[] for _ in range(schedule.stages)]
     after: dict[Node, set[Node]] = {}

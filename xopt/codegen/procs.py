@@ -13,7 +13,7 @@ from xopt.ir.network import Network
 from xopt.ir.package import Proc
 
 
-def elaborate_procs(network: Network, options: CodegenOptions, model: str) -> Elaborated:
+def elaborate_procs(network: Network, options: CodegenOptions, target: str) -> Elaborated:
     if options.input_valid_signal:
         raise XoptError("--input-valid-signal is for functions; a proc's channels have their own")
     net = Netlist(network.top)
@@ -28,7 +28,7 @@ def elaborate_procs(network: Network, options: CodegenOptions, model: str) -> El
         if (proc := instance.proc) not in plans:
             refuse_long_loops(proc)
             alike = [it for it in network.instances if it.proc is proc]
-            plans[proc] = plan(alike, channels, model)
+            plans[proc] = plan(alike, channels, target)
         timing.append(plans[proc].timing(instance))
         if proc.name == network.top.name:
             pipeline = ProcPipeline(instance, plans[proc], channels, "")

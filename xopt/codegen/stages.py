@@ -59,6 +59,7 @@ class ProcPipeline:
                 data = choose(offer, value, data)
             net.drive(end.valid, any_of(*(offer for offer, _ in offers)))
             net.drive(end.data, data)
+        self.datapath.close()
 
     def predicate(self, op: Node) -> Node:
         predicate = predicate_of(op)

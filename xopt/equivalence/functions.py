@@ -181,7 +181,8 @@ class _Miter:
         return Equivalence("unknown", None, "\n".join(lines), outputs, inner)
 
     def _name(self, node: Node) -> str:
-        name, number, _, place = self.origins.get(node, UNKNOWN)
+        origin = self.origins.get(node, UNKNOWN)
+        name, number, place = origin.name, origin.id, origin.place
         label = name or (f"{node.op}.{number}" if number else node.op)
         return f"{label} ({place.location()})" if place else label
 

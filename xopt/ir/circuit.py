@@ -63,6 +63,8 @@ class Instance(NamedTuple):
     module: Circuit
     inputs: Mapping[str, Node]
     outputs: Mapping[str, Node]
+    is_operator: bool = False
+    """Whether it is plain logic, which can stand among the wires in the order of the data."""
 
 
 class Hierarchy(NamedTuple):

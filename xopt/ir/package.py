@@ -16,6 +16,23 @@ from xopt.ir.types import Type
 from xopt.ir.values import Value
 
 
+@dataclass(frozen=True, eq=False)
+class Operator:
+    """An adder, a multiplier or the like that is built of gates. It becomes a Verilog module."""
+
+    kind: str
+    name: str
+    about: str
+
+
+class Gate(NamedTuple):
+    """A node's part in an operator."""
+
+    operator: Operator
+    name: str | None
+    """Within the operator. A bit of an operand has the name of that port."""
+
+
 class Origin(NamedTuple):
     """Where a node came from. It follows the node through rewrites."""
 
@@ -26,6 +43,7 @@ class Origin(NamedTuple):
     """XLS's source positions: file number, line, column."""
     place: Place | None = None
     """Its place in the IR text."""
+    gate: Gate | None = None
 
 
 UNKNOWN = Origin()

@@ -1,11 +1,13 @@
 """Runs the rules and the costed passes on a function, and reports what they did."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 
 from xopt import progress
 from xopt.analysis.cost import TARGETS, CostModel
 from xopt.analysis.facts import Fact
 from xopt.analysis.ledger import OBJECTIVES, Ledger
+from xopt.codegen.options import DEFAULTS, CodegenOptions
 from xopt.errors import Location, XoptError, check_choice
 from xopt.ir.assumptions import Assumptions
 from xopt.ir.inline import unrolled_sizes
@@ -36,7 +38,7 @@ from xopt.rewriting.rewriter import Rewriter
 from xopt.rewriting.step import Step
 from xopt.rewriting.unchecked import Unchecked
 
-PASSES = ("inline", "fold", "simplify", "state", *COSTED)
+PASSES = ("inline", "fold", "simplify", "state", *COSTED, "carries")
 _ROUNDS = (0, 1, 3, 6)
 """How often the costed passes may repeat, at each level."""
 _PATIENCE = (0, 3, 5, 64)
@@ -57,9 +59,12 @@ class Optimizer:
         passes: Collection[str] | None = None,
         custom: Sequence[Custom] = (),
         history: bool = False,
+        options: CodegenOptions = DEFAULTS,
+        weight: float | None = None,
         assumptions: Assumptions = Assumptions(),  # noqa: B008
         answers: Answers | None = None,
     ) -> None:
+        """`options` describe the hardware to come. `weight` replaces the objective's own."""
         self.passes = PASSES if passes is None else passes
         for name in self.passes:
             check_choice("pass", name, PASSES)
@@ -67,6 +72,9 @@ class Optimizer:
         check_choice("target", target, TARGETS)
         check_choice("level", level, range(len(_ROUNDS)))
         self.objective, self.level = objective, level
+        self.weight = OBJECTIVES[objective] if weight is None else weight
+        self.options = replace(options, objective=objective)
+        self.library = options.library(target)
         self.custom = custom
         self.rules = [it for it in custom if isinstance(it, Rule)]
         self.rules += rules if "simplify" in self.passes else []
@@ -86,7 +94,8 @@ class Optimizer:
         self.rewriter = Rewriter(kernel, self.record, fold="fold" in self.passes)
         self.prover = self.rewriter.prover
         self.prover.answers = self.kernel.answers
-        self.model = CostModel(self.prover.facts, self._target)
+        builds = self.options.builds_operators(self._target)
+        self.model = CostModel(self.prover.facts, self._target, builds=builds)
         self._is_assuming = False
         self._active: set[Rule] = set()
         self._use_rules(self.rules)
@@ -97,7 +106,7 @@ class Optimizer:
     def run(self, package: Package, top: str | None = None) -> Optimized:
         function = package.function(top)
         self._optimize(function, is_top=True)
-        self.mark_in_bounds()
+        self.finish()
         size = (
             unrolled_sizes(function)[function] if "inline" in self.passes else len(function.nodes)
         )
@@ -160,10 +169,24 @@ class Optimizer:
         self.replace(self.improve(roots, passes))
         self.restart()
 
-    def mark_in_bounds(self) -> None:
+    def finish(self) -> None:
+        """Take the steps after which no rule could read the design."""
         if "simplify" in self.passes:
             edit = Edit(self.rewriter, self.rewriter.load(outputs_of(self.kernel.design)))
             self.replace(mark_in_bounds(edit, Query(self.prover)))
+        is_extreme = self.objective != "balanced" and self._target == "asic"
+        if "carries" in self.passes and is_extreme and self.level:
+            self._build_operators()
+
+    def _build_operators(self) -> None:
+        """XLS's code generator would leave them to synthesis, so they become gates in the IR."""
+        from xopt.mapping.forms import Form
+        from xopt.mapping.mapper import WEIGHTS, Mapper
+
+        built = Mapper(Form(self.kernel.design), self.library).build(WEIGHTS[self.objective])
+        forms = built.offer(self.kernel, prove=self.prove).history
+        if count := sum(len(it.changes) for it in forms):
+            self.record.count("operator", self.prover, count)
 
     def _simplify(self, phase: Phase) -> None:
         self._use_rules([rule for rule in self.rules if rule not in phase.resting])
@@ -185,7 +208,7 @@ class Optimizer:
             self._use_rules([rule for rule in self.rules if rule not in phase.resting])
             roots = self.rewriter.rebuild(roots)
             if names:
-                ledger = Ledger(roots, self.model, self.objective)
+                ledger = Ledger(roots, self.model, self.objective, self.weight)
                 rounds = _ROUNDS[self.level] - (2 * len(ledger.nodes) // _LARGE).bit_length()
                 rounds = min(max(rounds, phase.least_rounds), phase.most_rounds)
                 undo = self._checkpoint(ledger)
@@ -203,7 +226,7 @@ class Optimizer:
         self.rewriter.use_rules(sparing_premises if self._is_assuming else propose, fewer=fewer)
 
     def _ledger(self, roots: Sequence[Node]) -> Ledger:
-        return Ledger(self.rewriter.rebuild(roots), self.model, self.objective)
+        return Ledger(self.rewriter.rebuild(roots), self.model, self.objective, self.weight)
 
     def _repeat(self, names: Sequence[str], ledger: Ledger, rounds: int) -> Ledger:
         """Run the passes in turn, until each has seen the design and left it as it is."""
@@ -285,5 +308,7 @@ class Optimizer:
             explanations=tuple(dict.fromkeys(self._explain())),
             warnings=tuple(record.warnings),
             assumptions=self.assumptions.names(package),
+            _given=package,
+            _library=self.library,
             _history=History(record.history, self.record.origins) if record.history else History(),
         )

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from xopt import progress
+from xopt.codegen.options import DEFAULTS, CodegenOptions
 from xopt.ir.assumptions import Assumptions
 from xopt.ir.package import Function, Package, Proc
 from xopt.passes.custom import Custom
-from xopt.passes.optimizer import Optimizer
+from xopt.passes.optimizer import PASSES, Optimizer
 from xopt.passes.report import Optimized
 from xopt.passes.rules import RULES
 from xopt.passes.runs import supervise
+from xopt.proof.answers import Answers
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -34,6 +37,7 @@ def optimize(
     assume_asserts: bool = False,
     certificate: bool = False,
     workers: Executor | None = None,
+    options: CodegenOptions = DEFAULTS,
     **more: Any,
 ) -> Optimized:
     """Optimize a package's top. The result holds only it and what it still needs.
@@ -44,8 +48,10 @@ def optimize(
     `rules` are your own rules and passes, and `workers` is a `worker_pool` to share the proofs.
     `assume` has conditions on the inputs, such as `x < 100`, and `assume_asserts` adds the design's
     own asserts. The proofs rely on those, and each stays in the result as an assert.
+    `options` say what hardware the result is meant for: its library, clock and operators.
     """
     more |= {"objective": objective, "target": target, "level": level, "passes": passes}
+    options = more["options"] = replace(options, objective=objective)
     assumptions = Assumptions.of(assume, assume_asserts)
     package = assumptions.added_to(package.with_top(top))
     if assumptions.asserts and isinstance(package.entity(), Proc):
@@ -55,7 +61,15 @@ def optimize(
     create = partial(
         Optimizer, RULES, prove=prove, custom=list(rules), assumptions=assumptions, **more
     )
-    return supervise(create, _run, package, certificate, workers)
+    answers = Answers()
+    if level > 1 and (options.clock_period_ps or options.builds_operators(target)):
+        from xopt.passes.alternatives import best_weight
+
+        words = [it for it in (PASSES if passes is None else passes) if it != "carries"]
+        trial = partial(create, prove=False, passes=words, history=False, answers=answers)
+        weight = best_weight(lambda it: _run(trial(weight=it), package).package, options, target)
+        create = partial(create, weight=weight)
+    return supervise(create, _run, package, answers, certificate, workers)
 
 
 def _run(optimizer: Optimizer, package: Package) -> Optimized:

@@ -1,14 +1,21 @@
 """What an optimization did."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from xopt.ir.node import Node
 from xopt.ir.package import Origin, Package
 from xopt.proof.answers import Answers
 from xopt.proof.transcript import Inference
 from xopt.rewriting.step import Step
+from xopt.timing.library import Library
+
+if TYPE_CHECKING:
+    from xopt.mapping.estimate import Estimate
 
 
 class Explanation(NamedTuple):
@@ -68,6 +75,8 @@ class Optimized:
     """If one was asked for, the text that `certify` checks."""
     assumptions: list[str] = field(default_factory=list)
     """The premises of the proofs. The result equals the input only where they hold."""
+    _given: Package | None = field(default=None, repr=False, compare=False)
+    _library: Library | None = field(default=None, repr=False, compare=False)
     _answers: Answers = field(default_factory=Answers, repr=False, compare=False)
     _history: History = field(default_factory=History, repr=False, compare=False)
 
@@ -75,11 +84,22 @@ class Optimized:
         """Return all that the solver proved, as SMT-LIB scripts whose answer is `unsat`."""
         return self._answers.scripts()
 
+    @cached_property
+    def estimates(self) -> dict[str, Estimate]:
+        """The area and delay of the logic `before` and `after`, with no pipeline."""
+        from xopt.mapping.estimate import estimate_package
+
+        if self._given is None or self._library is None:
+            return {}
+        sides = {"before": self._given, "after": self.package}
+        return {side: estimate_package(it, self._library) for side, it in sides.items()}
+
     @property
     def applied(self) -> int:
         return sum(self.rules.values())
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self, estimates: Mapping[str, Estimate] | None = None) -> dict[str, Any]:
+        """`estimates` take the place of its own."""
         return {
             "top": self.package.entity().name,
             "nodes": {"before": self.nodes_before, "after": self.nodes_after},
@@ -89,6 +109,7 @@ class Optimized:
                 "undecided": self.undecided,
                 "refuted": self.refuted,
             },
+            "estimate": {side: it._asdict() for side, it in (estimates or self.estimates).items()},
             "folded": self.folded,
             "rules": self.rules,
             "assumptions": self.assumptions,

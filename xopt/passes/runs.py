@@ -21,6 +21,7 @@ def supervise(
     create: Callable[..., Optimizer],
     run: Callable[[Optimizer, Package], Optimized],
     package: Package,
+    answers: Answers,
     certificate: bool,
     workers: Executor | None,
 ) -> Optimized:
@@ -39,7 +40,7 @@ def supervise(
         result = run(optimizer, package)
         return replace(result, certificate=write(package, optimizer.assumptions, transcript))
 
-    answers, result = Answers(), None
+    result = None
     if workers is not None:
         result = attempt(wager := Wager(workers, answers))
         result = result if wager.settle() else None

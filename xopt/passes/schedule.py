@@ -6,7 +6,6 @@ from typing import NamedTuple
 from xopt.passes.costed.blend import blend_arms
 from xopt.passes.costed.borrow import merge_borrows
 from xopt.passes.costed.bypass import bypass_selects
-from xopt.passes.costed.carries import choose_carries
 from xopt.passes.costed.comparisons import reuse_comparisons
 from xopt.passes.costed.demand import narrow_to_demand
 from xopt.passes.costed.extrema import eliminate, pair_extrema
@@ -57,7 +56,6 @@ COSTED: dict[str, Callable[[Search], list[Decision] | None]] = {
     "stages": split_shifters,
     "expand": expand,
     "balance": balance_gates,
-    "carries": choose_carries,
 }
 
 ACROSS_TRIPS = ("sums",)
@@ -97,5 +95,4 @@ PHASES = (
         SUM_NARROWING,
         most_rounds=2,
     ),
-    Phase("carries", SUM_NARROWING, most_rounds=1),
 )

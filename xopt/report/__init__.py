@@ -1,1 +1,1 @@
-"""Showing what happened: pictures of graphs, synthesis figures, and the HTML report."""
+"""Showing what happened: pictures of graphs, and the HTML report."""

@@ -15,10 +15,10 @@ from xopt.passes.rules import RULES
 from xopt.report import rewrites
 from xopt.report.graph import COLOURS, CRITICAL, graph_of, shorten, subgraph
 from xopt.report.layout import place
-from xopt.report.synthesis import Synthesis
 from xopt.report.templates import render
 from xopt.signoff.verdict import Signoff
 from xopt.sim.results import Comparison
+from xopt.synthesis import Synthesis
 
 MOST_VERTICES = 50_000
 _MOST_EXPLANATIONS = 500

@@ -7,7 +7,6 @@ from xopt.codegen.hardware import Hardware
 from xopt.codegen.interface import Elaborated
 from xopt.errors import XoptError
 from xopt.ir.blocks import flatten
-from xopt.ir.inline import inline
 from xopt.ir.network import Network
 from xopt.ir.package import Function, Proc
 from xopt.signoff.circuits import prove_same
@@ -49,14 +48,16 @@ def _prove_circuit(hardware: Hardware) -> None:
         arguments = [*logic.inputs][len(logic.inputs) - len(top.params) :]
         result = next(iter(logic.outputs))
         calling = Calling(arguments, result, made.latency, made.valid_in, made.valid_out)
-        prove_function(prover, made.scheduled or inline(top), logic, calling)
+        assert made.scheduled
+        prove_function(prover, made.scheduled, logic, calling)
         return
     if isinstance(top, Proc):
         assert made.hints
         prove_network(prover, Network(package, top), made.hints, made.channels)
         meaning = made.hints.netlist.finish()
     else:
-        meaning = flatten(package, package.block())
+        assert made.blocks
+        meaning = flatten(made.blocks, made.blocks.block())
     prove_same(prover, Logic.of(meaning), logic, "the circuit")
 
 

@@ -51,7 +51,7 @@ def baseline(package: Package, optimized: Hardware) -> Hardware:
         options = replace(
             options, pipeline_stages=stages, clock_period_ps=None, clock_margin_percent=0
         )
-    options = replace(options, split_ops=False)
+    options = replace(options, split_ops=False, operators="keep")
     return Hardware(package, optimized.name, target=optimized.target, options=options)
 
 

@@ -51,7 +51,8 @@ class Site(NamedTuple):
     node: Node
 
     def __str__(self) -> str:
-        name, number, _, place = self.entity.origins.get(self.node, UNKNOWN)
+        origin = self.entity.origins.get(self.node, UNKNOWN)
+        name, number, place = origin.name, origin.id, origin.place
         name = name or self.node.op + f".{number}" * (number is not None)
         return f"`{name}`" + (f" ({place.location()})" if place else "")
 

@@ -43,11 +43,12 @@ def run(args: Namespace) -> Exit:
         synth=args.synth,
     )
     optimizing.report(args, built.optimized)
+    say("estimated: {before} -> {after}".format_map(built.estimates))
     hardware.report(args, built.hardware)
     say(built.proof.summary())
     code = running.report_comparison(args, built.comparison)
     if built.synthesis:
-        say(_synthesis_summary(*built.synthesis.values(), target=args.target))
+        say(_synthesis_summary(*built.synthesis.values()))
     report_path = args.output / "report.html" if args.report else None
     results = [(ir_path, str(built.optimized.package)), (verilog_path, built.verilog)]
     results.append((args.output_signature_path, built.hardware.signature))
@@ -65,10 +66,11 @@ def run(args: Namespace) -> Exit:
     return Exit.FALSE if wrong else code
 
 
-def _synthesis_summary(before: "xopt.Synthesis", after: "xopt.Synthesis", *, target: str) -> str:
-    unit = "transistors" if target == "asic" else "LUTs"
+def _synthesis_summary(before: "xopt.Synthesis", after: "xopt.Synthesis") -> str:
+    speed = f"depth {before.depth:g} -> {after.depth:g}"
+    if after.delay_ps is not None:
+        speed = f"{before.delay_ps} ps -> {after.delay_ps}"
     return (
-        f"{after.tool}: {before.area} {unit} -> {after.area}, "
-        f"depth {before.depth:g} -> {after.depth:g}, "
+        f"{after.tool}: {before.area} {after.unit} -> {after.area}, {speed}, "
         f"{before.flip_flops} flip-flops -> {after.flip_flops}"
     )

@@ -12,7 +12,7 @@ def define(parser: ArgumentParser) -> None:
     flags.output(parser, "--output-verilog-path")
     hardware.define_signature(parser)
     flags.report(parser)
-    flags.target(parser)
+    flags.goals(parser)
     hardware.define(parser)
 
 

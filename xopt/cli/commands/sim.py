@@ -13,7 +13,7 @@ def define(parser: ArgumentParser) -> None:
     flags.output(parser)
     running.define_stimulus(parser)
     running.define_results(parser)
-    flags.target(parser)
+    flags.goals(parser)
     running.define_simulation(parser)
     text = "the chance, from 0 to below 1, that a proc's channel pauses in a cycle (default: 0)"
     parser.add_argument("--stalls", type=float, metavar="P", help=text)

@@ -60,12 +60,20 @@ class Lowered:
             self.pins |= pins
         found = Memories(circuit)
         results = [it for instance in circuit.instances for it in instance.outputs.values()]
-        for node in (*results, *circuit.nodes):
+        operators = [it for it in circuit.instances if it.is_operator]
+        sources = {out: [*it.inputs.values()] for it in operators for out in it.outputs.values()}
+        early = (it for it in results if it not in sources)
+        ordered = [*early, *circuit.nodes, *sources]
+        for node in postorder(ordered, children=lambda it: sources.get(it, it.operands)):
             if node not in self.values and found.versions.get(node, node) is node:
                 made = len(core.made)
                 self._name(node, self._lower(node, found))
                 self.sources |= dict.fromkeys(core.made[made:], node)
         self.results = [self.values[it] for it in (*results, *self.calls) if it.width]
+        self.operands = {
+            self.values[out]: [self.values[it] for it in inputs] for out, inputs in sources.items()
+        }
+        """What each result of a built operator is computed from."""
         self.outputs: dict[str, Node] = {}
         """What drives each output pin."""
         for port, node in circuit.outputs.items():
@@ -88,7 +96,7 @@ class Lowered:
             *(it for stored in self.memories for it in stored.drivers),
         ]
         """Each use of a core node by something other than logic."""
-        self.nodes = sorted(postorder(self.roots), key=lambda it: it.serial)
+        self.nodes = sorted(postorder([*self.roots, *self.operands]), key=lambda it: it.serial)
         called = dict.fromkeys(callee(it) for it in self.nodes if it.op == "invoke")
         self.functions = [*dict.fromkeys(it for outer in called for it in outer.with_callees())]
         self.stages = {

@@ -1,21 +1,23 @@
 """What a schedule must respect: dataflow, delays, and the distances between certain nodes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from xopt.analysis.cost import CostModel
-from xopt.analysis.transfer import Analysis
-from xopt.codegen.foreign import declared_delay
 from xopt.ir import builder as b
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import EFFECTS, PURE
 from xopt.ir.order import IO
-from xopt.ir.package import Entity, Function, callee
+from xopt.ir.package import Function
 from xopt.ir.storage import roots_of
+from xopt.mapping.forms import Form
+from xopt.timing.library import Library
+from xopt.timing.sketch import Sketch, built_operands
+from xopt.timing.words import Delays, node_delays
 
-TECHNOLOGIES = {"asap7": ("asic", 22), "sky130": ("asic", 50), "ice40": ("fpga", 1300)}
-"""The cost model behind each delay model, and the picoseconds in one of its logic levels."""
+_UNTIMED = ("param", "state_read", "next_value", "identity")
+"""What takes no time even in the `unit` model."""
+_UNRELATED = -(10**9)
 
 
 class Gap(NamedTuple):
@@ -29,11 +31,19 @@ class Gap(NamedTuple):
 class Problem:
     """Constants are in no stage. What only asserts and traces need takes no time and no area.
 
-    `ahead` is what `overtakings` says of a proc.
+    `ahead` is what `overtakings` says of a proc. With `unit`, each op takes a picosecond.
     """
 
-    def __init__(self, entity: Entity, model: str, ahead: Sequence[tuple[int, int]] = ()) -> None:
-        self.entity, self.model, self.ahead = entity, model, ahead
+    def __init__(
+        self,
+        form: Form,
+        library: Library,
+        ahead: Sequence[tuple[int, int]] = (),
+        *,
+        unit: bool = False,
+    ) -> None:
+        self.form, self.library = form, library
+        self.entity = entity = form.entity
         transfers = [node for node in entity.nodes if node.op in IO]
         self.order = [Gap(transfers[i], transfers[j], 0) for i, j in ahead]
         """What keeps rings from deadlock."""
@@ -53,17 +63,45 @@ class Problem:
         self.users: dict[Node, list[Node]] = {node: [] for node in self.nodes}
         self.readers: dict[Node, list[Node]] = {node: [] for node in self.nodes}
         """The users that are synthesized, and so need registers to reach them."""
-        built = set(postorder([it for it in roots if it.op not in EFFECTS], (), _built_operands))
+        built = set(postorder([it for it in roots if it.op not in EFFECTS], (), built_operands))
         for node, operands in self.operands.items():
             for operand in operands:
                 self.users[operand].append(node)
                 if node in built and node.op not in EFFECTS:
                     self.readers[operand].append(node)
-        self.delay = dict.fromkeys(self.nodes, 0) | _delays(
-            [*filter(built.__contains__, self.nodes)], model
-        )
+        sketch = Sketch(entity, library)
+        timed = {} if unit else node_delays(sketch)
+        self.delay: dict[Node, int] = {}
+        """The time that a node takes at the start of a stage."""
+        self.after: dict[Node, dict[Node, int]] = {}
+        """For each of its operands, how much later than that the node is ready, in one stage."""
+        for node, operands in self.operands.items():
+            steps = int(unit and node in built and node.op not in _UNTIMED)
+            alone, after = timed.get(node) or Delays(steps, dict.fromkeys(operands, steps))
+            self.delay[node] = alone
+            self.after[node] = {it: after.get(it, _UNRELATED) for it in operands}
+        self.longest = max(self.arrivals(dict.fromkeys(self.nodes, 0)).values(), default=0)
+        self.bits = {it: it.width if unit else sketch.stored_bits(it) for it in self.nodes}
+        """The flip-flops that synthesis keeps of a register for each node."""
+        self.logic_area = sketch.timing.area
         self.loops = list(self._loops())
         """Pairs of a node that takes something, and the one that hands it to the next run."""
+
+    def arrivals(self, stage: Mapping[Node, int]) -> dict[Node, int]:
+        """Return when each node is ready, counted from the start of its stage."""
+        ready: dict[Node, int] = {}
+        for node, after in self.after.items():
+            same = (ready[it] + delay for it, delay in after.items() if stage[it] == stage[node])
+            ready[node] = max([self.delay[node], *same])
+        return ready
+
+    def crossings(self, stage: Mapping[Node, int], node: Node) -> range:
+        """Return the stages that hand the node on to the next."""
+        return range(stage[node], max(map(stage.__getitem__, self.readers[node]), default=0))
+
+    def area(self, stage: Mapping[Node, int]) -> float:
+        flops = sum(bits * len(self.crossings(stage, it)) for it, bits in self.bits.items())
+        return self.logic_area + flops * self.library.prices["flop"].area
 
     def gaps(self, throughput: int) -> list[Gap]:
         """`throughput` is the most cycles between activations, or 0 for any number."""
@@ -90,21 +128,3 @@ class Problem:
                 yield nodes[0], nodes[-1]
             elif op == "state_read" and ("next_value", name) in groups:
                 yield nodes[0], groups["next_value", name][0]
-
-
-def _built_operands(node: Node) -> Sequence[Node]:
-    return node.operands[:1] if node.op in EFFECTS else node.operands
-
-
-def _delays(nodes: Sequence[Node], model: str) -> dict[Node, int]:
-    target, picoseconds = TECHNOLOGIES.get(model, ("asic", 0))
-    costs = CostModel(Analysis(), target)
-
-    def delay(node: Node) -> int:
-        if model == "unit":
-            return node.op not in ("param", "state_read", "next_value", "identity")
-        if node.op == "invoke" and (declared := declared_delay(callee(node))) is not None:
-            return declared
-        return round(costs.cost(node)[1] * picoseconds)
-
-    return {node: delay(node) for node in nodes}

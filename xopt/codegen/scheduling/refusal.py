@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from copy import copy
-from itertools import islice
+from itertools import islice, pairwise
 
 from xopt.codegen.scheduling import bounds
 from xopt.codegen.scheduling.bounds import Request
@@ -10,6 +10,7 @@ from xopt.codegen.scheduling.problem import Problem
 from xopt.errors import XoptError
 from xopt.ir.naming import node_names
 from xopt.ir.node import Node
+from xopt.ir.ops import WIRING
 
 _SHOWN = 12
 
@@ -25,7 +26,7 @@ def refusal(
     what, path = _obstacle(whole, problem, request)
     what += " before its ops are split" * (problem is not whole and what.endswith("ps"))
     names = node_names(whole.entity)
-    steps = [it for it in path if it in names and (whole.delay[it] or it.op == "min_delay")]
+    steps = [it for it in path if it in names and _is_step(whole, it)]
     shown = [f"{names[it]} ({whole.delay[it]} ps)" for it in steps]
     if len(shown) > _SHOWN:
         shown[_SHOWN // 2 : -_SHOWN // 2] = [f"{len(shown) - _SHOWN} more"]
@@ -53,6 +54,10 @@ def refusal(
     lines += filter(None, [hindrance(problem, request)])
     lines += [f"this works: {' or '.join(advice)}"] * bool(advice)
     return XoptError("\n  ".join(lines), whole.entity.locate(steps[0] if steps else None))
+
+
+def _is_step(problem: Problem, node: Node) -> bool:
+    return node.op == "min_delay" or (problem.delay[node] > 0 and node.op not in WIRING)
 
 
 def hindrance(problem: Problem, request: Request) -> str | None:
@@ -86,7 +91,8 @@ def _obstacle(whole: Problem, split: Problem, request: Request) -> tuple[str, li
         path = _longest(whole, *zip(*whole.loops, strict=True))
     else:
         what, path = "its longest path takes", _longest(whole, whole.nodes, whole.nodes)
-    return f"{what} {sum(map(whole.delay.__getitem__, path))} ps", path
+    total = whole.delay[path[0]] + sum(whole.after[y][x] for x, y in pairwise(path))
+    return f"{what} {total} ps", path
 
 
 def _longest(problem: Problem, starts: Sequence[Node], ends: Sequence[Node]) -> list[Node]:
@@ -94,9 +100,9 @@ def _longest(problem: Problem, starts: Sequence[Node], ends: Sequence[Node]) -> 
     ready = {node: problem.delay[node] for node in starts}
     source: dict[Node, Node] = {}
     for node in problem.nodes:
-        if reached := [it for it in problem.operands[node] if it in ready]:
-            source[node] = max(reached, key=ready.__getitem__)
-            ready[node] = ready[source[node]] + problem.delay[node]
+        if reached := {it: ready[it] + t for it, t in problem.after[node].items() if it in ready}:
+            source[node] = max(reached, key=reached.__getitem__)
+            ready[node] = reached[source[node]]
     path = [max(ends, key=lambda it: ready.get(it, -1))]
     while path[-1] in source:
         path.append(source[path[-1]])

@@ -13,6 +13,9 @@ import numpy as np
 from xopt.codegen.scheduling.bounds import Stages
 from xopt.codegen.scheduling.problem import Gap, Problem
 from xopt.ir.node import Node
+from xopt.ir.package import UNKNOWN
+
+_TIE = 64
 
 
 def fewest_registers(
@@ -28,7 +31,7 @@ def fewest_registers(
     costs = [1] * len(nodes)
     rows = []
     for node in nodes:
-        if readers := problem.readers[node] if node.width else []:
+        if readers := problem.readers[node] if problem.bits[node] else []:
             last_read = column[readers[0]]
             if len(readers) > 1:
                 last_read = len(costs)
@@ -37,8 +40,11 @@ def fewest_registers(
                     (max(map(low.__getitem__, readers)), max(map(high.__getitem__, readers)))
                 )
                 rows += [(column[reader], last_read, 0) for reader in readers]
-            costs[last_read] += node.width * bit
-            costs[column[node]] -= node.width * bit
+            # On a tie, a whole word crosses a stage, and not each of its bits on its own.
+            is_gate = problem.entity.origins.get(node, UNKNOWN).gate is not None
+            weight = (_TIE * problem.bits[node] + (is_gate and node.op == "bit_slice")) * bit
+            costs[last_read] += weight
+            costs[column[node]] -= weight
         rows += [(column[operand], column[node], 0) for operand in problem.operands[node]]
 
     solver: Any = highspy.Highs()  # type: ignore[no-untyped-call]
@@ -66,18 +72,15 @@ def _add_rows(solver: Any, rows: Sequence[tuple[int, int, int]]) -> None:
 
 def _slow_paths(problem: Problem, stage: Stages, period: int) -> Iterator[Gap]:
     """Yield the ends of the shortest paths within a stage that take longer than the period."""
-    ready: dict[Node, int] = {}
+    ready, delay = problem.arrivals(stage), problem.delay
     source: dict[Node, Node] = {}
-    for node in problem.nodes:
-        delay = problem.delay[node]
-        same = [it for it in problem.operands[node] if stage[it] == stage[node]]
-        ready[node] = delay
-        if same:
-            source[node] = max(same, key=ready.__getitem__)
-            ready[node] += ready[source[node]]
-        for start in (it for it in same if delay and ready[it] + delay > period):
-            total = delay + problem.delay[start]
-            while total <= period:
+    for node, after in problem.after.items():
+        ends = {it: ready[it] + edge for it, edge in after.items() if stage[it] == stage[node]}
+        if ends:
+            source[node] = max(ends, key=ends.__getitem__)
+        for start in (it for it, end in ends.items() if end > period and after[it] > 0):
+            total = after[start]
+            while delay[start] + total <= period:
+                total += problem.after[start][source[start]]
                 start = source[start]
-                total += problem.delay[start]
             yield Gap(start, node, 1)

@@ -22,7 +22,7 @@ class Schedule:
     """The cycles from one activation to the next, when no channel stalls."""
     stage: Mapping[Node, int] = field(repr=False)
     note: str | None = None
-    """Why the stages are slower than the logic would allow."""
+    """Why the stages are slower, or more, than the logic would allow."""
 
     @property
     def stages(self) -> int:
@@ -63,11 +63,9 @@ def schedule(problem: Problem, request: bounds.Request) -> Schedule:
 
 def _measure(problem: Problem, stage: bounds.Stages, count: int) -> Schedule:
     delays, bits = [0] * count, [0] * count
-    for node, ready in bounds.arrivals(problem, stage).items():
+    for node, ready in problem.arrivals(stage).items():
         delays[stage[node]] = max(delays[stage[node]], ready)
-        for crossed in range(
-            stage[node], max(map(stage.__getitem__, problem.readers[node]), default=0)
-        ):
+        for crossed in problem.crossings(stage, node):
             bits[crossed] += node.width
     throughput = 1 + max((stage[end] - stage[start] for start, end in problem.loops), default=0)
     return Schedule(problem.entity.name, tuple(delays), tuple(bits), throughput, stage)

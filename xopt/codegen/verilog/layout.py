@@ -33,7 +33,7 @@ class Layout:
         for node in reversed(lowered.nodes):
             first_use = needed.get(node, last)
             stage[node] = given.get(node, first_use) if node in wires else first_use
-            need(node.operands, stage[node])
+            need(lowered.operands.get(node, node.operands), stage[node])
         for node in wires:
             self.wires[stage[node]].append(node)
         self.stages = sorted({*self.wires, *self.registers, *self.memories})

@@ -14,6 +14,7 @@ from xopt.codegen.verilog.expressions import GAP, Text, literal, range_of, state
 from xopt.codegen.verilog.layout import Layout
 from xopt.codegen.verilog.logic import Logic, function_lines
 from xopt.codegen.verilog.monitors import monitors
+from xopt.codegen.verilog.operators import with_modules
 from xopt.ir.circuit import Circuit
 from xopt.ir.naming import Uniquifier
 from xopt.ir.node import Node
@@ -48,10 +49,13 @@ class _Placed(NamedTuple):
     name: str
     pins: Mapping[str, Node | None]
     """The core node on each pin; None on the clock."""
+    results: Sequence[Node] = ()
+    """Only a built operator lists them."""
 
 
 class ModuleWriter:
     def __init__(self, circuit: Circuit, name: str, pinout: Pinout, context: Context) -> None:
+        circuit, copies = with_modules(circuit)
         self.circuit, self.pinout, self.context = circuit, pinout, context
         self.signals = {name, *pinout.names}
         self._unique = Uniquifier(self.signals)
@@ -63,6 +67,8 @@ class ModuleWriter:
         self._placed = [*self._instances(), *map(self._foreign, lowered.calls)]
         driven = {it: pin for pin, it in lowered.outputs.items()}
         self._results = [it for it in lowered.results if it not in driven]
+        self._operators = {it: placed for placed in self._placed for it in placed.results}
+        """The instance behind each result of a built operator."""
         self._leaves |= {
             it: driven.get(it) or self._take(lowered.name_of(it)) for it in lowered.results
         }
@@ -90,6 +96,8 @@ class ModuleWriter:
             value = lowered.effects.get(node) or lowered.values.get(node)
             if value and (value in self._leaves or value in self.logic.wires):
                 self.names[node] = self.logic.texts[value].code
+        self._effects = {it: self.names[it] for it in circuit.effects}
+        self.names |= {node: self.names[it] for node, it in copies.items() if it in self.names}
 
     def _take(self, wanted: str) -> str:
         self.signals.add(name := self._unique(identifier(wanted)))
@@ -109,7 +117,8 @@ class ModuleWriter:
             pins: dict[str, Node | None] = dict.fromkeys(filter(None, [child.pinout.clock]))
             for port, node in (*instance.inputs.items(), *instance.outputs.items()):
                 pins |= {it.name: self.lowered.values[node] for it in child.pinout.ports[port]}
-            yield _Placed(child.name, name, pins)
+            results = [self.lowered.values[it] for it in instance.outputs.values()]
+            yield _Placed(child.name, name, pins, results * instance.is_operator)
 
     def _foreign(self, call: Node) -> _Placed:
         ports = zip(foreign.port_names(callee(call)), (*call.operands, call), strict=True)
@@ -124,17 +133,17 @@ class ModuleWriter:
         ports = [f"  input wire {pinout.clock}"] * bool(pinout.clock)
         for direction, pins in ("input", pinout.inputs), ("output", pinout.outputs):
             ports += [f"  {direction} wire {range_of(it.width)}{it.name}" for it in pins]
-        layout = Layout(lowered, self.logic.wires)
+        driven = (it for it in lowered.nodes if it in self.logic.wires or it in self._operators)
+        layout = Layout(lowered, dict.fromkeys(driven))
         counter = self._take("i") if any(map(registers.is_uniform, lowered.memories)) else ""
         verbosity = self.context.options.max_trace_verbosity
-        effects = {it: self.names[it] for it in self.circuit.effects}
         body = [
             list(self._declarations(layout, counter)),
             *(list(self._stage(layout, at, counter)) for at in layout.stages),
-            *(list(self._instance(it)) for it in self._placed),
+            *(list(self._instance(it)) for it in self._placed if not it.results),
             list(self._outputs()),
             list(self._initial(layout, counter)),
-            monitors(effects, pinout.clock, verbosity),
+            monitors(self._effects, pinout.clock, verbosity),
         ]
         functions = [
             list(function_lines(lowered.core, it, self._functions, self.signals))
@@ -157,8 +166,9 @@ class ModuleWriter:
             yield registers.declaration(memory, self._leaves[memory.array])
         if counter:
             yield f"  integer {counter};"
+        results = (it for it in self._results if it not in self._operators or it in layout.early)
         early = (it for it in self.logic.wires if it in layout.early and it not in self._ports)
-        yield from (f"  {self._declared('wire', it)};" for it in (*self._results, *early))
+        yield from (f"  {self._declared('wire', it)};" for it in (*results, *early))
 
     def _stage(self, layout: Layout, at: int, counter: str) -> Iterator[str]:
         if len(layout.stages) > 1:
@@ -184,10 +194,23 @@ class ModuleWriter:
                 line = ""
                 continue
             for node in run:
+                if placed := self._operators.get(node):
+                    yield from self._operator(placed, declared) if self._is_first(node) else ()
+                    continue
                 name = texts[node].code
                 target = f"assign {name}" if node in declared else self._declared("wire", node)
                 line, previous = self._line(node) or line, line
                 yield statement(f"{target} = {wires[node]};", 2, line * (line != previous))
+
+    def _is_first(self, result: Node) -> bool:
+        return result is min(self._operators[result].results, key=lambda it: it.serial)
+
+    def _operator(self, placed: _Placed, declared: Container[Node]) -> Iterator[str]:
+        for it in placed.results:
+            if it in self._results and it not in declared:
+                yield statement(f"{self._declared('wire', it)};", 2, self._line(it))
+        pins = (f".{pin}({self.logic.texts[it].nested})" for pin, it in placed.pins.items() if it)
+        yield statement(f"{placed.module} {placed.name} ({f',{GAP}'.join(pins)});", 2)
 
     def _xor_network(self, nodes: Sequence[Node]) -> Iterator[str]:
         """The gates of a CRC or a hash mean nothing one by one, so they share lines."""

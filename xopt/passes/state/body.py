@@ -56,7 +56,7 @@ class BodyOptimizer:
             self._simplify()
             if self._drop_dead_bits():
                 self.optimizer.rewrite(self.optimizer.passes)
-        self.optimizer.mark_in_bounds()
+        self.optimizer.finish()
 
     def invariants(self) -> Iterator[str]:
         for name, known in self.facts.items():

@@ -1,12 +1,13 @@
 """Builds the adder of a linear form."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import reduce
 from itertools import combinations
 from operator import add
 from typing import NamedTuple
 
+from xopt.gates.heap import signed_digits
 from xopt.ir import builder as b
 from xopt.ir.node import Node
 from xopt.ir.values import mask
@@ -21,20 +22,6 @@ class Row(NamedTuple):
     atom: Atom
     shift: int
     sign: int
-
-
-def signed_digits(number: int) -> Iterator[tuple[int, int]]:
-    """Yield the position and sign of each digit of the form with the fewest."""
-    if number > 0 and number.bit_count() <= 2:  # as few, and with no subtraction
-        yield from ((i, 1) for i in range(number.bit_length()) if number >> i & 1)
-        return
-    position = 0
-    while number:
-        if number & 1:
-            yield position, (digit := 2 - (number & 3))
-            number -= digit
-        number >>= 1
-        position += 1
 
 
 def rows_of(form: Linear, width: int) -> list[Row]:

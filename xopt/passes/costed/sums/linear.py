@@ -9,14 +9,12 @@ from xopt.analysis.transfer import signed_bounds
 from xopt.ir import builder as b
 from xopt.ir.node import Node
 from xopt.ir.values import mask, signed
-from xopt.passes.forms import parts_of, resize, shifted, spread
+from xopt.passes.forms import parts_of, spread
 from xopt.passes.query import Query
 
 _MOST_NODES = 400
 _DEEPEST = 100
 _OPEN = frozenset({"add", "sub", "neg", "umul", "smul"})
-_MOST_ROWS = 32
-_FEWEST_RECODED = {"smul": 6, "umul": 10}
 
 
 class Atom(NamedTuple):
@@ -65,24 +63,10 @@ def is_sum(node: Node) -> bool:
     return node.op in ("add", "sub", "neg")
 
 
-def can_recode(node: Node) -> bool:
-    """Whether it is a product with enough rows, and enough of them kept, for recoding to pay."""
-    if node.op not in _FEWEST_RECODED or is_sum(node):
-        return False
-    rows, columns = sorted(it.width for it in node.operands)
-    return _FEWEST_RECODED[node.op] <= rows <= _MOST_ROWS and node.width > columns + rows // 2
-
-
 class Reader:
-    """Looks into the adders that `may_enter` allows, and through wiring. `known` notes the way.
+    """Looks into the adders that `may_enter` allows, and through wiring. `known` notes the way."""
 
-    With a `radix` of 2 or 4, a product is read as a row for each digit of one operand.
-    """
-
-    def __init__(
-        self, known: Query, may_enter: Callable[[Node], bool], *, radix: int | None = None
-    ) -> None:
-        self.radix = radix
+    def __init__(self, known: Query, may_enter: Callable[[Node], bool]) -> None:
         self.known = known
         self.may_enter = may_enter
         self.entered: list[Node] = []
@@ -142,12 +126,6 @@ class Reader:
             return form.times(
                 signed(factor.attrs[0], factor.width) if op == "smul" else factor.attrs[0]
             )
-        if op in ("umul", "smul") and self.radix:
-            x, y = sorted(operands, key=lambda it: -it.width)
-            if self.radix == 4 and can_recode(node):
-                return self._recoded_products(x, y, is_signed=op == "smul")
-            if op == "smul" and y.width <= _MOST_ROWS:
-                return self._partial_products(x, y)
         if (
             op == "bit_slice"
             and not node.attrs[0]
@@ -156,31 +134,6 @@ class Reader:
         ):
             return self.loose(operands[0])
         return self._optional_negation(node) if op == "sel" and operands[0].width == 1 else None
-
-    def _partial_products(self, x: Node, y: Node) -> Linear:
-        form = ZERO
-        for i in range(y.width):
-            if self.known.hint(y).maybe >> i & 1:
-                row = self.atom(x & spread(y[i], x.width), is_signed=True)
-                form = form.plus(row, -1 << i if i == y.width - 1 else 1 << i)
-        if y.op == "concat":
-            self.known.unfold(y)
-        self.known.bits(y)
-        return form
-
-    def _recoded_products(self, x: Node, y: Node, *, is_signed: bool) -> Linear:
-        """Booth's digits run from -2 to 2, so there are half the rows, each x or 2x, negated."""
-        digits = shifted(resize(y, (y.width + 2 - is_signed) // 2 * 2, signed=is_signed), 1)
-        once, twice = resize(x, x.width + 1, signed=is_signed), shifted(x, 1)
-        form = ZERO
-        for i in range(0, digits.width - 1, 2):
-            low, middle, sign = digits[i], digits[i + 1], digits[i + 2]
-            is_odd = low ^ middle
-            row = b.one_hot_sel(b.concat((sign ^ middle) & ~is_odd, is_odd), [once, twice])
-            row ^= spread(sign, row.width)
-            row = row if is_signed else b.concat(sign, row)
-            form = form.plus(self.atom(row, is_signed=True).plus(self.atom(sign)), 1 << i)
-        return form
 
     def _concat(self, node: Node) -> Linear | None:
         variable = [part for part in node.operands if part.op != "literal"]

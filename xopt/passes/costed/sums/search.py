@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from xopt.ir import builder as b
 from xopt.ir.node import Node
 from xopt.passes.costed.sums.adders import AdderBuilder, Row, butterflies, rows_of
-from xopt.passes.costed.sums.linear import Atom, Linear, Reader, can_recode, is_sum
+from xopt.passes.costed.sums.linear import Atom, Linear, Reader, is_sum
 from xopt.passes.forms import parts_of, resize, wiring_under
 from xopt.passes.search import Option, Search
 
@@ -20,14 +20,14 @@ def rebuild_sums(search: Search) -> None:
     absorbed: set[Node] = set()
     roots, forms = [], {}
     for node in reversed(search.ledger.nodes):
-        if (is_sum(node) or node.op == "smul" or can_recode(node)) and node not in absorbed:
+        if is_sum(node) and node not in absorbed:
             roots.append(node)
             forms[node], entered = sums.read(node, sums.is_private)
             terms = [atom.node for atom in forms[node].terms]  # sums among them may wrap
             kept = {*terms, *(it for wire in wiring_under(terms) for it in wire.operands)}
             absorbed.update(set(entered) - kept)
     related: dict[Node, list[Node]] = {}  # by their oldest operand
-    for node in filter(is_sum, reversed(roots)):
+    for node in reversed(roots):
         if operands := [atom.node for atom in forms[node].terms]:
             related.setdefault(min(operands, key=lambda it: it.serial), []).append(node)
     for nodes in related.values():
@@ -114,15 +114,7 @@ class _Sums:
         self.known.reset()
         form, _ = self.read(node, self.is_private)
         self._assume_bounds(form)
-        yield from self._builds(node, form) if is_sum(node) else ()
-        terms = [atom.node for atom in form.terms] if self.builder.merged else []
-        radixes = {2: any(it.op == "smul" for it in terms), 4: any(map(can_recode, terms))}
-        for radix in (it for it, applies in radixes.items() if applies):
-            self.known.reset()
-            reader = Reader(self.known, lambda it: it is node or self.is_private(it), radix=radix)
-            form = reader.loose(node).modulo(node.width)
-            self._assume_bounds(form)
-            yield self._option(node, form, rows_of(form, node.width))
+        yield from self._builds(node, form)
 
     def joint_options(self, nodes: list[Node]) -> Iterator[Option]:
         """Build several sums of the same operands, with the partial sums that they can share."""
@@ -153,7 +145,8 @@ class _Sums:
         ):
             rows = rows_of(each, node.width)
             yield self._option(node, each, rows)
-            if (counted := self.builder.count_bits(rows)) != rows:
+            # The mapper counts bits best if it is handed them in one sum.
+            if not self.ledger.model.builds and (counted := self.builder.count_bits(rows)) != rows:
                 yield self._option(node, each, counted)
             for levels in (1, 3) if len(rows) > 3 else ():
                 (fewer,) = self.builder.share_pairs([rows], node.width, levels)

@@ -1,13 +1,74 @@
-"""How each other slow op divides. A part may be slow enough to divide again."""
+"""Slow ops as a few quicker ones, so that a stage can end inside them.
 
-from collections.abc import Callable
+On an ASIC, sums and comparisons are not split here: the mapper builds them of gates.
+"""
 
+from collections.abc import Callable, Iterator
+
+from xopt.codegen.scheduling.problem import Problem
 from xopt.ir import builder as b
 from xopt.ir.netlist import choose
 from xopt.ir.node import Node
 from xopt.ir.types import BitsType
+from xopt.mapping.comparisons import ORDERS
+from xopt.mapping.division import is_divisible, long_division
+from xopt.mapping.forms import Change, Form
+from xopt.rewriting.prover import Claim
 
 NARROWEST = 4
+_SHORTEST_CHAIN = 16
+_ROUNDS = 8
+
+
+class Refinements:
+    """A form, and then the same with its slowest ops split, again and again."""
+
+    def __init__(self, first: Problem, pose: Callable[[Form], Problem], *, may_split: bool) -> None:
+        self._problems, self._pose, self._is_complete = [first], pose, not may_split
+
+    def __iter__(self) -> Iterator[Problem]:
+        for position in range(_ROUNDS + 1):
+            if position == len(self._problems):
+                last = self._problems[-1]
+                if self._is_complete or not (changes := _slowest_splits(last)):
+                    self._is_complete = True
+                    return
+                self._problems.append(self._pose(last.form.changed(changes)))
+            yield self._problems[position]
+
+    def withdraw(self, problem: Problem, proved: Form) -> bool:
+        """If the form is one of these, end them with what was proved of it."""
+        if problem not in self._problems:
+            return False
+        self._problems[self._problems.index(problem) :] = [self._pose(proved)]
+        self._is_complete = True
+        return True
+
+
+def _slowest_splits(problem: Problem) -> list[Change]:
+    quick, slowest, changes = 2 * problem.library.delays["mux"], 0, []
+    for node in sorted(problem.nodes, key=lambda it: -problem.delay[it]):
+        if problem.delay[node] <= max(quick, slowest * 2 / 3):
+            break
+        if change := _split(node, problem.library.target):
+            slowest = slowest or problem.delay[node]
+            changes.append(change)
+    return changes
+
+
+def _split(node: Node, target: str) -> Change | None:
+    if is_divisible(node):
+        return long_division(node)
+    if target == "asic" and node.op in ("add", "sub", "umul", "smul", *ORDERS):
+        return None
+    if node.op in ("add", "sub"):
+        new = halved_adder(node) if node.width >= _SHORTEST_CHAIN else None
+    else:
+        new = halved_product(node) if node.op in ("umul", "smul") else split_op(node)
+    if new is None:
+        return None
+    claim = Claim(node, new, [node])
+    return Change({node: new}, lambda prover: bool(prover.teach("split", claim)))
 
 
 def _halves(x: Node) -> tuple[Node, Node]:
@@ -79,7 +140,7 @@ def halved_adder(node: Node) -> Node:
 _SPLITS: dict[str, Callable[..., Node | None]] = {
     **dict.fromkeys(("and_reduce", "or_reduce", "xor_reduce"), _reduction),
     **dict.fromkeys(("eq", "ne"), _equality),
-    **dict.fromkeys(("ult", "ule", "ugt", "uge", "slt", "sle", "sgt", "sge"), _order),
+    **dict.fromkeys(ORDERS, _order),
     **dict.fromkeys(("shll", "shrl", "shra"), _shift),
     "one_hot_sel": _one_hot_select,
 }

@@ -10,12 +10,16 @@ from typing import NamedTuple
 
 from xopt.ir import builder as b
 from xopt.ir.netlist import choose
-from xopt.ir.node import Node
+from xopt.ir.node import Node, postorder
+from xopt.ir.package import Entity
 from xopt.ir.values import mask
+from xopt.mapping.forms import Change
 from xopt.proof.obligation import TRUE, Equation
 from xopt.rewriting.prover import Claim, Prover
+from xopt.timing.sketch import built_operands, sinks
 
 DIVISIONS = ("udiv", "umod", "sdiv", "smod")
+_NARROWEST, _WIDEST = 4, 128
 
 
 class _Row(NamedTuple):
@@ -26,28 +30,39 @@ class _Row(NamedTuple):
     rest: Node
 
 
-def long_division(node: Node, prover: Prover) -> Node | None:
-    """Return the divider in rows, if the kernel accepts that they equal it."""
+def long_divisions(entity: Entity) -> list[Change]:
+    nodes = postorder(sinks(entity), children=built_operands)
+    return [long_division(it) for it in nodes if is_divisible(it)]
+
+
+def is_divisible(node: Node) -> bool:
+    return node.op in DIVISIONS and _NARROWEST <= node.width <= _WIDEST
+
+
+def long_division(node: Node) -> Change:
     x, y = node.operands
     dividend, divisor = (choose(it[-1], -it, it) if node.op[0] == "s" else it for it in (x, y))
     rows = _rows(dividend, divisor)
     _, quotient, rest = last = rows[-1]
-    facts = _prove_rows(rows, divisor, prover)
-    if facts is None:
-        return None
-    whole = b.udiv(dividend, divisor), b.umod(dividend, divisor)
-    parts = quotient, choose(b.or_reduce(divisor), rest, b.literal(0, x.width))
-    for left, right in zip(whole, parts, strict=True):
-        if not prover.teach("division", Claim(left, right, cut=[*last, divisor]), facts):
-            return None
-        facts.append((left, right))
     wanted = node.op.endswith("mod")
     result = _with_sign(node, rest if wanted else quotient)
-    through = _with_sign(node, whole[wanted])
-    is_proved = prover.teach("division", Claim(node, through, [node])) and prover.teach(
-        "division", Claim(through, result, cut=[*last, *whole]), facts[-2:]
-    )
-    return result if is_proved else None
+
+    def prove(prover: Prover) -> bool:
+        if (facts := _prove_rows(rows, divisor, prover)) is None:
+            return False
+        whole = b.udiv(dividend, divisor), b.umod(dividend, divisor)
+        parts = quotient, choose(b.or_reduce(divisor), rest, b.literal(0, x.width))
+        for left, right in zip(whole, parts, strict=True):
+            if not prover.teach("division", Claim(left, right, cut=[*last, divisor]), facts):
+                return False
+            facts.append((left, right))
+        through = _with_sign(node, whole[wanted])
+        return bool(
+            prover.teach("division", Claim(node, through, [node]))
+            and prover.teach("division", Claim(through, result, cut=[*last, *whole]), facts[-2:])
+        )
+
+    return Change({node: result}, prove)
 
 
 def _with_sign(node: Node, unsigned: Node) -> Node:

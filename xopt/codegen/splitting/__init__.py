@@ -1,1 +1,0 @@
-"""Slow ops as circuits of quicker ones, so that a pipeline can be cut inside them."""

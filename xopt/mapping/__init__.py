@@ -1,0 +1,1 @@
+"""Builds the operators of a design from gates, each shaped by its timing, and proves them."""

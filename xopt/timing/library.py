@@ -1,0 +1,64 @@
+"""What gates cost in a technology. `benchmarks/calibrate.py` fits every figure."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from xopt.errors import XoptError
+from xopt.files import PathLike
+
+MODELS = Path(__file__).with_name("models")
+_USUAL = {"asic": "asap7", "fpga": "ice40"}
+
+
+class Price(NamedTuple):
+    area: float
+    delay: float
+    """In picoseconds."""
+
+
+@dataclass(frozen=True, eq=False)
+class Library:
+    """The price of each kind of gate, as synthesis will map it:
+
+    `and`, `xor`, `mux`  a gate that drives one other; inverters are counted in
+    `fork`               what a signal costs more once it has two readers
+    `fanout`             area for each further reader, and delay for each doubling of them
+    `chain`              the delay of an AND that only extends a run, which synthesis rebalances
+    `flop`               one bit of a register
+    """
+
+    name: str
+    target: str
+    unit: str
+    """Of area."""
+    prices: Mapping[str, Price]
+    sizing: float
+    """The share by which a gate on the critical path grows."""
+
+    @cached_property
+    def delays(self) -> dict[str, float]:
+        """The delay of each kind at a usual fan-out, for builders that do not know it yet."""
+        usual = self.prices["fanout"].delay / 2 + self.prices["fork"].delay / 2
+        return {kind: price.delay + usual for kind, price in self.prices.items()}
+
+
+@cache
+def named_library(name: str) -> Library:
+    model = json.loads((MODELS / f"{name}.json").read_text())
+    prices = {kind: Price(*price) for kind, price in model["prices"].items()}
+    return Library(name, model["target"], model["unit"], prices, model["sizing"])
+
+
+def library_for(target: str, model: str | None, liberty: PathLike | None) -> Library:
+    """The model `unit` only counts ops for the scheduler, so it has the target's usual prices."""
+    if liberty is None:
+        return named_library(_USUAL[target] if model in (None, "unit") else model)
+    if target != "asic":
+        raise XoptError(f"--liberty is for an ASIC, and does not go with --target {target}")
+    from xopt.timing.liberty import read_liberty  # loads the parser
+
+    return read_liberty(liberty)
