@@ -14,6 +14,9 @@ from xopt.equivalence.functions import Equivalence as Equivalence
 from xopt.equivalence.functions import check_equivalence as check_equivalence
 from xopt.equivalence.verilog.check import check_verilog_equivalence as check_verilog_equivalence
 from xopt.errors import XoptError as XoptError
+from xopt.exploration import DesignPoint as DesignPoint
+from xopt.exploration import Exploration as Exploration
+from xopt.exploration import explore as explore
 from xopt.flow import Built as Built
 from xopt.flow import build as build
 from xopt.fuzzing.campaign import Failure as Failure

@@ -113,15 +113,9 @@ def build(
         find_yosys(options)
     assumptions = Assumptions.of(assume, assume_asserts)
     optimizing |= {"assume": assume, "assume_asserts": assume_asserts}
-    objective = optimizing.setdefault("objective", options.objective)
-    options = replace(options, objective=objective)
-    # Operators are built on the way to Verilog, so that the IR keeps its words.
-    passes = PASSES if optimizing.get("passes") is None else optimizing["passes"]
-    optimizing["passes"] = [it for it in passes if it != "carries"]
-    optimized = optimize(
-        package, target=target, history=True, prove=prove, options=options, **optimizing
+    optimized, after = implement(
+        package, target, module_name, options, history=True, prove=prove, **optimizing
     )
-    after = Hardware(optimized.package, module_name, target=target, options=options)
     proof = prove_verilog(after) if prove else Signoff("skipped", "proofs are turned off")
     before = baseline(assumptions.added_to(package), after)
     stimulus: dict[str, Any] = {"calls": calls, "inputs": inputs, "cycles": cycles, "seed": seed}
@@ -133,3 +127,20 @@ def build(
         side: synthesize(it.simulated.text, target, options=options) for side, it in sides.items()
     }
     return Built(optimized, after, comparison, before, proof, synthesis)
+
+
+def implement(
+    package: Package,
+    target: str,
+    module_name: str | None,
+    options: CodegenOptions,
+    **optimizing: Any,
+) -> tuple[Optimized, Hardware]:
+    """The part of `build` that decides what the hardware is."""
+    objective = optimizing.setdefault("objective", options.objective)
+    options = replace(options, objective=objective)
+    # Operators are built on the way to Verilog, so that the IR keeps its words.
+    passes = PASSES if optimizing.get("passes") is None else optimizing["passes"]
+    optimizing["passes"] = [it for it in passes if it != "carries"]
+    optimized = optimize(package, target=target, options=options, **optimizing)
+    return optimized, Hardware(optimized.package, module_name, target=target, options=options)

@@ -56,16 +56,24 @@ def target(parser: ArgumentParser) -> None:
     parser.add_argument("--target", choices=("asic", "fpga"), default="asic", help=text)
 
 
-def goals(parser: ArgumentParser) -> None:
+def goals(parser: ArgumentParser, *, clock: bool = True) -> None:
     """Define what both the optimizer and the generator work toward."""
-    from xopt.codegen.options import DELAY_MODELS, OBJECTIVES
+    from xopt.codegen.options import OBJECTIVES
 
     target(parser)
     add = parser.add_argument
     text = "what to minimize (default: balanced)"
     add("--objective", choices=OBJECTIVES, default="balanced", help=text)
-    text = "meet this clock, with the fewest stages and the least area"
-    add("--clock-period-ps", type=count, metavar="P", help=text)
+    if clock:
+        text = "meet this clock, with the fewest stages and the least area"
+        add("--clock-period-ps", type=count, metavar="P", help=text)
+    library(parser)
+
+
+def library(parser: ArgumentParser) -> None:
+    from xopt.codegen.options import DELAY_MODELS
+
+    add = parser.add_argument
     add("--liberty", metavar="FILE", help="take area and delay from this cell library")
     add("--delay-model", choices=DELAY_MODELS, help="default: asap7, or ice40 for --target fpga")
 

@@ -16,23 +16,27 @@ if TYPE_CHECKING:
 
 
 def define(parser: ArgumentParser) -> None:
-    add = parser.add_argument
     flags.goals(parser)
+    define_passes(parser)
+    flags.switch(parser, "prove", "make the same rewrites, but prove nothing", default=True)
+    flags.switch(parser, "explain", "say for each select what was proven, or what blocked a lift")
+    text = "write every step here, for `xopt certify`"
+    parser.add_argument("--certificate", type=Path, metavar="FILE", help=text)
+    flags.report(parser)
+    parallel.define(parser)
+    assuming.define(parser)
+
+
+def define_passes(parser: ArgumentParser) -> None:
+    add = parser.add_argument
     text = "0 for the canonical rules alone, up to 3 for the most effort (default: 2)"
     add("-O", "--opt-level", dest="level", type=int, choices=range(4), default=2, help=text)
     add("--passes", type=_names, metavar="A,B", help="run only these passes")
     add("--skip-passes", type=_names, default=[], metavar="A,B", help="run all but these")
     add("--list-passes", action=_ListPasses, nargs=0, help="print the passes' names and exit")
     flags.switch(parser, "enable-resource-sharing", "skip the pass `share`", default=True)
-    flags.switch(parser, "prove", "make the same rewrites, but prove nothing", default=True)
-    flags.switch(parser, "explain", "say for each select what was proven, or what blocked a lift")
     text = "also apply the rules and passes in this file, or of this installed rule set"
     add("--rules", action="append", default=[], metavar="FILE.py", help=text)
-    text = "write every step here, for `xopt certify`"
-    add("--certificate", type=Path, metavar="FILE", help=text)
-    flags.report(parser)
-    parallel.define(parser)
-    assuming.define(parser)
 
 
 class _ListPasses(Action):

@@ -1,7 +1,7 @@
 """How a design is clocked, and what its ports are called."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import ClassVar, Literal
 
 from xopt import limits
 from xopt.errors import XoptError, check_choice
@@ -62,6 +62,8 @@ class CodegenOptions:
     """Give registers a value at power-up, which can hide a missing reset. XLS has no such flag."""
     idle_in_reset: bool = False
     """Hold each valid and ready output low during reset. XLS has no such flag."""
+    _is_estimate: ClassVar[bool] = False
+    """Whether the hardware is only measured and then dropped, so that it needs no proof."""
 
     def __post_init__(self) -> None:
         check_choice("generator", self.generator or "pipeline", ("combinational", "pipeline"))

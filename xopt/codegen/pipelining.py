@@ -41,6 +41,8 @@ def pipeline(
     forms, answers = Forms([inlined], options, target, ahead), Answers()
     while True:
         found = forms.best()
+        if options._is_estimate:
+            return found
         if (proved := found.problem.form.proved(answers)) is found.problem.form:
             return found
         forms.withdraw(found.problem, proved)

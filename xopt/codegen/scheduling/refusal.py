@@ -15,6 +15,11 @@ from xopt.ir.ops import WIRING
 _SHOWN = 12
 
 
+class RefusalError(XoptError):
+    shortest_period_ps: int | None = None
+    """The shortest clock period that would work, with the rest of the request as it is."""
+
+
 def refusal(
     whole: Problem,
     problem: Problem,
@@ -30,9 +35,10 @@ def refusal(
     shown = [f"{names[it]} ({whole.delay[it]} ps)" for it in steps]
     if len(shown) > _SHOWN:
         shown[_SHOWN // 2 : -_SHOWN // 2] = [f"{len(shown) - _SHOWN} more"]
-    advice = []
+    advice, clock = [], None
     if request.period and (period := bounds.shortest_period(problem, request)):
-        advice.append(f"--clock-period-ps {-(-period * 100 // (100 - margin_percent))}")
+        clock = -(-period * 100 // (100 - margin_percent))
+        advice.append(f"--clock-period-ps {clock}")
     if request.stages and (stages := bounds.fewest_stages(problem, request)):
         # How finely ops are split depends on the number of stages.
         working = (
@@ -53,7 +59,9 @@ def refusal(
     lines = [cause, *[f"path: {' -> '.join(shown)}"] * bool(shown)]
     lines += filter(None, [hindrance(problem, request)])
     lines += [f"this works: {' or '.join(advice)}"] * bool(advice)
-    return XoptError("\n  ".join(lines), whole.entity.locate(steps[0] if steps else None))
+    error = RefusalError("\n  ".join(lines), whole.entity.locate(steps[0] if steps else None))
+    error.shortest_period_ps = clock
+    return error
 
 
 def _is_step(problem: Problem, node: Node) -> bool:
