@@ -51,7 +51,7 @@ def test_the_links_lead_somewhere(page):
 
 
 def test_the_python_example_runs():
-    (example,) = blocks(ROOT / "docs" / "commands.md", "python")
+    example = "".join(blocks(ROOT / "docs" / "commands.md", "python"))
     names = {}
     exec(example, names)
     assert "module scale" in names["verilog"]

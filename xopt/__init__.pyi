@@ -39,6 +39,7 @@ from xopt.ir.package import Function as Function
 from xopt.ir.package import Package as Package
 from xopt.ir.parser import load as load
 from xopt.ir.parser import parse as parse
+from xopt.ir.proc_builder import ProcBuilder as ProcBuilder
 from xopt.ir.types import TOKEN as TOKEN
 from xopt.ir.types import Type as Type
 from xopt.ir.types import array_of as array_of

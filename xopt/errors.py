@@ -27,6 +27,10 @@ class XoptError(Exception):
         return type(self), (self.cause, self.where)
 
 
+class ArgumentError(XoptError, TypeError):
+    """An argument of the wrong kind, given from Python."""
+
+
 def check_choice(what: str, given: object, choices: Collection[object]) -> None:
     if given not in choices:
         raise XoptError(f"there is no {what} `{given}`; use one of {', '.join(map(str, choices))}")

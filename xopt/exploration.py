@@ -13,7 +13,7 @@ from xopt.codegen.options import DEFAULTS, CodegenOptions
 from xopt.codegen.scheduling.refusal import RefusalError
 from xopt.errors import XoptError
 from xopt.flow import implement
-from xopt.ir.package import Block, Function, Package
+from xopt.ir.package import Block, Design, Function, Package, as_package
 from xopt.ir.parser import parse
 from xopt.mapping.estimate import Estimate
 from xopt.report.plot import Dot, Panel, plot
@@ -145,7 +145,7 @@ def _cells(number: int, point: DesignPoint) -> dict[str, str]:
 
 
 def explore(
-    package: Package,
+    package: Design,
     top: str | None = None,
     *,
     periods: Iterable[int] | None = None,
@@ -164,7 +164,7 @@ def explore(
     Nothing is proved or simulated. `synth` runs `synthesize` on each point.
     `workers` is a `worker_pool` to share the points; it is not used with your own `rules`.
     """
-    package = package.with_top(top)
+    package = as_package(package).with_top(top)
     entity = package.entity()
     if isinstance(entity, Block):
         cause = f"`{entity.name}` is a block, whose registers are fixed; explore a function or proc"

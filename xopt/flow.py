@@ -5,13 +5,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from xopt.arguments import checked
 from xopt.codegen.hardware import Hardware
 from xopt.codegen.lowering.circuit import refuse_wide_values
 from xopt.codegen.options import DEFAULTS, CodegenOptions
 from xopt.codegen.scheduling.schedule import Schedule
 from xopt.interp.procs import Streams
 from xopt.ir.assumptions import Assumptions
-from xopt.ir.package import Package
+from xopt.ir.package import Design, Package, as_package
 from xopt.mapping.estimate import Estimate
 from xopt.passes.optimizer import PASSES
 from xopt.passes.pipeline import optimize
@@ -82,7 +83,7 @@ class Built:
 
 
 def build(
-    package: Package,
+    package: Design,
     top: str | None = None,
     *,
     target: str = "asic",
@@ -104,7 +105,7 @@ def build(
     It writes no file. `synth` also runs `synthesize` on the hardware before and after. The
     stimulus keeps within the assumptions, since the two designs are equal only there.
     """
-    package = package.with_top(top)
+    package = as_package(package).with_top(top)
     # What is sure to fail is reported before the long part.
     pick_simulator(simulator, [], cycles)
     ports = (it for it in package.entity().nodes if it.op in ("param", "input_port", "receive"))
@@ -142,5 +143,5 @@ def implement(
     # Operators are built on the way to Verilog, so that the IR keeps its words.
     passes = PASSES if optimizing.get("passes") is None else optimizing["passes"]
     optimizing["passes"] = [it for it in passes if it != "carries"]
-    optimized = optimize(package, target=target, options=options, **optimizing)
+    optimized = checked(optimize)(package, target=target, options=options, **optimizing)
     return optimized, Hardware(optimized.package, module_name, target=target, options=options)

@@ -1,5 +1,6 @@
 """Write your own rules and passes, and prove them. docs/writing-rules.md is the guide."""
 
+from xopt.arguments import checked
 from xopt.ir import builder as ops
 from xopt.passes.custom import Graph, GraphPass, graph_pass
 from xopt.passes.engine import Rule, rule
@@ -9,6 +10,8 @@ from xopt.rulekit.conditions import Condition
 from xopt.rulekit.loading import load
 from xopt.rulekit.verdicts import Case, Verification
 from xopt.rulekit.verify import verify
+
+graph_pass, load, verify = checked(graph_pass), checked(load), checked(verify)
 
 __all__ = [
     "Case",

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from xopt.arguments import checked
 from xopt.ir.node import Node, postorder
 from xopt.ir.package import Function, Package
 from xopt.ir.printer import format_package
@@ -14,6 +15,7 @@ from xopt.rulekit.widths import SAMPLES
 __all__ = ["assert_proven", "assert_rewrites", "assert_unchanged"]
 
 
+@checked
 def assert_proven(
     rule: Custom, *, widths: Iterable[int] | None = None, samples: int = SAMPLES
 ) -> Verification:
@@ -24,6 +26,7 @@ def assert_proven(
     return result
 
 
+@checked
 def assert_rewrites(rule: Custom, before: Node, after: Node) -> None:
     """Fail unless the rule, alone and with each step proved, turns one node into the other."""
     __tracebackhide__ = True
@@ -39,6 +42,7 @@ def assert_rewrites(rule: Custom, before: Node, after: Node) -> None:
         raise AssertionError("{} gives\n\n{}\nand not\n\n{}".format(rule.name, *texts))
 
 
+@checked
 def assert_unchanged(rule: Custom, node: Node) -> None:
     """Fail if the rule proposes to change anything under this node."""
     __tracebackhide__ = True

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from xopt.certificate.reader import DamagedError, Reader
 from xopt.ir.assumptions import Assumptions
-from xopt.ir.package import Block, Declaration, Entity, Function, Package, Proc
+from xopt.ir.package import Block, Declaration, Design, Entity, Function, Package, Proc, as_package
 from xopt.proof.answers import Answers, Question
 from xopt.proof.forms import needed, with_forms
 from xopt.proof.kernel import Kernel
@@ -44,8 +44,8 @@ class Certification:
 
 
 def certify(
-    before: Package,
-    after: Package,
+    before: Design,
+    after: Design,
     certificate: str,
     *,
     top: str | None = None,
@@ -58,6 +58,7 @@ def certify(
 
     A certificate that rests on assumptions holds only if they are given here too.
     """
+    before, after = as_package(before), as_package(after)
     assumptions = Assumptions.of(assume, assume_asserts)
     before = assumptions.added_to(before.with_top(top))
     reader = Reader(certificate, file, before)

@@ -99,14 +99,14 @@ class CircuitComponent(wiring.Component):  # type: ignore[misc]
         member = Uniquifier(dir(self))
         flows = [(pinout.outputs, wiring.Out), (pinout.inputs, wiring.In)]
         members = {
-            member(_member_name(pin.name)): (self.ir_pins[pin.name], flow)
+            member(member_name(pin.name)): (self.ir_pins[pin.name], flow)
             for pins, flow in flows
             for pin in pins
         }
         ordered = sorted(members.items(), key=lambda item: item[1][1] is wiring.Out)
         super().__init__({name: flow(len(signal)) for name, (signal, flow) in ordered})
-        for member_name, (signal, _) in ordered:
-            setattr(self, member_name, signal)
+        for name, (signal, _) in ordered:
+            setattr(self, name, signal)
 
     def elaborate(self, platform: Any) -> Module:
         module, circuit = Module(), self.ir_circuit
@@ -122,7 +122,7 @@ class CircuitComponent(wiring.Component):  # type: ignore[misc]
         return module
 
 
-def _member_name(port: str) -> str:
+def member_name(port: str) -> str:
     name = port.lstrip("_")
     return name if name[:1].isalpha() else f"arg{name}"
 

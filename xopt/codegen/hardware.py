@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from xopt.analysis.cost import TARGETS
+from xopt.arguments import checked
 from xopt.codegen.functions import elaborate_function
 from xopt.codegen.identifiers import identifier
 from xopt.codegen.interface import Elaborated, refuse_long_loops
@@ -22,14 +23,12 @@ from xopt.errors import XoptError, check_choice
 from xopt.ir.blocks import flatten
 from xopt.ir.naming import labelled
 from xopt.ir.network import Network
-from xopt.ir.package import Block, Function, Package, Proc
+from xopt.ir.package import Block, Design, Function, Proc, as_package
 from xopt.mapping.estimate import Estimate, estimate
 from xopt.proof.forms import needed, with_forms
 
 if TYPE_CHECKING:
     from amaranth.lib import wiring
-
-Design = Function | Package
 
 
 def to_verilog(
@@ -50,17 +49,20 @@ def to_component(
 
     It has a member for each port of the Verilog but the clock; its registers are in the domain
     `sync`. Amaranth forbids leading underscores, so members go without them.
+    `views[PORT]` is a port with the layout of its tuple or array, and `streams[CHANNEL]` a channel
+    as an `amaranth.lib.stream`, for `wiring.connect`.
     """
-    from xopt.codegen.component import CircuitComponent  # Verilog alone needs no Amaranth
+    from xopt.codegen.streams import DesignComponent  # Verilog alone needs no Amaranth
 
     hardware = Hardware(design, target=target, options=options)
     circuit, split = hardware.elaborated.circuit.with_models(), options.split_tuple_ports
-    return CircuitComponent(circuit, target, split=split, standalone=False)
+    return DesignComponent(circuit, hardware.elaborated.channels, target, split=split)
 
 
 class Hardware:
     """A function, or a package's top, scheduled and elaborated."""
 
+    @checked
     def __init__(
         self,
         design: Design,
@@ -71,7 +73,7 @@ class Hardware:
     ) -> None:
         check_choice("target", target, TARGETS)
         self.library = options.library(target)
-        self.package = labelled(design if isinstance(design, Package) else Package.of(design))
+        self.package = labelled(as_package(design))
         self.top = self.package.entity()
         self.target, self.options = target, options
         self.elaborated = self._elaborate()

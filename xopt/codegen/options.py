@@ -1,9 +1,10 @@
 """How a design is clocked, and what its ports are called."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import ClassVar, Literal
 
 from xopt import limits
+from xopt.arguments import check
 from xopt.errors import XoptError, check_choice
 from xopt.files import PathLike
 from xopt.timing.library import Library, library_for
@@ -66,6 +67,9 @@ class CodegenOptions:
     """Whether the hardware is only measured and then dropped, so that it needs no proof."""
 
     def __post_init__(self) -> None:
+        for field in fields(self):
+            if (value := getattr(self, field.name)) is not field.default:
+                check("CodegenOptions", field.name, value, field.type)
         check_choice("generator", self.generator or "pipeline", ("combinational", "pipeline"))
         check_choice("delay model", self.delay_model or "unit", DELAY_MODELS)
         check_choice("way with operators", self.operators or "keep", OPERATORS)

@@ -24,7 +24,7 @@ from xopt.ir.network import Channel, Network
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import CALLS, EFFECTS
 from xopt.ir.order import IO
-from xopt.ir.package import Block, Function, Package
+from xopt.ir.package import Block, Design, Function, Package, as_package
 from xopt.ir.types import UNIT
 from xopt.ir.values import Value, format_channels
 from xopt.proof.obligation import TRUE, Equation
@@ -64,8 +64,8 @@ class ClockedEquivalence:
 
 
 def check_clocked_equivalence(
-    first: Package,
-    second: Package,
+    first: Design,
+    second: Design,
     *,
     timeout: float = 60,
     steps: int = 64,
@@ -79,6 +79,7 @@ def check_clocked_equivalence(
     for. If induction fails, the first `steps` cycles or activations are searched. `assume` and
     `assume_asserts` are as for `check_equivalence`.
     """
+    first, second = as_package(first), as_package(second)
     check_same_interface(first, second)
     assumptions = Assumptions.of(assume, assume_asserts)
     result = _check(assumptions.added_to(first), second, assumptions, timeout, steps)

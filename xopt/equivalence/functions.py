@@ -20,7 +20,15 @@ from xopt.ir.assumptions import Assumptions
 from xopt.ir.inline import inline
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import CALLS
-from xopt.ir.package import UNKNOWN, Function, Origin, Package, check_same_signature
+from xopt.ir.package import (
+    UNKNOWN,
+    Design,
+    Function,
+    Origin,
+    Package,
+    as_function,
+    check_same_signature,
+)
 from xopt.ir.values import Call, Value, format_call
 from xopt.passes.optimizer import PASSES, Optimizer
 from xopt.passes.rules import RULES
@@ -65,8 +73,8 @@ class Equivalence:
 
 
 def check_equivalence(
-    first: Function,
-    second: Function,
+    first: Design,
+    second: Design,
     *,
     timeout: float = 60,
     assume: Sequence[str] = (),
@@ -77,6 +85,7 @@ def check_equivalence(
     `assume` leaves out the inputs that break these conditions on the first's parameters, and
     `assume_asserts` those on which one of the first's asserts fires.
     """
+    first, second = as_function(first), as_function(second)
     return check_functions(first, second, timeout, assume, assume_asserts, op_for_op=False)
 
 

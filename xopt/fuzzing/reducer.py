@@ -5,15 +5,16 @@ from collections.abc import Callable
 from xopt.errors import XoptError
 from xopt.fuzzing.clocked_edits import CLOCKED_EDITORS
 from xopt.fuzzing.edits import EDITORS, Edit
-from xopt.ir.package import Package
+from xopt.ir.package import Design, Package, as_package
 from xopt.ir.parser import parse
 
 
-def reduce(package: Package, fails: Callable[[Package], object]) -> Package:
+def reduce(package: Design, fails: Callable[[Package], object]) -> Package:
     """Return a small package for which `fails` is true, as it must be for this one.
 
     `fails` sees only valid packages. The top's parameters and result may change.
     """
+    package = as_package(package)
     if not fails(package):
         raise XoptError("it does not fail, so there is nothing to reduce", package.source)
     tried: set[int] = set()

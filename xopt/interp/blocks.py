@@ -9,7 +9,7 @@ from xopt.interp.program import Clockwork
 from xopt.interp.stimulus import Stimulus
 from xopt.ir.blocks import flatten
 from xopt.ir.circuit import Circuit
-from xopt.ir.package import Package
+from xopt.ir.package import Design, as_package
 from xopt.ir.values import Value, format_channels
 
 
@@ -24,12 +24,13 @@ class BlockRun:
         return format_channels(self.outputs)
 
 
-def evaluate_block(package: Package, inputs: Streams, cycles: int | None = None) -> BlockRun:
+def evaluate_block(package: Design, inputs: Streams, cycles: int | None = None) -> BlockRun:
     """Run the top block on a value a cycle for each input port.
 
     Registers start at their reset values, or else at 0. A port keeps its last value, and a reset
     that is not given stays inactive.
     """
+    package = as_package(package)
     circuit = flatten(package, package.block()).with_models()
     clockwork = Clockwork(circuit)
     results = [clockwork.cycle(row) for row in port_rows(circuit, inputs, cycles)]

@@ -5,12 +5,13 @@ from xopt.interp.procs import to_values
 from xopt.interp.streams import random_streams
 from xopt.ir.blocks import flatten
 from xopt.ir.network import Network
-from xopt.ir.package import Block, Package
+from xopt.ir.package import Block, Design, as_package
 from xopt.ir.values import Value
 
 
-def random_inputs(package: Package, count: int, seed: int = 0) -> dict[str, list[Value]]:
+def random_inputs(package: Design, count: int, seed: int = 0) -> dict[str, list[Value]]:
     """Return `count` values for each input channel of the top proc, or port of the top block."""
+    package = as_package(package)
     if isinstance(top := package.entity(), Block):
         circuit = flatten(package, top)
         rows, ports = random_rows(circuit, count, seed), enumerate(circuit.inputs.items())

@@ -13,15 +13,16 @@ from xopt.interp.outcome import Event, Outcome, event_of
 from xopt.ir.inline import unrolled_sizes
 from xopt.ir.node import Node
 from xopt.ir.ops import CALLS, EFFECTS, PURE
-from xopt.ir.package import Function, callee, condition_of
+from xopt.ir.package import Design, Function, as_function, callee, condition_of
 from xopt.ir.values import Call, Nested, Value, mask, pack, signed, unpack
 
 _BATCH = 4096
 Watcher = Callable[[Node, Lanes], None]
 
 
-def evaluate(function: Function, calls: Iterable[Sequence[Value | Nested]]) -> list[Outcome]:
+def evaluate(function: Design, calls: Iterable[Sequence[Value | Nested]]) -> list[Outcome]:
     """Run each call. An argument is a `Value`, or anything that `Value.of` takes."""
+    function = as_function(function)
     unrolled_sizes(function)  # refuses a loop that would never end
     typed = typed_calls(function, calls)
     batches = (typed[start : start + _BATCH] for start in range(0, len(typed), _BATCH))
@@ -32,6 +33,8 @@ def typed_calls(function: Function, calls: Iterable[Sequence[Value | Nested]]) -
     types = [param.type for param in function.params]
     typed = []
     for call in calls:
+        if not hasattr(call, "__len__"):
+            raise XoptError(f"a call is a list of arguments, such as [{call}]")
         if len(call) != len(types):
             raise XoptError(f"`{function.name}` takes {len(types)} arguments, not {len(call)}")
         typed.append(tuple(map(Value.of, types, call)))

@@ -12,7 +12,7 @@ from xopt.interp.activations import Activations
 from xopt.interp.outcome import Event
 from xopt.ir.network import Instance, Network
 from xopt.ir.node import Node
-from xopt.ir.package import Package, predicate_of
+from xopt.ir.package import Design, as_package, predicate_of
 from xopt.ir.values import Nested, Value, format_channels
 
 Streams = Mapping[str, Iterable[Value | Nested]]
@@ -41,11 +41,12 @@ class ProcRun:
         return format_channels(self.outputs)
 
 
-def evaluate_procs(package: Package, inputs: Streams, ticks: int | None = None) -> ProcRun:
+def evaluate_procs(package: Design, inputs: Streams, ticks: int | None = None) -> ProcRun:
     """Run the top proc and its network for `ticks` ticks, or else until nothing more happens.
 
     In a tick, each proc completes one activation unless it has to wait for a channel.
     """
+    package = as_package(package)
     network = Network(package, package.proc(), foreign=True)
     runtime = Runtime(network)
     runtime.feed(typed_streams(network, inputs))

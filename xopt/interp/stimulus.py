@@ -4,13 +4,14 @@ from collections.abc import Iterable, Sequence
 from random import Random
 
 from xopt.ir.node import Node
-from xopt.ir.package import Function
+from xopt.ir.package import Design, as_function
 from xopt.ir.types import BitsType, Type
 from xopt.ir.values import Call, Value, mask, pack
 
 
-def random_calls(function: Function, count: int, seed: int = 0) -> list[Call]:
+def random_calls(function: Design, count: int, seed: int = 0) -> list[Call]:
     """Return `count` calls. The same seed gives the same calls on every machine."""
+    function = as_function(function)
     nodes = (node for each in function.with_callees() for node in each.nodes)
     types = [param.type for param in function.params]
     return [tuple(map(Value, types, row)) for row in Stimulus(nodes, seed).rows(types, count)]

@@ -50,7 +50,7 @@ def flatten(package: Package, top: Block) -> Circuit:
 
 
 def _fault(instance: Declaration, cause: str) -> XoptError:
-    return XoptError(f"instantiation `{instance.name}` {cause}", instance.place.location())
+    return XoptError(f"instantiation `{instance.name}` {cause}", instance.locate())
 
 
 class _Flattener:

@@ -3,14 +3,15 @@
 import networkx as nx
 
 from xopt.ir.naming import node_names
-from xopt.ir.package import UNKNOWN, Entity
+from xopt.ir.package import UNKNOWN, Entity, Package
 
 
-def to_networkx(entity: Entity) -> "nx.MultiDiGraph[str]":
+def to_networkx(entity: Entity | Package) -> "nx.MultiDiGraph[str]":
     """Return a graph of node names, with an edge from each operand, keyed by its position.
 
     Each vertex has the attributes `op`, `type`, `width`, `pos` and `node`.
     """
+    entity = entity.entity() if isinstance(entity, Package) else entity
     names = node_names(entity)
     graph: nx.MultiDiGraph[str] = nx.MultiDiGraph(name=entity.name)
     for node, name in names.items():

@@ -1,13 +1,15 @@
 """What a proc or block shows the world outside."""
 
-from xopt.errors import XoptError
+from xopt.errors import XoptError, check_choice
 from xopt.ir.network import Network
-from xopt.ir.package import Block, Function, Package, check_same_signature
+from xopt.ir.package import Block, Design, Function, Package, as_package, check_same_signature
 from xopt.ir.types import Type
 
 
-def boundary(package: Package, direction: str) -> dict[str, Type]:
+def boundary(package: Design, direction: str) -> dict[str, Type]:
     """Return the channels or ports that go `in` to the top proc or block, or `out` of it."""
+    check_choice("direction", direction, ("in", "out"))
+    package = as_package(package)
     top = package.entity()
     if isinstance(top, Block):
         ports = (node for node in top.nodes if node.op == f"{direction}put_port")

@@ -8,10 +8,10 @@ from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import xopt
 from xopt import limits
-from xopt.errors import Location, XoptError
-from xopt.ir.node import Node, postorder
+from xopt.errors import ArgumentError, Location, XoptError
+from xopt.ir.node import Node, as_node, postorder
 from xopt.ir.ops import CALLS, EFFECTS
-from xopt.ir.scanner import Place, is_identifier
+from xopt.ir.scanner import RESERVED, Place, is_identifier
 from xopt.ir.types import Type
 from xopt.ir.values import Value
 
@@ -66,7 +66,10 @@ class Declaration:
     type: Type | None
     arguments: list[str]
     options: dict[str, Any]
-    place: Place
+    place: Place | None = None
+
+    def locate(self) -> Location | None:
+        return self.place and self.place.location()
 
 
 class Port(NamedTuple):
@@ -129,7 +132,13 @@ class Function(Entity):
         attributes: Sequence[Attribute] = (),
         place: Place | None = None,
     ) -> None:
-        nodes = postorder([*params, *keep, result])
+        result = as_node(result)
+        try:
+            if isinstance(params, Node) or isinstance(keep, Node):  # these would yield their bits
+                raise TypeError
+            nodes = postorder([*params, *keep, result])
+        except (AttributeError, TypeError):
+            raise ArgumentError(f"`params` and `keep` of `{name}` must be lists of nodes") from None
         super().__init__(
             name=name, nodes=nodes, origins=origins or {}, attributes=attributes, place=place
         )
@@ -138,8 +147,7 @@ class Function(Entity):
         if [node for node in nodes if node.op == "param"] != list(params):
             raise XoptError(f"`{name}` must list each parameter that it uses, once")
         for word in (name, *self.param_names):
-            if not is_identifier(word):
-                raise XoptError(f"`{word}` cannot be a name in XLS IR")
+            check_name(word)
         if len(set(self.param_names)) < len(params):
             raise XoptError(f"two parameters of `{name}` have the same name")
         self.callees = list(dict.fromkeys(callee(node) for node in nodes if node.op in CALLS))
@@ -172,6 +180,12 @@ class Function(Entity):
 
         visit(self)
         return list(order)
+
+
+def check_name(word: str) -> None:
+    if not (isinstance(word, str) and is_identifier(word)):
+        reason = ", where it is a keyword" * (str(word) in RESERVED)
+        raise XoptError(f"`{word}` cannot be a name in XLS IR{reason}")
 
 
 def check_same_signature(first: Function, second: Function) -> None:
@@ -235,6 +249,8 @@ class Package:
     @staticmethod
     def of(function: Function, name: str | None = None) -> Package:
         """Return a package with the function as its top, and all that it calls."""
+        if not isinstance(function, Function):
+            raise ArgumentError(f"expected a Function, not {type(function).__name__}")
         return Package(name or function.name, list(function.with_callees()), function)
 
     def entity(self, name: str | None = None) -> Entity:
@@ -278,6 +294,18 @@ class Package:
         from xopt.ir.printer import format_package  # the printer imports this module
 
         return format_package(self)
+
+
+Design = Function | Package
+"""What the public functions take: a function, or a package and in it the top."""
+
+
+def as_package(design: Design) -> Package:
+    return design if isinstance(design, Package) else Package.of(design)
+
+
+def as_function(design: Design) -> Function:
+    return design.function() if isinstance(design, Package) else design
 
 
 def _picture(design: Entity | Package, top: Entity) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from xopt import limits
 from xopt.errors import XoptError
-from xopt.ir.package import Function
+from xopt.ir.package import Design, Function, as_function
 from xopt.ir.scanner import END, Scanner, Source
 from xopt.ir.types import TOKEN, ArrayType, BitsType, Type, array_of, bits, tuple_of
 from xopt.ir.values import Call, Value, fit, pack
@@ -111,8 +111,9 @@ def parse_call(text: str, function: Function, file: str = "<input>") -> Call:
     return _read_call(Scanner(Source(text, file)), function)
 
 
-def parse_calls(text: str, function: Function, file: str = "<input>") -> list[Call]:
+def parse_calls(text: str, function: Design, file: str = "<input>") -> list[Call]:
     """Parse one call a line, skipping blank lines and `//` comments."""
+    function = as_function(function)
     lines = (Scanner(Source(line, file, n)) for n, line in enumerate(text.split("\n"), 1))
     return [_read_call(scanner, function) for scanner in lines if scanner.peek() != END]
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Sized
 from dataclasses import dataclass
+from numbers import Integral
 
 from xopt.errors import XoptError
 from xopt.ir.types import TOKEN, ArrayType, BitsType, TupleType, Type
@@ -66,16 +67,21 @@ class Value:
         if isinstance(nested, Value):
             if nested.type is type_:
                 return nested
-        elif isinstance(nested, int):
+        elif isinstance(nested, int | Integral):  # numpy's integers too
             if isinstance(type_, BitsType):
-                return Value(type_, fit(nested, type_.width))
+                return Value(type_, fit(int(nested), type_.width))
         elif nested is None:
             if type_ is TOKEN:
                 return Value(TOKEN, 0)
-        elif isinstance(type_, TupleType | ArrayType) and len(nested) == len(type_.elements):
+        elif (
+            isinstance(type_, TupleType | ArrayType)
+            and isinstance(nested, Sized)
+            and len(nested) == len(type_.elements)
+        ):
             parts = [Value.of(*pair).bits for pair in zip(type_.elements, nested, strict=True)]
             return Value(type_, pack(type_, parts))
-        raise XoptError(f"{nested} is not a value of type {type_}")
+        shown = repr(nested) if isinstance(nested, str) else nested
+        raise XoptError(f"{shown} is not a value of type {type_}")
 
     @property
     def elements(self) -> list[Value]:

@@ -35,7 +35,7 @@ def verify(package: Package) -> None:
 
 def _fault(declaration: Declaration, cause: str) -> XoptError:
     message = f"{declaration.keyword} `{declaration.name}` {cause}"
-    return XoptError(message, declaration.place.location())
+    return XoptError(message, declaration.locate())
 
 
 def _by_name(declarations: Iterable[Declaration], keyword: str) -> dict[str, Declaration]:

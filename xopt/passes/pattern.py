@@ -77,7 +77,9 @@ class Pattern(NamedTuple):
                 if rest:
                     bound[rest] = node.operands[len(operands) :]
                 opened.append(node)
-        return name is None or bool(bound.setdefault(name, value) == value)
+        if name is None or (earlier := bound.setdefault(name, value)) is value:
+            return True
+        return isinstance(earlier, int) and isinstance(value, int) and earlier == value
 
 
 def parse_pattern(text: str) -> Pattern:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from xopt import progress
 from xopt.codegen.options import DEFAULTS, CodegenOptions
 from xopt.ir.assumptions import Assumptions
-from xopt.ir.package import Function, Package, Proc
+from xopt.ir.package import Design, Function, Package, Proc, as_package
 from xopt.passes.custom import Custom
 from xopt.passes.optimizer import PASSES, Optimizer
 from xopt.passes.report import Optimized
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 @progress.task("optimizing")
 def optimize(
-    package: Package,
+    package: Design,
     top: str | None = None,
     *,
     objective: str = "balanced",
@@ -50,6 +50,7 @@ def optimize(
     own asserts. The proofs rely on those, and each stays in the result as an assert.
     `options` say what hardware the result is meant for: its library, clock and operators.
     """
+    package = as_package(package)
     more |= {"objective": objective, "target": target, "level": level, "passes": passes}
     options = more["options"] = replace(options, objective=objective)
     assumptions = Assumptions.of(assume, assume_asserts)

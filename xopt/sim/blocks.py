@@ -6,14 +6,14 @@ from xopt.interp.blocks import block_run, port_rows, random_rows
 from xopt.interp.procs import Streams
 from xopt.interp.program import affordable_steps
 from xopt.ir.assumptions import Assumptions
-from xopt.ir.package import Package
+from xopt.ir.package import Design, as_package
 from xopt.sim.results import CUT_SHORT, ClockedSimulation, Comparison, moments, port_mismatch
 from xopt.sim.simulators import MOST_CYCLES, affordable_cycles, interpret, pick_simulator, run
 from xopt.sim.stimulus.blocks import RowStimulus
 
 
 def simulate_block(
-    package: Package,
+    package: Design,
     inputs: Streams,
     cycles: int | None = None,
     *,
@@ -23,6 +23,7 @@ def simulate_block(
     options: CodegenOptions = DEFAULTS,
 ) -> ClockedSimulation:
     """Like `evaluate_block`, but on the generated hardware."""
+    package = as_package(package)
     package.block()
     hardware = Hardware(package, module_name, target=target, options=options)
     circuit = hardware.module.circuit

@@ -3,13 +3,13 @@
 from dataclasses import replace
 
 from xopt import progress
-from xopt.codegen.hardware import Design, Hardware
+from xopt.codegen.hardware import Hardware
 from xopt.codegen.options import DEFAULTS, CodegenOptions
 from xopt.errors import XoptError
 from xopt.interp.procs import Streams
 from xopt.ir.assumptions import NONE, Assumptions
 from xopt.ir.interfaces import check_same_interface
-from xopt.ir.package import Function, Package, Proc
+from xopt.ir.package import Design, Function, Package, Proc, as_package
 from xopt.sim.blocks import compare_blocks
 from xopt.sim.functions import Calls, compare_functions
 from xopt.sim.procs import compare_procs
@@ -35,7 +35,7 @@ def compare(
     hardware runs for `cycles`: by default for all that is given, or for a few seconds. Channels
     stall at random, and a reset comes in mid-run. The hardware is also held to the interpreter.
     """
-    packages = [it if isinstance(it, Package) else Package.of(it) for it in (before, after)]
+    packages = [as_package(before), as_package(after)]
     check_same_interface(*packages)
     designs = [Hardware(it, module_name, target=target, options=options) for it in packages]
     return compare_hardware(

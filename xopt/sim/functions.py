@@ -9,7 +9,7 @@ from xopt.interp.interpreter import evaluate, typed_calls
 from xopt.interp.outcome import Outcome, first_difference
 from xopt.interp.stimulus import random_calls
 from xopt.ir.assumptions import Assumptions
-from xopt.ir.package import Function
+from xopt.ir.package import Design, as_function
 from xopt.ir.values import Call, Nested, Value
 from xopt.sim.results import PORTS, Comparison, Mismatch, Simulation, inputs_at
 from xopt.sim.simulators import MOST_CYCLES, affordable_cycles, pick_simulator, run
@@ -21,7 +21,7 @@ Calls = Iterable[Sequence[Value | Nested]]
 
 
 def simulate(
-    function: Function,
+    function: Design,
     calls: Calls,
     *,
     simulator: str = "auto",
@@ -30,6 +30,7 @@ def simulate(
     options: CodegenOptions = DEFAULTS,
 ) -> Simulation:
     """Like `evaluate`, but on the generated hardware: in `amaranth`, `icarus` or `verilator`."""
+    function = as_function(function)
     hardware = Hardware(function, module_name, target=target, options=options)
     typed = typed_calls(function, calls)
     simulator = pick_simulator(simulator, [hardware], len(typed))

@@ -17,7 +17,7 @@ from xopt.interp.streams import (
 )
 from xopt.ir.assumptions import Assumptions
 from xopt.ir.network import Network
-from xopt.ir.package import Package
+from xopt.ir.package import Design, as_package
 from xopt.sim.results import (
     CUT_SHORT,
     PORTS,
@@ -37,7 +37,7 @@ STALLS = 0.3
 
 
 def simulate_procs(
-    package: Package,
+    package: Design,
     inputs: Streams,
     ticks: int | None = None,
     *,
@@ -54,6 +54,7 @@ def simulate_procs(
     It runs for `cycles`, or else until it has sent what the interpreter sends in `ticks`. `stalls`
     is the chance that a channel pauses in a cycle.
     """
+    package = as_package(package)
     if not 0 <= stalls < 1:
         raise XoptError("the chance of a stall must be at least 0 and below 1")
     network = Network(package, package.proc(), foreign=True)

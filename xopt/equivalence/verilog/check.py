@@ -11,7 +11,7 @@ from xopt.equivalence.functions import Equivalence, check_functions
 from xopt.equivalence.verilog.blocks import Side, as_blocks, reset_port
 from xopt.equivalence.verilog.functions import FunctionPair
 from xopt.errors import XoptError
-from xopt.ir.package import Function, Package, Proc
+from xopt.ir.package import Design, Function, Package, Proc, as_package
 from xopt.ir.values import mask
 from xopt.verilog.design import VerilogDesign
 from xopt.verilog.module import Module
@@ -22,8 +22,8 @@ _MOST_NAMED = 3
 
 
 def check_verilog_equivalence(
-    first: Package | VerilogDesign,
-    second: Package | VerilogDesign,
+    first: Design | VerilogDesign,
+    second: Design | VerilogDesign,
     *,
     timeout: float = 60,
     steps: int = 64,
@@ -36,7 +36,9 @@ def check_verilog_equivalence(
     are those of `check_clocked_equivalence`.
     """
     deadline = monotonic() + timeout
-    sides = [it.module if isinstance(it, VerilogDesign) else it for it in (first, second)]
+    sides = [
+        it.module if isinstance(it, VerilogDesign) else as_package(it) for it in (first, second)
+    ]
     modules = [it for it in sides if isinstance(it, Module)]
     if not modules:
         raise XoptError("neither design is Verilog")

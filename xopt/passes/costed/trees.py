@@ -1,6 +1,7 @@
 """Chains of one gate, rebuilt as trees."""
 
 import heapq
+from collections import Counter
 
 from xopt.ir.node import Node
 from xopt.passes.search import Search
@@ -29,7 +30,7 @@ def balance_gates(search: Search) -> None:
                 (links if is_link(operand, root.op) else leaves).append(operand)
         if len(leaves) < 3:
             continue
-        distinct = [it for it in dict.fromkeys(leaves) if root.op != "xor" or leaves.count(it) % 2]
+        distinct = [it for it, uses in Counter(leaves).items() if root.op != "xor" or uses % 2]
         heap = sorted((ledger.arrival(it), i, it) for i, it in enumerate(distinct or [root & 0]))
         while len(heap) > 1:
             (_, _, x), (time, i, y) = heapq.heappop(heap), heapq.heappop(heap)

@@ -89,8 +89,10 @@ class Reader:
         return words[0] + words[0][-1:] * (node.width - len(words[0]))
 
     def cone(self, nodes: Sequence[Node]) -> list[Node]:
+        roots = set(nodes)
+
         def is_inside(node: Node) -> bool:
-            return node in self.linear and (node in nodes or node not in self._stops)
+            return node in self.linear and (node in roots or node not in self._stops)
 
         return [
             it

@@ -118,7 +118,8 @@ class AdderBuilder:
         for place, column in columns.items():
             if len(column) > 3:
                 bits = sorted((row.atom.node for row in column), key=self.arrival)
-                rows = [row for row in rows if row not in column]
+                counted = set(column)
+                rows = [row for row in rows if row not in counted]
                 rows.append(Row(Atom(_count(bits), False, 0, len(bits)), *place))
         return rows
 
