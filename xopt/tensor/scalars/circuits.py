@@ -8,7 +8,7 @@ from xopt.ir.node import Node
 from xopt.ir.types import array_of, bits
 from xopt.proof.solver import QUICK, THOROUGH
 from xopt.tensor.scalars import floats
-from xopt.tensor.scalars.algebra import Scalar, UnsupportedError
+from xopt.tensor.scalars.algebra import Scalar, UnsupportedError, same
 from xopt.tensor.scalars.numbers import Numbers
 from xopt.tensor.scalars.questions import is_never_set
 from xopt.tensor.scalars.words import count_ones, leading_zeros, mux, resize
@@ -33,9 +33,9 @@ class Circuits(Numbers):
             return super().apply(name, element, *operands)
         if element.is_integer and name in _NEUTRAL:
             for x, y in (operands, operands[::-1]):
-                if y == _NEUTRAL[name] & element.ones:
+                if same(y, _NEUTRAL[name] & element.ones):
                     return x
-                if y == 0:
+                if same(y, 0):
                     return 0
         if (key := (name, element, *operands)) not in self._built:
             nodes = [self.node(element, it) for it in operands]

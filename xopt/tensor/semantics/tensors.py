@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xopt import limits
-from xopt.tensor.scalars.algebra import COMPARISONS, Algebra, Scalar, UnsupportedError
+from xopt.tensor.scalars.algebra import COMPARISONS, Algebra, Scalar, UnsupportedError, same
 from xopt.tensor.semantics.index import Index
 from xopt.tensor.types import BOOL, Element, Shape, unsigned
 
@@ -273,7 +273,7 @@ class Tensor:
 
 def concatenate(parts: Sequence[Tensor], axis: int) -> Tensor:
     first, splats = parts[0], [it.splat for it in parts if it.size]
-    if splats and all(isinstance(it, int) and it == splats[0] for it in splats):
+    if splats and all(isinstance(it, int) and same(it, splats[0]) for it in splats):
         shape = (*first.shape[:axis], sum(it.shape[axis] for it in parts), *first.shape[axis + 1 :])
         return Tensor.full(first.algebra, first.element, shape, splats[0])
     return first.holding(np.concatenate([it.array for it in parts], axis))

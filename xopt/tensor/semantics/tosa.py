@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from xopt.tensor.graph import Op
-from xopt.tensor.scalars.algebra import UnsupportedError
+from xopt.tensor.scalars.algebra import UnsupportedError, same
 from xopt.tensor.scalars.numbers import from_real
 from xopt.tensor.semantics.indexing import clamped, fetch, scatter
 from xopt.tensor.semantics.machine import Machine, meaning
@@ -63,7 +63,7 @@ def _select(m: Machine, op: Op, condition: Tensor, then: Tensor, otherwise: Tens
 @tosa("mul")
 def _mul(m: Machine, op: Op, x: Tensor, y: Tensor, shift: Tensor) -> Tensor:
     element, wide = op.result.element, signed(64)
-    if shift.splat == 0:
+    if same(shift.splat, 0):
         return x.convert(element) * y.convert(element)
     shift = shift.reshape(()).convert(wide)
     return (x.convert(wide) * y.convert(wide) + (shift.constant(1) << shift >> 1) >> shift).convert(

@@ -1,7 +1,7 @@
 """TOSA's quantized arithmetic. Zero points are subtracted first, so padding adds nothing."""
 
 from xopt.tensor.graph import Op
-from xopt.tensor.scalars.algebra import UnsupportedError
+from xopt.tensor.scalars.algebra import UnsupportedError, same
 from xopt.tensor.semantics.contraction import Window, convolve, dot
 from xopt.tensor.semantics.indexing import clamped, fetch
 from xopt.tensor.semantics.machine import Machine
@@ -15,7 +15,7 @@ _WIDE = signed(64)
 
 def _centered(x: Tensor, zero_point: Tensor, type_: Element) -> Tensor:
     x = x.convert(type_)
-    return x if zero_point.splat == 0 else x - zero_point.reshape(()).convert(type_)
+    return x if same(zero_point.splat, 0) else x - zero_point.reshape(()).convert(type_)
 
 
 def _saturated(x: Tensor, zero_point: Tensor, type_: Element) -> Tensor:
