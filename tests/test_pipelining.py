@@ -13,7 +13,7 @@ from xopt import CodegenOptions
 from xopt import builder as b
 from xopt.codegen import functions, splitting
 from xopt.codegen.scheduling.problem import Problem
-from xopt.codegen.splitting import halved_adder, halved_product, split_op
+from xopt.codegen.splitting import halved_adder, split_op
 from xopt.ir.netlist import ON
 from xopt.mapping import division
 from xopt.mapping.division import DIVISIONS, long_division
@@ -107,7 +107,6 @@ SPLITS = [
     *((proved_division, f"{op}(x, y)") for op in DIVISIONS),
     (split_op, "one_hot_sel(x[:5], [x, y, ~x, -y, x + y][: min(5, x.width)])"),
     *((halved_adder, it) for it in ["x + y", "x - y"]),
-    *((halved_product, f"{op}(x[:4], y, {width})") for op in ["umul", "smul"] for width in [4, 7, 13]),
 ]  # fmt: skip
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from xopt.analysis.cells import Cells, cells, row_cells
+from xopt.analysis.families import adder_before, family_of, logic_before
 from xopt.analysis.transfer import Analysis
 from xopt.ir.node import Node
 
@@ -34,8 +35,11 @@ AT_ONCE = Timing(0.0, 0.0)
 
 
 class CostModel:
-    def __init__(self, facts: Analysis, target: str, *, builds: bool = False) -> None:
+    def __init__(
+        self, facts: Analysis, target: str, *, builds: bool = False, model: str | None = None
+    ) -> None:
         self.target = target
+        self._packs = family_of(model).packs if target == "fpga" else None
         self.builds = builds
         """Whether xopt will build the operators, and not synthesis."""
         self.facts = facts
@@ -56,6 +60,10 @@ class CostModel:
             inner = [it for it in node.operands if it.op in _SUMS and not shared(it)]
             if len(inner) == 1:
                 return self._total(row_cells(node, inner[0], self.facts))[0]
+        if self._packs == "after" and adder_before(node, shared):
+            return 0.0
+        if self._packs == "before" and (logic := logic_before(node, shared)):
+            return max(self.cost(node)[0] - self.cost(logic)[0], 0.0)
         return self.cost(node)[0]
 
     def _total(self, parts: list[Cells]) -> tuple[float, float]:

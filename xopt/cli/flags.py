@@ -75,7 +75,8 @@ def library(parser: ArgumentParser) -> None:
 
     add = parser.add_argument
     add("--liberty", metavar="FILE", help="take area and delay from this cell library")
-    add("--delay-model", choices=DELAY_MODELS, help="default: asap7, or ice40 for --target fpga")
+    text = "the process, or the FPGA family (default: asap7, or ice40 for --target fpga)"
+    add("--delay-model", choices=DELAY_MODELS, help=text)
 
 
 def size_limits(parser: ArgumentParser) -> None:

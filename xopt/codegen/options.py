@@ -4,13 +4,14 @@ from dataclasses import dataclass, fields
 from typing import ClassVar, Literal
 
 from xopt import limits
+from xopt.analysis.families import FAMILIES
 from xopt.arguments import check
 from xopt.errors import XoptError, check_choice
 from xopt.files import PathLike
 from xopt.timing.library import Library, library_for
 
 FLOP_KINDS = ("flop", "skid", "zerolatency")
-DELAY_MODELS = ("asap7", "sky130", "ice40", "unit")
+DELAY_MODELS = ("asap7", "sky130", *FAMILIES, "unit")
 OBJECTIVES = ("balanced", "area", "delay")
 OPERATORS = ("keep", "build")
 
@@ -31,7 +32,7 @@ class CodegenOptions:
     worst_case_throughput: int | None = None
     """The most cycles between activations; 0 for no bound. By default the proc's own, or 1."""
     delay_model: str | None = None
-    """By default `asap7`, or `ice40` for the target `fpga`."""
+    """By default `asap7`, or `ice40` for the target `fpga`, where it also names the family."""
     liberty: PathLike | None = None
     """A cell library to take area and delay from, in place of a model. XLS has no such flag."""
     operators: str | None = None

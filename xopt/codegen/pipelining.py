@@ -12,7 +12,7 @@ from xopt.codegen.scheduling.bounds import Request
 from xopt.codegen.scheduling.problem import Problem
 from xopt.codegen.scheduling.refusal import hindrance, refusal
 from xopt.codegen.scheduling.schedule import Schedule, schedule
-from xopt.codegen.splitting import Refinements
+from xopt.codegen.splitting import Refinements, product_note
 from xopt.ir.package import Entity, Kind
 from xopt.mapping.forms import Form
 from xopt.mapping.mapper import WEIGHTS, Mapper
@@ -44,7 +44,8 @@ def pipeline(
         if options._is_estimate:
             return found
         if (proved := found.problem.form.proved(answers)) is found.problem.form:
-            return found
+            notes = filter(None, [found.schedule.note, product_note(found.problem)])
+            return found._replace(schedule=replace(found.schedule, note="; ".join(notes) or None))
         forms.withdraw(found.problem, proved)
 
 
@@ -85,7 +86,7 @@ class Forms:
         ]
 
     def _refinements(self, problem: Problem) -> Refinements:
-        return Refinements(problem, self._problem, may_split=self._may_split)
+        return Refinements(problem, self._problem, self.asked.period, may_split=self._may_split)
 
     @cached_property
     def _gates(self) -> list[Refinements]:

@@ -3,34 +3,51 @@
 On an ASIC, sums and comparisons are not split here: the mapper builds them of gates.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
 
+from xopt.analysis.families import FAMILIES
+from xopt.codegen.products import PRODUCTS, fits_one_dsp, in_rows, split_product
 from xopt.codegen.scheduling.problem import Problem
 from xopt.ir import builder as b
+from xopt.ir.naming import node_names
 from xopt.ir.netlist import choose
-from xopt.ir.node import Node
+from xopt.ir.node import Node, postorder
+from xopt.ir.ops import WIRING
 from xopt.ir.types import BitsType
 from xopt.mapping.comparisons import ORDERS
 from xopt.mapping.division import is_divisible, long_division
 from xopt.mapping.forms import Change, Form
 from xopt.rewriting.prover import Claim
+from xopt.timing.library import Library
 
 NARROWEST = 4
-_SHORTEST_CHAIN = 16
+_SHORTEST_CHAIN = 8
 _ROUNDS = 8
 
 
 class Refinements:
-    """A form, and then the same with its slowest ops split, again and again."""
+    """A form, and then the same with its slowest ops split, again and again.
 
-    def __init__(self, first: Problem, pose: Callable[[Form], Problem], *, may_split: bool) -> None:
+    A product leaves its DSP block only if that is too slow for the `period`.
+    """
+
+    def __init__(
+        self,
+        first: Problem,
+        pose: Callable[[Form], Problem],
+        period: int | None,
+        *,
+        may_split: bool,
+    ) -> None:
         self._problems, self._pose, self._is_complete = [first], pose, not may_split
+        self._period = period
 
     def __iter__(self) -> Iterator[Problem]:
         for position in range(_ROUNDS + 1):
             if position == len(self._problems):
                 last = self._problems[-1]
-                if self._is_complete or not (changes := _slowest_splits(last)):
+                if self._is_complete or not (changes := _slowest_splits(last, self._period)):
                     self._is_complete = True
                     return
                 self._problems.append(self._pose(last.form.changed(changes)))
@@ -45,29 +62,65 @@ class Refinements:
         return True
 
 
-def _slowest_splits(problem: Problem) -> list[Change]:
-    quick, slowest, changes = 2 * problem.library.delays["mux"], 0, []
+def _slowest_splits(problem: Problem, period: int | None) -> list[Change]:
+    library, slowest = problem.library, 0.0
+    overhead = library.prices["flop"].delay
+    changes: dict[Node, Change] = {}
     for node in sorted(problem.nodes, key=lambda it: -problem.delay[it]):
-        if problem.delay[node] <= max(quick, slowest * 2 / 3):
+        logic = problem.delay[node] - overhead
+        if logic <= max(2 * library.delays["mux"], slowest * 2 / 3):
             break
-        if change := _split(node, problem.library.target):
-            slowest = slowest or problem.delay[node]
-            changes.append(change)
-    return changes
+        if change := _split(node, library):
+            slowest, changes[node] = slowest or logic, change
+        elif period and problem.delay[node] > period:
+            # The way out of a DSP block is part of the delay of what reads it.
+            near = [node, *postorder(node.operands, (), _wired_from)]
+            for product in (it for it in near if fits_one_dsp(it, library)):
+                changes[product] = _change(product, *in_rows(product))
+    return [*changes.values()]
 
 
-def _split(node: Node, target: str) -> Change | None:
+def _wired_from(node: Node) -> Sequence[Node]:
+    return node.operands if node.op in WIRING else ()
+
+
+def product_note(problem: Problem) -> str | None:
+    """Say why products are in LUTs, if they were split there."""
+    library, family = problem.library, problem.library.family
+    if family is None:
+        return None
+    if family.dsp:
+        delay = library.prices["dsp"].delay + library.prices["dsp_out"].delay
+        why = f"a DSP block takes {delay:.0f} ps, which is too slow for this clock"
+    else:
+        others = ", ".join(model for model, it in FAMILIES.items() if it.dsp)
+        why = f"an {family.title} has no DSP blocks (these delay models have them: {others})"
+    for before, after in pairwise(problem.form.history):
+        split = (old for change in after.changes for old in change.table if old.op in PRODUCTS)
+        if moved := [it for it in split if not family.dsp or fits_one_dsp(it, library)]:
+            first, more = node_names(before.entity)[moved[0]], len(moved) - 1
+            what = f"`{first}` and {more} more are" if more else f"`{first}` is"
+            return f"the product {what} split up in LUTs, since {why}"
+    return None
+
+
+def _split(node: Node, library: Library) -> Change | None:
     if is_divisible(node):
         return long_division(node)
-    if target == "asic" and node.op in ("add", "sub", "umul", "smul", *ORDERS):
+    if library.target == "asic" and node.op in ("add", "sub", "umul", "smul", *ORDERS):
         return None
+    if node.op in PRODUCTS:
+        parts = split_product(node, library)
+        return parts and _change(node, *parts)
     if node.op in ("add", "sub"):
         new = halved_adder(node) if node.width >= _SHORTEST_CHAIN else None
     else:
-        new = halved_product(node) if node.op in ("umul", "smul") else split_op(node)
-    if new is None:
-        return None
-    claim = Claim(node, new, [node])
+        new = split_op(node)
+    return None if new is None else _change(node, new)
+
+
+def _change(node: Node, new: Node, opened: Sequence[Node] = ()) -> Change:
+    claim = Claim(node, new, [node, *opened])
     return Change({node: new}, lambda prover: bool(prover.teach("split", claim)))
 
 
@@ -111,22 +164,6 @@ def _shift(node: Node, x: Node, by: Node) -> Node | None:
 def _one_hot_select(node: Node, selector: Node, *arms: Node) -> Node:
     middle, (high, low) = len(arms) // 2, _halves(selector)
     return b.one_hot_sel(low, arms[:middle]) | b.one_hot_sel(high, arms[middle:])
-
-
-def halved_product(node: Node) -> Node | None:
-    """Return a product as two narrower ones, which an FPGA can still map to its multipliers."""
-    x, y = sorted(node.operands, key=lambda it: it.width)
-    y = y[: node.width] if y.width > node.width else y
-    if y.width < NARROWEST or not x.width:
-        return None
-    high, low = _halves(y)
-    extend, multiply = (b.sign_ext, b.smul) if node.op == "smul" else (b.zero_ext, b.umul)
-
-    def product(factor: Node, width: int) -> Node:
-        return extend(multiply(x, factor, min(width, x.width + factor.width)), width)
-
-    upper = b.concat(product(high, node.width - low.width), b.literal(0, low.width))
-    return upper + product(b.zero_ext(low, low.width + (node.op == "smul")), node.width)
 
 
 def halved_adder(node: Node) -> Node:

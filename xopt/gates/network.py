@@ -29,6 +29,8 @@ class Network:
         self.names: dict[Signal, str] = {}
         self.boxes: dict[int, tuple[float, float]] = {}
         """The area and delay of each gate that stands for a whole piece of hardware."""
+        self.drives: dict[int, float] = {}
+        """For a box with wires of its own, what driving them takes, however many read it."""
         self._known: dict[tuple[object, ...], Signal] = {}
 
     def time(self, x: Signal) -> float:

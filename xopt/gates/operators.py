@@ -27,13 +27,19 @@ def _product(signed: bool) -> Operator:
     return build
 
 
-def _divide(net: Network, x: Word, y: Word) -> tuple[Word, Word]:
-    """Return the quotient and the rest, by long division."""
+def _difference(net: Network, x: Word, y: Word) -> Word:
+    return _sum(net, len(x) + 1, (x, 1), (y, -1))
+
+
+def divide(
+    net: Network, x: Word, y: Word, subtract: Callable[[Network, Word, Word], Word] = _difference
+) -> tuple[Word, Word]:
+    """Return the quotient and the rest, by long division. `subtract` has its borrow on top."""
     digits: list[int] = []
     rest: Word = []
     for bit in reversed(x):
         rest = [bit, *rest]
-        *difference, borrow = _sum(net, len(rest) + 1, (rest, 1), (y[: len(rest)], -1))
+        *difference, borrow = subtract(net, rest, y[: len(rest)])
         digits.append(net.any_of([borrow, *y[len(rest) :]]) ^ 1)
         rest = choose(net, [digits[-1]], [rest, difference])
         rest = rest[: max((i + 1 for i, it in enumerate(y) if it != FALSE), default=0)]
@@ -105,8 +111,8 @@ OPERATORS: dict[str, Operator] = {
     "sub": lambda net, n, _, x, y: _sum(net, n, (x, 1), (y, -1)),
     "umul": _product(signed=False),
     "smul": _product(signed=True),
-    "udiv": lambda net, n, _, x, y: _divide(net, x, y)[0],
-    "umod": lambda net, n, _, x, y: _divide(net, x, y)[1],
+    "udiv": lambda net, n, _, x, y: divide(net, x, y)[0],
+    "umod": lambda net, n, _, x, y: divide(net, x, y)[1],
     "eq": lambda net, n, _, x, y: [_differs(net, x, y) ^ TRUE],
     "ne": lambda net, n, _, x, y: [_differs(net, x, y)],
     **{sign + it: _order(sign + it) for sign in "us" for it in ("lt", "le", "gt", "ge")},

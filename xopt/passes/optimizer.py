@@ -95,7 +95,8 @@ class Optimizer:
         self.prover = self.rewriter.prover
         self.prover.answers = self.kernel.answers
         builds = self.options.builds_operators(self._target)
-        self.model = CostModel(self.prover.facts, self._target, builds=builds)
+        model = self.options.delay_model
+        self.model = CostModel(self.prover.facts, self._target, builds=builds, model=model)
         self._is_assuming = False
         self._active: set[Rule] = set()
         self._use_rules(self.rules)

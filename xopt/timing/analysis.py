@@ -63,7 +63,9 @@ class Timing:
                     delay = max(balanced - start, link.delay)
                 if readers == 1:
                     runs[2 * gate] = balanced
-            if readers > 1:
+            if gate in network.drives:
+                self.load[gate] = network.drives[gate]
+            elif readers > 1:
                 self.load[gate] = fork.delay + spread.delay * log2(readers)
                 area += fork.area + spread.area * (readers - 1)
             self.own[gate], self.areas[gate] = delay, area

@@ -7,11 +7,12 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from xopt.analysis.families import FAMILIES, USUAL, Family
 from xopt.errors import XoptError
 from xopt.files import PathLike
 
 MODELS = Path(__file__).with_name("models")
-_USUAL = {"asic": "asap7", "fpga": "ice40"}
+_USUAL = {"asic": "asap7", "fpga": USUAL}
 
 
 class Price(NamedTuple):
@@ -28,7 +29,9 @@ class Library:
     `fork`               what a signal costs more once it has two readers
     `fanout`             area for each further reader, and delay for each doubling of them
     `chain`              the delay of an AND that only extends a run, which synthesis rebalances
-    `flop`               one bit of a register
+    `flop`               one bit of a register, and what registers take of each period
+
+    An FPGA has more kinds, which `timing/fpga.py` lists.
     """
 
     name: str
@@ -39,6 +42,10 @@ class Library:
     sizing: float
     """The share by which a gate on the critical path grows."""
 
+    @property
+    def family(self) -> Family | None:
+        return FAMILIES.get(self.name)
+
     @cached_property
     def delays(self) -> dict[str, float]:
         """The delay of each kind at a usual fan-out, for builders that do not know it yet."""
@@ -47,16 +54,16 @@ class Library:
 
 
 @cache
-def named_library(name: str) -> Library:
+def named_library(name: str, target: str | None = None) -> Library:
     model = json.loads((MODELS / f"{name}.json").read_text())
     prices = {kind: Price(*price) for kind, price in model["prices"].items()}
-    return Library(name, model["target"], model["unit"], prices, model["sizing"])
+    return Library(name, target or model["target"], model["unit"], prices, model["sizing"])
 
 
 def library_for(target: str, model: str | None, liberty: PathLike | None) -> Library:
     """The model `unit` only counts ops for the scheduler, so it has the target's usual prices."""
     if liberty is None:
-        return named_library(_USUAL[target] if model in (None, "unit") else model)
+        return named_library(_USUAL[target] if model in (None, "unit") else model, target)
     if target != "asic":
         raise XoptError(f"--liberty is for an ASIC, and does not go with --target {target}")
     from xopt.timing.liberty import read_liberty  # loads the parser

@@ -18,6 +18,7 @@ from xopt.ir.ops import EFFECTS, PURE
 from xopt.ir.package import Entity, Function, callee
 from xopt.ir.storage import roots_of
 from xopt.timing.analysis import Timing
+from xopt.timing.fpga import Fabric
 from xopt.timing.library import Library
 
 _WIDEST, _LARGEST_TABLE = 8192, 65536
@@ -70,6 +71,8 @@ class Sketch:
         self._core = Core(EXPANSIONS, "asic")  # a table is logic
         self._signals: dict[Node, Word] = {}
         ends = sinks(entity)
+        self.fabric = Fabric(network, library, entity) if library.family else None
+        self._operators = OPERATORS | (self.fabric.operators if self.fabric else {})
         for node in postorder(
             ends, children=lambda it: parts[it].leaves if it in parts else built_operands(it)
         ):
@@ -108,8 +111,10 @@ class Sketch:
         if op == "literal" or not node.width:
             return [] if self.is_boxed(node) else constant(node.value or 0, node.width)
         words = [self.bits[it] for it in operands]
+        if self.fabric and all(words) and (packed := self.fabric.build(node, self.bits)):
+            return packed
         if op in _AS_THEY_ARE and all(words) and (op != "sel" or len(operands) <= 3):
-            return OPERATORS[op](self.network, node.width, node.attrs, *words)
+            return self._operators[op](self.network, node.width, node.attrs, *words)
         # Any other op goes the way that its Verilog does.
         core = self._core
         for operand, word in zip(operands, words, strict=True):
@@ -159,5 +164,6 @@ class Sketch:
                 arguments = dict(zip(callee(node).params, operands, strict=True))
                 signals[node] = self._blast(callee(node).result, arguments)
             else:
-                signals[node] = OPERATORS[node.op](self.network, node.width, node.attrs, *operands)
+                build = self._operators[node.op]
+                signals[node] = build(self.network, node.width, node.attrs, *operands)
         return signals[root]

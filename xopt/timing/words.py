@@ -21,11 +21,14 @@ class Delays(NamedTuple):
 
 def last_bit(sketch: Sketch, node: Node) -> float:
     """Return when the node is ready, from the start of the design."""
-    return max([0.0, *map(sketch.timing.at, sketch.bits.get(node, ()))])
+    arrival, drives = sketch.timing.arrival, sketch.network.drives
+    gates = (it >> 1 for it in sketch.bits.get(node, ()))
+    return max([0.0, *(arrival[it] - drives.get(it, 0.0) for it in gates)])
 
 
 def node_delays(sketch: Sketch) -> dict[Node, Delays]:
     timing, inputs = sketch.timing, sketch.network.inputs
+    drives, overhead = sketch.network.drives, sketch.library.prices["flop"].delay
     ready = {node: last_bit(sketch, node) for node in sketch.bits}
     gates = {
         node: {it >> 1 for it in bits if it > 1 and timing.fanout[it >> 1]}
@@ -38,8 +41,10 @@ def node_delays(sketch: Sketch) -> dict[Node, Delays]:
             continue
         sources = [gates[it] for it in node.operands]
         given = sources[0] if len(sources) == 1 else set[int]().union(*sources)
-        # The longest way from each gate to a bit of the node, within the node.
-        way, inner, pending = dict.fromkeys(own, 0.0), own - given, list(own - given)
+        # The longest way from each gate to a bit of the node, within the node. A register after
+        # a DSP block is inside it, so the way out of the block counts for the readers.
+        way = {it: -drives.get(it, 0.0) for it in own}
+        inner, pending = own - given, list(own - given)
         for gate in pending:
             for source in (it >> 1 for it in inputs[gate]):
                 if source not in inner and source not in given:
@@ -56,5 +61,5 @@ def node_delays(sketch: Sketch) -> dict[Node, Delays]:
             last = max((timing.arrival[it] + way[it] for it in reached), default=-inf)
             if reached:
                 after[operand] = round(last) - round(ready[operand])
-        found[node] = Delays(round(alone), after)
+        found[node] = Delays(round(alone + overhead * (alone > 0)), after)
     return found

@@ -70,7 +70,8 @@ def _synthesis_summary(before: "xopt.Synthesis", after: "xopt.Synthesis") -> str
     speed = f"depth {before.depth:g} -> {after.depth:g}"
     if after.delay_ps is not None:
         speed = f"{before.delay_ps} ps -> {after.delay_ps}"
+    blocks = {"DSPs": (before.dsps, after.dsps), "RAMs": (before.rams, after.rams)}
     return (
         f"{after.tool}: {before.area} {after.unit} -> {after.area}, {speed}, "
         f"{before.flip_flops} flip-flops -> {after.flip_flops}"
-    )
+    ) + "".join(f", {old} {name} -> {new}" for name, (old, new) in blocks.items() if old or new)

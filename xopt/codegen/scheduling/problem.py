@@ -83,6 +83,8 @@ class Problem:
         self.longest = max(self.arrivals(dict.fromkeys(self.nodes, 0)).values(), default=0)
         self.bits = {it: it.width if unit else sketch.stored_bits(it) for it in self.nodes}
         """The flip-flops that synthesis keeps of a register for each node."""
+        self.free = sketch.fabric.registers if sketch.fabric else {}
+        """How many of a node's registers cost nothing, since a DSP block has them."""
         self.logic_area = sketch.timing.area
         self.loops = list(self._loops())
         """Pairs of a node that takes something, and the one that hands it to the next run."""
@@ -100,7 +102,10 @@ class Problem:
         return range(stage[node], max(map(stage.__getitem__, self.readers[node]), default=0))
 
     def area(self, stage: Mapping[Node, int]) -> float:
-        flops = sum(bits * len(self.crossings(stage, it)) for it, bits in self.bits.items())
+        flops = sum(
+            bits * len(self.crossings(stage, it)[self.free.get(it, 0) :])
+            for it, bits in self.bits.items()
+        )
         return self.logic_area + flops * self.library.prices["flop"].area
 
     def gaps(self, throughput: int) -> list[Gap]:

@@ -32,14 +32,14 @@ def fewest_registers(
     rows = []
     for node in nodes:
         if readers := problem.readers[node] if problem.bits[node] else []:
-            last_read = column[readers[0]]
-            if len(readers) > 1:
+            last_read, free = column[readers[0]], problem.free.get(node, 0)
+            if len(readers) > 1 or free:
                 last_read = len(costs)
                 costs.append(0)
-                bounds.append(
-                    (max(map(low.__getitem__, readers)), max(map(high.__getitem__, readers)))
-                )
-                rows += [(column[reader], last_read, 0) for reader in readers]
+                least, most = (max(map(it.__getitem__, readers)) for it in (low, high))
+                bounds.append((least - free, most))
+                rows += [(column[reader], last_read, -free) for reader in readers]
+                rows += [(column[node], last_read, 0)] * bool(free)
             # On a tie, a whole word crosses a stage, and not each of its bits on its own.
             is_gate = problem.entity.origins.get(node, UNKNOWN).gate is not None
             weight = (_TIE * problem.bits[node] + (is_gate and node.op == "bit_slice")) * bit
