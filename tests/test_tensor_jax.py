@@ -48,6 +48,12 @@ def guarded_loop(n):
     return lax.cond(n < 5, count, lambda: -1)
 
 
+def unpool(x, source, select, *window):
+    """`select_and_scatter`, which JAX offers only as the gradient of a pool of floats."""
+    windows = pytest.importorskip("jax._src.lax.windowed_reductions")
+    return windows._select_and_scatter(x, select.bind, *window, source, np.int8(3), lax.add)
+
+
 CASES = {
     "arithmetic": ("i2:5 i2:5", lambda x, y: (x + y, x - y, x * y, -x, abs(x), jnp.sign(x), x // y, x % y, ~x ^ y)),
     "unsigned": ("u1:5 ~u1:5", lambda x, y: (x // y, x % y, x >> y, x << y, jnp.maximum(x, y), x < y, lax.clz(x), lax.population_count(x))),
@@ -68,6 +74,7 @@ CASES = {
     "reduce": ("i1:3x5", lambda x: (x.sum(), x.prod(0), x.max(1), x.argmax(1), x.argmin(), lax.reduce(x, np.int8(0), lax.bitwise_xor, (1,)))),
     "float_reduce": ("f4:5", lambda x: (x.max(), x.argmin(), x.sum())),
     "windows": ("i1:5x4", lambda x: (jnp.cumsum(x, 0), lax.cummax(x, 1), lax.reduce_window(x, np.int8(-128), lax.max, (2, 2), (2, 1), [(1, 0), (0, 1)], (1, 2), (2, 1)))),
+    "pool_gradient": ("~i1:5x4 i1:3x4 ~i1:2x2", lambda x, u, v: (unpool(x, u, lax.ge_p, (2, 3), (2, 1), ((1, 0), (1, 1))), unpool(x, v, lax.lt_p, (3, 2), (2, 2), ((0, 0), (0, 0))))),
     "sort": ("~i1:2x7 i1:2x7", lambda x, y: (jnp.sort(y, 1), jnp.sort(y, 0), jnp.argsort(x), *lax.sort((x, y), num_keys=2))),
     "float_sort": ("f2:5", lambda x: (jnp.sort(x), jnp.argsort(-x))),
     "dot": ("i1:2x3x4 i1:4x2x2", lambda x, y: (jnp.einsum("bik,kbj->bij", x, y, preferred_element_type="i4"), jnp.einsum("bik,kbj->ji", x, y), jnp.outer(x[0, 0], y[0, 0]))),

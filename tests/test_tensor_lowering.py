@@ -96,7 +96,7 @@ def doubling(levels):
 REFUSED = {
     "doubling calls": (doubling(40), r"`func.call` .* past the limit"),
     "transcendental": (main("%x: <f32>", "%r = stablehlo.tanh %x : <f32>", "<f32>"), r":2:6: `stablehlo.tanh` cannot become hardware"),
-    "foreign": (main("%x: <i8>", "\n%r = arith.addi %x, %x : <i8>", "<i8>"), r":3:6: `arith.addi` cannot"),
+    "foreign": (main("%x: <i8>", "\n%r = arith.muli %x, %x : <i8>", "<i8>"), r":3:6: `arith.muli` cannot"),
     "square root": (main("%x: <f32>", "%r = stablehlo.sqrt %x : <f32>", "<f32>"), r":2:6: .* no circuit for `sqrt` on f32"),
     "dynamic port": (main("%x: <?xi8>", "%r = stablehlo.negate %x : <?xi8>", "<?xi8>"), r":1:\d+: .*tensor<\?xi8> is not static"),
     "dynamic shape": (main("%n: <1xi32>", "%r = stablehlo.dynamic_iota %n, dim = 0 : (<1xi32>) -> <?xi8>", "<?xi8>"), r":2:6: .* shape depends on the data"),

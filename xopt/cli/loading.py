@@ -41,7 +41,7 @@ def define_folding(parser: ArgumentParser) -> None:
 
 
 def is_mlir(args: Namespace) -> bool:
-    return bool(args.mlir) or Path(args.file).suffix in (".mlir", ".mlirbc")
+    return bool(args.mlir) or Path(args.file).suffix.lower() in (".mlir", ".mlirbc")
 
 
 def is_verilog(file: str) -> bool:

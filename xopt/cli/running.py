@@ -97,7 +97,10 @@ def given_calls(args: Namespace, function: xopt.Function) -> list[Call] | None:
     if args.input is not None:
         return [parse_call(args.input, function, "--input")]
     if (path := args.input_file) is not None:
-        return xopt.parse_calls(files.read_text(path), function, files.display_name(path))
+        calls = xopt.parse_calls(files.read_text(path), function, files.display_name(path))
+        if function.params and not calls:
+            raise XoptError("it holds no calls; write one on each line", files.display_name(path))
+        return calls
     if args.random_inputs is not None:
         return xopt.random_calls(function, args.random_inputs, args.seed)
     return None

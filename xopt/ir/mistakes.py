@@ -21,4 +21,4 @@ def advice(text: str, file: str) -> str | None:
     found = (it for start, it in _BY_TEXT.items() if re.search(rf"(?m)^[ \t]*({start})", text))
     if re.search(r"(?m)^[ \t]*ret ", text):
         return None
-    return _BY_SUFFIX.get(PurePath(file).suffix) or next(found, None)
+    return _BY_SUFFIX.get(PurePath(file).suffix.lower()) or next(found, None)

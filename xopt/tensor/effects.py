@@ -12,7 +12,7 @@ _TRANSCENDENTAL = (
 )  # fmt: skip
 _STABLEHLO = (
     *_TRANSCENDENTAL, "batch_norm_grad", "batch_norm_inference", "batch_norm_training", "cholesky",
-    "dynamic_conv", "fft", "select_and_scatter", "triangular_solve",
+    "dynamic_conv", "fft", "triangular_solve",
     "uniform_dequantize", "uniform_quantize",
 )  # fmt: skip
 _TOSA = (

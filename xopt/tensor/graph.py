@@ -13,8 +13,10 @@ from numpy.typing import NDArray
 from xopt.errors import Location
 from xopt.tensor.types import AnyType, Element, Shape, TensorType
 
-Patterns = NDArray[np.uint64]
-"""The elements of a constant as bit patterns. A splat has rank 0, whatever its type's shape."""
+Patterns = NDArray[Any]
+"""The elements of a constant as bit patterns. A splat has rank 0, whatever its type's shape.
+
+They are `uint64`, or Python's integers for a wider element."""
 
 
 @dataclass(frozen=True)

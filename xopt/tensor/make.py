@@ -50,15 +50,22 @@ def elementwise(name: str, *operands: Value) -> Value:
 
 def constant(type_: TensorType, patterns: Any, name: str = "stablehlo.constant") -> Value:
     """`patterns` is one bit pattern for every element, or an array of them."""
-    data = np.array(patterns, np.uint64)
+    dtype = np.uint64 if type_.element.width <= 64 else object
+    data = np.array(patterns, dtype)
     if not type_.size or (data == data.flat[0]).all():
-        data = np.array(data.flat[0] if type_.size else 0, np.uint64)
+        data = np.array(data.flat[0] if type_.size else 0, dtype)
+    if name == "stablehlo.constant" and type_.element.name == "index":  # which it refuses
+        name = "arith.constant"
     return Op(name, (), [type_], data=data.reshape(type_.shape) if data.ndim else data).result
 
 
 def integers(element: Element, numbers: Any) -> Value:
     array = np.array(numbers, object)
     return constant(TensorType(array.shape, element), array & element.ones)
+
+
+def index_cast(x: Value, element: Element) -> Value:
+    return op("arith.index_cast", [x], TensorType(x.shape, element))
 
 
 def compare(direction: str, x: Value, y: Value, **more: Any) -> Value:

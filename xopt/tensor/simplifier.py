@@ -130,7 +130,9 @@ class Simplifier:
     def _twin(self, op: Op, seen: dict[Hashable, Op]) -> Op:
         if op.foreign or op.regions or self.context.has_effect(op):
             return op
-        data = None if op.data is None else op.data.tobytes()
+        data: Hashable = None
+        if op.data is not None:
+            data = tuple(op.data.flat) if op.data.dtype == object else op.data.tobytes()
         types = tuple(it.type for it in op.results)
         return seen.setdefault(
             (op.name, *op.operands, types, frozenset(op.attributes.items()), data), op

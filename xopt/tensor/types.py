@@ -23,7 +23,8 @@ _EXPONENT_BITS = {
 class Element:
     """An element type, interned by `element`. Its values are held as bit patterns.
 
-    A complex number has its real part in the low half.
+    A complex number has its real part in the low half. xopt can move values of the kind `other`,
+    but not compute with them; where it does not even know their width, that is 0.
     """
 
     name: str
@@ -40,8 +41,19 @@ class Element:
         return self.kind == "float"
 
     @property
+    def is_number(self) -> bool:
+        """Whether xopt knows what the bit patterns mean, and so has arithmetic on them."""
+        return self.is_integer or self.is_float
+
+    @property
     def is_signed(self) -> bool:
         return self.kind == "signed"
+
+    @property
+    def storage(self) -> "Element":
+        """The integer type that holds a quantized one. Any other type is its own."""
+        match = re.match(r"!quant\.\w+<[iu](\d+)", self.name)
+        return element(f"i{match[1]}") if match else self
 
     @property
     def ones(self) -> int:
@@ -100,7 +112,9 @@ def element(name: str) -> Element:
         return Element(name, "float", *_EXPONENT_BITS[name])
     if match := re.fullmatch(r"complex<f(32|64)>", name):
         return Element(name, "complex", 2 * int(match[1]))
-    return Element(name, "other")
+    # The other floats, such as f8E4M3FN, and quantized types whose scale is the same everywhere.
+    match = re.fullmatch(r"f(\d+)\w*|!quant\.uniform<[iu](\d+)[^{]*", name)
+    return Element(name, "other", int(match[1] or match[2]) if match else 19 * (name == "tf32"))
 
 
 def signed(width: int) -> Element:
@@ -153,7 +167,7 @@ class TupleType:
 
 @dataclass(frozen=True)
 class OpaqueType:
-    """A token, or a tensor that is unranked, quantized or has an encoding."""
+    """A token, or a tensor that is unranked, quantized by axis or has an encoding."""
 
     text: str
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from xopt import limits
 from xopt.errors import Location, XoptError
+from xopt.tensor.mlir import older_tosa
 
 _BYTECODE = b"ML\xefR"
 
@@ -43,14 +44,21 @@ def parse(source: str | bytes, file: str) -> Parsed:
         raise XoptError(cause, file) from None
     context.allow_unregistered_dialects = True
     try:
-        module = ir.Module.parse(source, context)
+        try:
+            module = ir.Module.parse(source, context)
+        except ir.MLIRError:
+            if not (is_tosa and text):
+                raise
+            text = older_tosa.respell(text)
+            module = ir.Module.parse(text, context)
+            older_tosa.upgrade(ir, module)
+            module.operation.verify()
     except ir.MLIRError as error:
         first = error.error_diagnostics[0]
-        advice = "; TOSA's short form differs between releases, but its generic form does not"
-        cause = first.message + advice * (
-            is_tosa and first.message.startswith(("expected", "custom op"))
-        )
-        raise XoptError(cause, _locate(first.location, file) or file) from None
+        advice = "; give TOSA of an earlier release as text" * (is_tosa and not text)
+        raise XoptError(first.message + advice, _locate(first.location, file) or file) from None
+    except older_tosa.MalformedOpError as error:
+        raise XoptError(error.args[0], _locate(error.args[1], file) or file) from None
     if is_portable:
         stablehlo = import_module("jaxlib.mlir.dialects.stablehlo")
         try:

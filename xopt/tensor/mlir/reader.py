@@ -11,8 +11,15 @@ from xopt.tensor.mlir import dense
 from xopt.tensor.mlir.bindings import Parsed
 from xopt.tensor.types import AnyType, OpaqueType, ShapeType, TensorType, TupleType, element
 
-CONSTANTS = {"stablehlo.constant": "value", "tosa.const": "values", "tosa.const_shape": "values"}
+CONSTANTS = {
+    "stablehlo.constant": "value",
+    "tosa.const": "values",
+    "tosa.const_shape": "values",
+    "arith.constant": "value",
+}
 """The ops that are constants, and the attribute that holds the elements."""
+_ARITH = ("arith.addi", "arith.index_cast")
+"""Shapes of type `index` are computed with these, since StableHLO's own ops refuse that type."""
 _KNOWN = ("stablehlo.", "tosa.", "chlo.", "func.call", "shape.shape_of")
 
 
@@ -74,15 +81,14 @@ class _Reader:
         return op
 
     def _constant(self, source: Any, type_: AnyType) -> Op | None:
-        if not isinstance(type_, TensorType) or not type_.is_static or type_.element.width > 64:
+        if not isinstance(type_, TensorType) or not type_.is_static or not type_.element.width:
             return None
-        if not (type_.element.is_integer or type_.element.is_float):
-            return None
-        data = dense.read(self.ir, source, source.attributes[CONSTANTS[source.name]], type_)
+        data = dense.read(self.ir, source, CONSTANTS[source.name], type_)
         return None if data is None else make.constant(type_, data, source.name).op
 
     def _known(self, source: Any, types: list[AnyType]) -> Op | None:
-        if not source.name.startswith(_KNOWN) or any(len(it.blocks) != 1 for it in source.regions):
+        is_known = source.name.startswith(_KNOWN) or source.name in _ARITH
+        if not is_known or any(len(it.blocks) != 1 for it in source.regions):
             return None
         attributes = {name: self._attribute(source.attributes[name]) for name in source.attributes}
         regions = [self.region(it) for it in source.regions]
@@ -104,10 +110,10 @@ class _Reader:
         ir, text = self.ir, str(it)
         if isinstance(it, ir.TupleType):
             return TupleType(tuple(self._type(it.get_type(i)) for i in range(it.num_types)))
-        if isinstance(it, ir.RankedTensorType) and it.encoding is None and "!" not in text:
-            return TensorType(
-                tuple(max(size, -1) for size in it.shape), element(str(it.element_type))
-            )
+        if isinstance(it, ir.RankedTensorType) and it.encoding is None:
+            each = element(str(it.element_type))
+            if each.width or "!" not in text:
+                return TensorType(tuple(max(size, -1) for size in it.shape), each)
         if match := re.fullmatch(r"!tosa\.shape<(\d+)>", text):
             return ShapeType((int(match[1]),), element("index"))
         return OpaqueType(text)

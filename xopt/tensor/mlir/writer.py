@@ -22,7 +22,7 @@ def write_module(parsed: Parsed, functions: Mapping[str, Region], keep: str | No
                 _Writer(parsed.ir).fill(block, functions[name], "func.return")
         _drop_unused(module, keep)
         module.verify()
-        # TOSA's short form differs between releases; its generic form does not.
+        # More releases read TOSA's generic form than its short form.
         text: str = module.get_asm(print_generic_op_form=parsed.is_tosa)
         return text.rstrip() + "\n"
 
@@ -68,12 +68,14 @@ class _Writer:
 
     def _create(self, op: Op) -> Any:
         ir = self.ir
+        if op.data is not None:
+            attribute = f"{CONSTANTS[op.name]} = {dense.write(op.data, op.result.tensor)}"
+            text = f'"{op.name}"() {{{attribute}}} : () -> {op.result.type}'
+            return ir.Operation.parse(text).clone()
         attributes = {
             name: ir.Attribute.parse(it.text) if it.handle is None else it.handle
             for name, it in op.attributes.items()
         }
-        if op.data is not None:
-            attributes[CONSTANTS[op.name]] = dense.write(ir, op.data, op.result.tensor)
         types = [ir.Type.parse(str(it.type)) for it in op.results]
         operands = [self.values[it] for it in op.operands]
         made = ir.Operation.create(

@@ -179,6 +179,12 @@ def _real_slices() -> Iterator[Example]:
                     "real_dynamic_slice", [x, *bounds, strides], TensorType((-(-size // step),), I8)
                 )
             )
+    index = element("index")
+    moving, length = anything((1,), index), make.integers(index, [2])
+    for terms in ((moving, length), (length, moving), (moving, moving)):
+        bounds = moving, make.elementwise("arith.addi", *terms)
+        operands = [x, *bounds, make.integers(index, [1])]
+        yield Example(make.op("real_dynamic_slice", operands, TensorType((2,), I8)))
 
 
 def _dynamic() -> Iterator[Example]:
@@ -213,7 +219,7 @@ def _dynamic() -> Iterator[Example]:
         found += [
             sized("iota", [], it, iota_dimension=axis)
             for axis in (0, 1)
-            for it in (given, make.integers(I32, list(shape)))
+            for it in (given, shape_of(x), make.integers(I32, list(shape)))
         ]
         found.append(sized("reshape", [anything(shape[::-1])], make.integers(I32, list(shape))))
         for source, target in product(

@@ -12,6 +12,11 @@ def _typed(value: Value, op: Op) -> Value:
     return value if value.type == op.result.type else make.op("convert", [value], op.result.type)
 
 
+def _sliceable(sizes: Value) -> Value:
+    """`slice` takes no tensor of type `index`."""
+    return make.index_cast(sizes, element("i64")) if sizes.element is element("index") else sizes
+
+
 def _keeps_axes(op: Op) -> bool:
     return bool(op.get("broadcast_dimensions") == tuple(range(len(op.result.shape))))
 
@@ -83,15 +88,17 @@ def real_slice_const(context: Context, op: Op) -> Replacement:
 def real_slice_window(context: Context, op: Op) -> Replacement:
     """With strides of 1 and a limit that is the start plus a constant, only the start varies."""
     x, start, limit, strides = op.operands
-    total = limit.made_by("add")
-    sizes = total.operands[1].integers() if total and total.operands[0] is start else None
-    if sizes is None or strides.splat != 1 or start.element is element("index"):
+    total = limit.op if limit.op and limit.op.name in ("stablehlo.add", "arith.addi") else None
+    others = [it for it in total.operands if it is not start] if total else []
+    sizes = others[0].integers() if len(others) == 1 else None
+    if sizes is None or strides.splat != 1:
         return None
     if not all(
         0 <= size <= n and it in (DYNAMIC, size)
         for size, n, it in zip(sizes, x.shape, op.result.shape, strict=True)
     ):
         return None
+    start = _sliceable(start)
     starts = [make.reshape(make.slice_(start, [range(i, i + 1)]), ()) for i in range(len(sizes))]
     return _typed(
         make.op("dynamic_slice", [x, *starts], x.tensor.shaped(sizes), slice_sizes=sizes), op
@@ -138,9 +145,9 @@ def dyn_broadcast_merge(context: Context, op: Op) -> Replacement:
 def dyn_iota_to_broadcast(context: Context, op: Op) -> Replacement:
     """An iota of higher rank repeats one row."""
     (shape,), axis, type_ = op.operands, op.get("iota_dimension"), op.result.tensor
-    if len(type_.shape) < 2 or shape.element is element("index"):  # `slice` takes no indices
+    if len(type_.shape) < 2:
         return None
-    length = make.slice_(shape, [range(axis, axis + 1)])
+    length = make.slice_(_sliceable(shape), [range(axis, axis + 1)])
     row = make.op(op.name, [length], type_.shaped((type_.shape[axis],)), iota_dimension=0)
     return make.op("dynamic_broadcast_in_dim", [row, shape], type_, broadcast_dimensions=[axis])
 

@@ -33,11 +33,9 @@ def _identity(
 
     def rewrite(context: Context, op: Op) -> Replacement:
         right = op.operands[1]
-        return (
-            op.operands[keep]
-            if right.splat is not None and right.splat == constant(right.element)
-            else None
-        )
+        if right.splat is None or not right.element.is_number:
+            return None
+        return op.operands[keep] if right.splat == constant(right.element) else None
 
     rule(op, name=name, reason=reason)(rewrite)
 

@@ -44,6 +44,7 @@ _NEVER = {
     "func.call", "shape.shape_of", "tosa.cond_if", "tosa.while_loop",
     *(f"stablehlo.{it}" for it in ("case", "composite", "if", "optimization_barrier", "while")),
 }  # fmt: skip
+_CONSTANT_OF = {"tosa": "tosa.const", "arith": "arith.constant"}
 _WORK_PER_ELEMENT = 16
 _LONGEST_CHAIN = 64
 
@@ -51,12 +52,7 @@ _LONGEST_CHAIN = 64
 def evaluate(context: Context, op: Op, before: Sequence[Op] = ()) -> Replacement:
     """Return the results of an op as constants, running `before` first."""
     limit, types = context.fold_element_limit, [it.type for it in op.results]
-    if not all(
-        isinstance(it, TensorType)
-        and it.is_static
-        and (it.element.is_integer or it.element.is_float)
-        for it in types
-    ):
+    if not all(isinstance(it, TensorType) and it.is_static and it.element.width for it in types):
         return None
     if not context.fold_floats and _computes_floats(op):
         return None
@@ -70,11 +66,12 @@ def evaluate(context: Context, op: Op, before: Sequence[Op] = ()) -> Replacement
             machine.step(it)
         results: list[Tensor] = machine.step(op)
         if any(
-            new.shape != old.shape or (new.splat is None and new.size > limit)
+            (new.shape, new.element) != (old.shape, old.element)
+            or (new.splat is None and new.size > limit)
             for new, old in zip(results, op.results, strict=True)
         ):
             return None
-        name = "tosa.const" if op.name.startswith("tosa.") else "stablehlo.constant"
+        name = _CONSTANT_OF.get(op.name.partition(".")[0], "stablehlo.constant")
         return [
             make.constant(old.tensor, new.array if new.splat is None else new.splat, name)
             for new, old in zip(results, op.results, strict=True)

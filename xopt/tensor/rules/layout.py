@@ -29,12 +29,7 @@ def _keeps_size(op: Op) -> bool:
 def empty_result(context: Context, op: Op) -> Replacement:
     """A tensor without elements is a constant, whatever makes it."""
     types = [it.type for it in op.results]
-    if not all(
-        isinstance(it, TensorType)
-        and not it.size
-        and (it.element.is_integer or it.element.is_float)
-        for it in types
-    ):
+    if not all(isinstance(it, TensorType) and not it.size and it.element.width for it in types):
         return None
     if (
         not types
@@ -127,10 +122,7 @@ def reverse_same(context: Context, op: Op) -> Replacement:
 @rule("iota")
 def iota_size_one(context: Context, op: Op) -> Replacement:
     """Counting along an axis of size 1 gives only 0."""
-    fits = op.result.shape[op.get("iota_dimension")] == 1 and op.result.element.kind not in (
-        "complex",
-        "other",
-    )
+    fits = op.result.shape[op.get("iota_dimension")] == 1 and op.result.element.is_number
     return make.constant(op.result.tensor, 0) if fits else None
 
 

@@ -6,8 +6,10 @@ from typing import Any
 from xopt.tensor import make
 from xopt.tensor.graph import Op, Region, Value
 from xopt.tensor.rules.rule import Context, Replacement, rule
+from xopt.tensor.semantics.machine import ELEMENTWISE
 from xopt.tensor.semantics.reduction import sole_op
 from xopt.tensor.semantics.tosa import neutral
+from xopt.tensor.types import Shape, TensorType
 
 
 def _only(items: Sequence[Any], positions: Iterable[int]) -> list[Any]:
@@ -48,12 +50,44 @@ def _feeding(body: Region, count: int, wanted: set[int]) -> list[int]:
 
 @rule("reduce")
 def reduce_no_dims(context: Context, op: Op) -> Replacement:
-    """Over no axes, each element only meets the initial value; if that is neutral, it stays."""
-    name, (x, initial, *_) = sole_op(op.regions[0]), op.operands
-    commutative = ("add", "multiply", "maximum", "minimum", "and", "or", "xor")
-    if op.get("dimensions") or name not in commutative or initial.splat is None:
+    """Over no axes, each element only meets the initial value, so the body runs elementwise."""
+    (body,), count = op.regions, len(op.results)
+    if op.get("dimensions"):
         return None
-    return x if initial.splat == neutral(str(name), x.element) else None
+    name, (x, initial, *_) = sole_op(body), op.operands
+    commutative = ("add", "multiply", "maximum", "minimum", "and", "or", "xor")
+    is_plain = name in commutative and x.element.is_number and x.type == op.result.type
+    if is_plain and initial.splat == neutral(str(name), x.element):
+        return x
+    if not op.result.tensor.is_static:
+        return None
+    return _on_each(body, [*op.operands[count:], *op.operands[:count]], op.result.shape)
+
+
+def _on_each(body: Region, arguments: Sequence[Value], shape: Shape) -> list[Value] | None:
+    """Return the results of a region of scalars on whole tensors, if its ops are elementwise."""
+    scalars = [*body.uses(), *(it for op in body.ops for it in op.results)]
+    if not all(op.name in ELEMENTWISE or op.data is not None for op in body.ops) or not all(
+        isinstance(it.type, TensorType) and not it.shape for it in scalars
+    ):
+        return None
+
+    def spread(value: Value) -> Value:
+        return value if value.shape == shape else make.broadcast(value, shape)
+
+    whole: dict[Value, Value] = {}
+    for inner, given in zip(body.arguments, arguments, strict=True):
+        if given.element is not inner.element:  # a body may compute in a wider type
+            given = make.op("convert", [given], TensorType(given.shape, inner.element))
+        whole[inner] = given
+    for op in body.ops:
+        type_ = op.result.tensor.shaped(shape)
+        if op.data is None:
+            operands = [spread(whole.get(it, it)) for it in op.operands]
+            whole[op.result] = make.op(op.name, operands, type_, **op.attributes)
+        else:
+            whole[op.result] = make.constant(type_, op.data)
+    return [spread(whole.get(it, it)) for it in body.results]
 
 
 @rule("reduce")

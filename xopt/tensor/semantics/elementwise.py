@@ -53,8 +53,21 @@ def _convert(m: Machine, op: Op, x: Tensor) -> Tensor:
     return x.convert(op.result.element)
 
 
+@meaning("addi", dialect="arith", elementwise=True)
+def _add_words(m: Machine, op: Op, x: Tensor, y: Tensor) -> Tensor:
+    """Unlike StableHLO's `add`, it wraps on one bit too."""
+    return (x.bits() + y.bits()).as_type(x.element)
+
+
+@meaning("index_cast", dialect="arith", elementwise=True)
+def _index_cast(m: Machine, op: Op, x: Tensor) -> Tensor:
+    target = op.result.element
+    return x.as_type(signed(x.element.width)).convert(signed(target.width)).as_type(target)
+
+
 @meaning("is_finite", elementwise=True)
 def _is_finite(m: Machine, op: Op, x: Tensor) -> Tensor:
+    x.need_numbers()
     return ~(x.bits() & x.element.infinity).apply("EQ", x.element.infinity)
 
 
@@ -82,6 +95,7 @@ def _complex(m: Machine, op: Op, real: Tensor, imaginary: Tensor) -> Tensor:
 def _part(m: Machine, op: Op, z: Tensor) -> Tensor:
     part, is_real = op.result.element, op.name.endswith("real")
     if z.element is part:
+        z.need_numbers()
         return z if is_real else Tensor.full(m.algebra, part, z.shape, 0)
     return (z.bits() >> (0 if is_real else part.width)).convert(unsigned(part.width)).as_type(part)
 
@@ -94,6 +108,7 @@ def _square(m: Machine, op: Op, x: Tensor) -> Tensor:
 @meaning("reduce_precision", elementwise=True)
 def _reduce_precision(m: Machine, op: Op, x: Tensor) -> Tensor:
     """Round to fewer digits, ties to even. Beyond the smaller range lie only zero and infinity."""
+    x.need_numbers()
     form, word = x.element, x.bits()
     size, sign = word & ~form.sign_bit, word & form.sign_bit
     is_nan = ~size.apply("LE", form.infinity)

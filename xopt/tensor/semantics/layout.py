@@ -26,7 +26,7 @@ def _shape(op: Op, given: tuple[Tensor, ...]) -> Shape:
 @meaning("iota", "dynamic_iota")
 def _iota(m: Machine, op: Op, *shape: Tensor) -> Tensor:
     element = op.result.element
-    if not (element.is_integer or element.is_float):
+    if not element.is_number:
         raise UnsupportedError(f"xopt does not count in {element}")
 
     def count(position: Index | int) -> Scalar:

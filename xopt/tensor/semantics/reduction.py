@@ -1,13 +1,16 @@
 """StableHLO's ops that combine many elements with a region."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import reduce
+
+import numpy as np
 
 from xopt.tensor.graph import Op, Region
 from xopt.tensor.scalars.algebra import UnsupportedError, same
 from xopt.tensor.semantics.machine import Machine, meaning
-from xopt.tensor.semantics.tensors import Tensor, concatenate
-from xopt.tensor.types import Shape
+from xopt.tensor.semantics.tensors import Tensor, concatenate, each
+from xopt.tensor.types import BOOL, Shape, unsigned
 
 Combine = Callable[..., list[Tensor]]
 """Takes the tensors of the left side and then those of the right."""
@@ -37,6 +40,7 @@ def fold_rows(
 
 def fold_with(name: str, rows: Tensor, initial: int) -> Tensor:
     """Only a sum or product of floats depends on the order."""
+    rows.need_numbers()  # an empty sum is the pattern 0, which need not be the type's zero
     tree = rows.element.is_integer or name in ("maximum", "minimum")
     return fold_rows(lambda x, y: [x.apply(name, y)], [rows], [rows.constant(initial)], tree=tree)[
         0
@@ -144,6 +148,47 @@ def _reduce_window(m: Machine, op: Op, *operands: Tensor) -> list[Tensor]:
         for x, fill in zip(operands[:count], operands[count:], strict=True)
     ]
     return _reduce_rows(m, op.regions[0], rows, operands[count:])
+
+
+@meaning("select_and_scatter")
+def _select_and_scatter(m: Machine, op: Op, x: Tensor, source: Tensor, initial: Tensor) -> Tensor:
+    """Each window of `x` elects a position, where its element of `source` joins the result.
+
+    This is the gradient of a max pool. Padding is never elected.
+    """
+    select, combine = op.regions
+    element, ones = combine.results[0].element, (1,) * len(x.shape)
+    edges, sizes = op.get("padding", (0, 0) * len(ones)), op.get("window_dimensions", ones)
+    m.algebra.spend(x.size + source.size * math.prod(sizes))
+    numbered = Tensor.of(m.algebra, unsigned(64), np.arange(1, x.size + 1).reshape(x.shape))
+    padded = numbered.pad(numbered.constant(0), edges[::2], edges[1::2], (0,) * len(ones))
+    rows = window_rows(padded, sizes, op.get("window_strides", ones), ones).array
+    values, updates = x.reshape((x.size,)), source.convert(element).reshape((source.size,))
+    totals = [initial.convert(element)] * x.size
+    for window, row in enumerate(rows.reshape(source.size, math.prod(sizes)).tolist()):
+        places = [number - 1 for number in row if number]
+        winners = _elect(m, select, [values.column(place) for place in places])
+        for place, wins in zip(places, winners, strict=True):
+            (joined,) = m.run(combine, [totals[place], updates.column(window)])
+            totals[place] = wins.select(joined, totals[place])
+    return Tensor.of(m.algebra, element, each(lambda i: totals[i].array.item(), numbered.array - 1))
+
+
+def _elect(m: Machine, select: Region, candidates: Sequence[Tensor]) -> list[Tensor]:
+    """Return a bit for each candidate. `select` says whether the best so far beats the next."""
+    if not candidates:
+        return []
+    true = Tensor.full(m.algebra, BOOL, (), 1)
+    best, takes_over = candidates[0], [true]
+    for candidate in candidates[1:]:
+        (stays,) = m.run(select, [best, candidate])
+        best = stays.select(best, candidate)
+        takes_over.append(~stays)
+    winners, is_open = [], true
+    for takes in reversed(takes_over):  # the last to take over has won
+        winners.append(is_open & takes)
+        is_open &= ~takes
+    return winners[::-1]
 
 
 @meaning("map")

@@ -195,6 +195,11 @@ class Tensor:
 
     # Computing, with numpy's broadcasting
 
+    def need_numbers(self) -> None:
+        """Call this before reading meaning into the bits: some types can only be moved."""
+        if not self.element.is_number:
+            raise UnsupportedError(f"xopt does not compute with {self.element}")
+
     def _map(
         self, element: Element, function: Callable[..., Scalar], *others: Tensor, price: int = 1
     ) -> Tensor:
@@ -226,7 +231,7 @@ class Tensor:
     def convert(self, target: Element) -> Tensor:
         if target is self.element:
             return self
-        if not all(it.is_integer or it.is_float for it in (self.element, target)):
+        if not (self.element.is_number and target.is_number):
             raise UnsupportedError(f"xopt does not convert {self.element} to {target}")
         function = partial(self.algebra.convert, self.element, target)
         return self._map(target, function, price=self._price(self.element, target))

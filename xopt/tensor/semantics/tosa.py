@@ -81,6 +81,7 @@ def _shift(m: Machine, op: Op, x: Tensor, by: Tensor) -> Tensor:
 @tosa("clamp")
 def _clamp(m: Machine, op: Op, x: Tensor) -> Tensor:
     _check_nan_mode(op, x)
+    x.need_numbers()
     low, high = (
         from_real(x.element, it) if x.element.is_float else it
         for it in map(op.get, ("min_val", "max_val"))

@@ -63,6 +63,7 @@ def _negate(m: Machine, op: Op, x: Tensor, before: Tensor, after: Tensor) -> Ten
 @tosa("table")
 def _table(m: Machine, op: Op, x: Tensor, table: Tensor) -> Tensor:
     """An 8-bit input picks an entry. A 16-bit one interpolates between two, by its low 7 bits."""
+    x.need_numbers()
     biased = x.bits().apply("xor", x.element.sign_bit)
     if table.size != {8: 256, 16: 513}.get(x.element.width):
         raise UnsupportedError("a table has 256 entries for i8, or 513 for i16")
