@@ -11,6 +11,7 @@ from xopt.analysis.families import FAMILIES
 from xopt.codegen import products
 from xopt.codegen.pipelining import Forms, pipeline
 from xopt.codegen.products import in_rows, split_product
+from xopt.proof.answers import Answers
 from xopt.timing.library import named_library
 from xopt.timing.sketch import Sketch
 
@@ -139,6 +140,16 @@ def test_a_split_product_equals_the_whole_one(op, factors):
         splits = [split_product(whole.result, named_library(it)) for it in FAMILIES]
         for new, _ in filter(None, [*splits, in_rows(whole.result)]):
             assert_same_behaviour(whole, xopt.Function("f", whole.params, new), calls=40)
+
+
+@pytest.mark.parametrize("model", FAMILIES)
+@pytest.mark.parametrize(
+    "expression", ["smul(x, y, 56)", "umul(zero_ext(x, 48), zero_ext(y, 48), 48)"]
+)
+def test_the_kernel_accepts_each_split_of_a_product(model, expression):
+    options = CodegenOptions(delay_model=model, pipeline_stages=4)
+    form = Forms([function("x=37, y=19", expression)], options, "fpga").best().problem.form
+    assert form.source and form.proved(Answers()) is form
 
 
 def test_a_wrong_split_of_a_product_is_not_made(monkeypatch):

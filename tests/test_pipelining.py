@@ -106,7 +106,7 @@ SPLITS = [
     *((split_op, f"{op}(x, y)") for op in ["eq", "ne", "ult", "ule", "ugt", "uge", "slt", "sle", "sgt", "sge", "shll", "shrl", "shra"]),
     *((proved_division, f"{op}(x, y)") for op in DIVISIONS),
     (split_op, "one_hot_sel(x[:5], [x, y, ~x, -y, x + y][: min(5, x.width)])"),
-    *((halved_adder, it) for it in ["x + y", "x - y"]),
+    *((halved_adder, it) for it in ["x + y", "x - y", "-x"]),
 ]  # fmt: skip
 
 

@@ -26,6 +26,12 @@ class _Number(NamedTuple):
     bits: Node
     signed: bool
     shift: int = 0
+    is_negated: bool = False
+
+    def plain(self) -> "_Number":
+        if not self.is_negated:
+            return self
+        return _Number(-self.resized(self.bits.width + 1), True, self.shift)
 
     def resized(self, width: int) -> Node:
         if width <= self.bits.width:
@@ -112,7 +118,7 @@ def _by_parts(
         terms = [*(_sum(*it, node.width) for it in pairs), *terms[len(terms) // 2 * 2 :]]
     if not terms:
         return Split(b.literal(0, node.width), opened)
-    total = terms[0].resized(node.width - terms[0].shift)
+    total = terms[0].plain().resized(node.width - terms[0].shift)
     return Split(b.concat(total, b.literal(0, terms[0].shift)) if terms[0].shift else total, opened)
 
 
@@ -121,8 +127,8 @@ def _product(x: _Number, y: _Number, room: int, dsp: Dsp | None) -> _Number:
     shift, signed = x.shift + y.shift, x.signed or y.signed
     width = min(x.bits.width + y.bits.width, room)
     if y.bits.width == 1:
-        row = -x.resized(width) if y.signed else x.resized(min(x.bits.width, room))
-        return _Number(choose(y.bits, row, b.literal(0, row.width)), signed, shift)
+        row = x.resized(min(x.bits.width, room))
+        return _Number(choose(y.bits, row, b.literal(0, row.width)), x.signed, shift, y.signed)
     widths = x.width(signed), y.width(signed)
     if dsp and x.signed != y.signed and max(map(len, dsp.cuts(*widths, signed=True))) > 1:
         # There is no room for a zero on top of the unsigned factor, so the sign gets its own row.
@@ -138,10 +144,11 @@ def _product(x: _Number, y: _Number, room: int, dsp: Dsp | None) -> _Number:
 
 def _sum(low: _Number, high: _Number, limit: int) -> _Number:
     """The bits of `low` that lie below `high` pass the adder by. Only `limit` bits are wanted."""
+    low = low.plain()
     apart, signed = high.shift - low.shift, low.signed or high.signed
     whole = low._replace(bits=low.resized(max(low.bits.width, apart + 1)))
     upper = whole._replace(bits=_slice(whole.bits, apart, whole.bits.width))
     width = min(max(upper.width(signed), high.width(signed)) + 1, limit - high.shift)
-    total = upper.resized(width) + high.resized(width)
+    total = Node("sub" if high.is_negated else "add", [upper.resized(width), high.resized(width)])
     bits = b.concat(total, _slice(whole.bits, 0, apart)) if apart else total
-    return _Number(bits, signed, low.shift)
+    return _Number(bits, signed or high.is_negated, low.shift)

@@ -23,6 +23,7 @@ from xopt.timing.library import Library
 
 NARROWEST = 4
 _SHORTEST_CHAIN = 8
+_CHAINS = ("add", "sub", "neg")
 _ROUNDS = 8
 
 
@@ -99,20 +100,22 @@ def product_note(problem: Problem) -> str | None:
         split = (old for change in after.changes for old in change.table if old.op in PRODUCTS)
         if moved := [it for it in split if not family.dsp or fits_one_dsp(it, library)]:
             first, more = node_names(before.entity)[moved[0]], len(moved) - 1
-            what = f"`{first}` and {more} more are" if more else f"`{first}` is"
-            return f"the product {what} split up in LUTs, since {why}"
+            what = (
+                f"`{first}` and {more} more products are" if more else f"the product `{first}` is"
+            )
+            return f"{what} split up in LUTs, since {why}"
     return None
 
 
 def _split(node: Node, library: Library) -> Change | None:
     if is_divisible(node):
         return long_division(node)
-    if library.target == "asic" and node.op in ("add", "sub", "umul", "smul", *ORDERS):
+    if library.target == "asic" and node.op in (*_CHAINS, *PRODUCTS, *ORDERS):
         return None
     if node.op in PRODUCTS:
         parts = split_product(node, library)
         return parts and _change(node, *parts)
-    if node.op in ("add", "sub"):
+    if node.op in _CHAINS:
         new = halved_adder(node) if node.width >= _SHORTEST_CHAIN else None
     else:
         new = split_op(node)
@@ -167,7 +170,9 @@ def _one_hot_select(node: Node, selector: Node, *arms: Node) -> Node:
 
 
 def halved_adder(node: Node) -> Node:
-    """Return an `add` or `sub` as two shorter carry chains."""
+    """Return an `add`, `sub` or `neg` as two shorter carry chains."""
+    if node.op == "neg":
+        node = b.literal(0, node.width) - node.operands[0]
     highs, lows = zip(*map(_halves, node.operands), strict=True)
     low = Node(node.op, [b.zero_ext(it, it.width + 1) for it in lows])
     high = Node(node.op, [Node(node.op, highs), b.zero_ext(low[-1], highs[0].width)])
