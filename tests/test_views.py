@@ -1,10 +1,10 @@
 """Pictures of graphs, synthesis figures, and progress on a terminal."""
 
 import io
+import re
 import subprocess
 import time
-from collections import defaultdict
-from itertools import pairwise
+from itertools import combinations
 from xml.etree import ElementTree
 
 import pytest
@@ -13,8 +13,7 @@ from support import CORPUS, ROOT, function, needs
 import xopt
 from xopt import progress, synthesis
 from xopt.cli import main
-from xopt.report.graph import graph_of
-from xopt.report.layout import place
+from xopt.report import layout
 
 DESIGN = r"""package p
 top fn f(t: token, a: bits[16], b: bits[16], ok: bits[1]) -> bits[16] {
@@ -30,7 +29,7 @@ def labels(svg):
     return [it.text for it in ElementTree.fromstring(svg).iterfind(".//{*}text[@font-weight]")]
 
 
-@pytest.mark.parametrize(("options", "names"), [({}, "t a b ok check slow fast sum"), ({"cone": "fast"}, "a fast"), ({"cone": "sum", "depth": 1}, "slow fast sum"), ({"critical_path": True}, "a slow sum")])  # fmt: skip
+@pytest.mark.parametrize(("options", "names"), [({}, "t a b ok check slow fast sum"), ({"cone": "fast"}, "a fast"), ({"cone": "sum", "depth": 1}, "slow fast sum"), ({"critical_path": True}, "a slow sum"), ({"cone": "one"}, "one")])  # fmt: skip
 def test_parts_of_a_graph(options, names):
     assert sorted(labels(xopt.to_svg(xopt.parse(DESIGN), **options))) == sorted(names.split())
 
@@ -49,14 +48,54 @@ def test_graphviz_reads_the_dot():
     assert not drawn.stderr
 
 
-def test_edges_run_right_and_vertices_do_not_overlap():
-    for entity in xopt.load(CORPUS / "designs" / "fp16_add" / "input.ir").entities:
-        graph = graph_of(entity, {}, "asic")
-        places, columns = place(graph), defaultdict(list)
-        for vertex, (column, row) in zip(graph, places, strict=True):
-            assert all(places[it][0] < column for it in vertex.operands)
-            columns[column].append(row)
-        assert all(y - x > 0.999 for rows in columns.values() for x, y in pairwise(sorted(rows)))
+def wires_behind_boxes(svg):
+    """Return the straight runs of wire that touch a box. Only these cross a column."""
+    root = ElementTree.fromstring(svg)
+    corners = [[*map(int, re.findall(r"\d+", it.get("transform")))] for it in root.iterfind("{*}g[@transform]")]  # fmt: skip
+    assert all(x != u or abs(y - v) > layout.HEIGHT for (x, y), (u, v) in combinations(corners, 2))
+    for path in root.iterfind(".//{*}path"):
+        for command, text in re.findall(r"([Mhc])([-\d ]+)", path.get("d")):
+            *_, dx, dy = [*map(int, text.split())] + [0] * (command == "h")
+            if command == "M":
+                x, y = dx, dy
+                continue
+            left, right = sorted((x, x + dx))
+            crossed = (top for at, top in corners if left < at + layout.WIDTH and at < right)
+            if any(command == "c" or top <= y <= top + layout.HEIGHT for top in crossed):
+                yield path.get("d")
+            x, y = x + dx, y + dy
+
+
+@pytest.mark.parametrize("lanes", [10_000, 30])
+def test_no_wire_runs_behind_a_box(monkeypatch, lanes):
+    monkeypatch.setattr(layout, "_MOST_LANES", lanes)
+    svg = xopt.to_svg(xopt.load(CORPUS / "designs" / "fp16_add" / "input.ir"))
+    assert not [*wires_behind_boxes(svg)]
+    assert ("v-3v6" in svg) == (lanes == 30)  # past the limit, long wires are stubs
+    assert [*wires_behind_boxes(svg.replace(f"h{layout.WIDTH}", f"h{layout.PITCH * 3}"))]
+
+
+def test_a_cone_finds_every_node_of_the_file():
+    package = xopt.load(ROOT / "examples" / "checksum.ir")
+    text = (ROOT / "examples" / "checksum.ir").read_text()
+    for name in set(re.findall(r"(\w+): [^=\n]* = ", text)) - {"byte"}:
+        assert name in labels(xopt.to_svg(package, cone=name))
+    with pytest.raises(xopt.XoptError, match="in each of `absorb`, `step`; choose one with --top"):
+        xopt.to_svg(package, cone="byte")
+
+
+def test_an_empty_picture_is_an_error():
+    with pytest.raises(xopt.XoptError, match="empty: the critical path does not pass through"):
+        xopt.to_svg(xopt.parse(DESIGN), cone="ok", critical_path=True)
+    with pytest.raises(xopt.XoptError, match="empty: `f` has no logic"):
+        xopt.to_dot(xopt.parse("package p fn f() -> bits[1] { ret k: bits[1] = literal(value=1) }"), critical_path=True)  # fmt: skip
+
+
+@pytest.mark.parametrize("options", [{}, {"delay_model": "sky130"}])
+def test_a_picture_has_the_delay_of_the_hardware_through_its_calls(options):
+    package, options = xopt.load(ROOT / "examples" / "checksum.ir"), xopt.CodegenOptions(**options)
+    delay = xopt.Hardware(package, options=options).estimate.delay_ps
+    assert f">{delay} ps<" in xopt.to_svg(package, critical_path=True, options=options)
 
 
 def test_jupyter_draws_functions_and_packages():

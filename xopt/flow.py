@@ -3,6 +3,7 @@
 import html
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from xopt.arguments import checked
@@ -17,6 +18,7 @@ from xopt.mapping.estimate import Estimate
 from xopt.passes.optimizer import PASSES
 from xopt.passes.pipeline import optimize
 from xopt.passes.report import Optimized
+from xopt.report.timing import timed_schedules
 from xopt.signoff.check import prove_verilog
 from xopt.signoff.verdict import Signoff
 from xopt.sim.compare import baseline, compare_hardware
@@ -44,9 +46,10 @@ class Built:
     def verilog(self) -> str:
         return self.hardware.verilog
 
-    @property
+    @cached_property
     def schedules(self) -> Mapping[str, Schedule]:
-        return self.hardware.schedules
+        """The stages, timed on the finished hardware as `estimates` are."""
+        return timed_schedules(self.hardware)
 
     @property
     def estimates(self) -> dict[str, Estimate]:
@@ -60,8 +63,9 @@ class Built:
 
     def to_json(self) -> dict[str, Any]:
         proof = {"proof": self.proof.status, "proof_detail": self.proof.detail}
+        schedules = {"schedules": {name: it.to_json() for name, it in self.schedules.items()}}
         more = {
-            "hardware": self.hardware.to_json() | proof,
+            "hardware": self.hardware.to_json() | schedules | proof,
             "simulation": self.comparison.to_json(),
         }
         if self.synthesis:
@@ -72,8 +76,8 @@ class Built:
         """Return the report, a page that needs no other file and no network."""
         from xopt.report.page import page
 
-        sides = {"before": self.original, "after": self.hardware}
-        return page(self.optimized, sides, self.proof, self.comparison, self.synthesis)
+        designs = self.optimized, self.original, self.hardware
+        return page(*designs, self.schedules, self.proof, self.comparison, self.synthesis)
 
     def _repr_html_(self) -> str:
         source = html.escape(self.to_html())

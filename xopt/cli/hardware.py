@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Mapping
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -66,15 +67,10 @@ def options(args: Namespace) -> dict[str, Any]:
     return {"module_name": args.module_name, "target": args.target, "options": chosen}
 
 
-def report(args: Namespace, made: xopt.Hardware) -> None:
-    for schedule in made.schedules.values():
+def report(made: xopt.Hardware, schedules: Mapping[str, xopt.Schedule]) -> None:
+    from xopt.codegen.remarks import remarks
+
+    for schedule in schedules.values():
         say(schedule.summary())
-    for advice in filter(None, (memory.advice for memory in made.memories)):
-        say(f"xopt: note: {advice}")
-    ports = made.module.pinout.names
-    if made.name in ports:
-        say(f"xopt: warning: Verilator refuses a module named like its port `{made.name}`")
-    elif not args.module_name and (own := made.name.removesuffix("_top")) in ports:
-        say(f"xopt: note: the module is `{made.name}`, since `{own}` is one of its ports")
-    if made.top.keyword == "proc" and not args.reset and args.generator != "combinational":
-        say("xopt: warning: without --reset NAME, registers rely on their initial values")
+    for remark in remarks(made):
+        say(f"xopt: {remark}")

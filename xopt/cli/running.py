@@ -64,7 +64,7 @@ def define_simulation(parser: ArgumentParser) -> None:
         help="default: auto, which prefers to run the Verilog itself",
     )
     add("--cycles", type=flags.count, metavar="N", help="cycles of hardware to simulate")
-    add("--vcd", type=Path, metavar="FILE", help="write the ports' waveform here")
+    add("--vcd", type=Path, metavar="FILE", help="write the clock, ports and state here")
     text = "write a self-checking Verilog testbench that repeats the simulation"
     add("--testbench", type=Path, metavar="FILE", help=text)
 

@@ -24,8 +24,9 @@ from xopt.ir.blocks import flatten
 from xopt.ir.naming import labelled
 from xopt.ir.network import Network
 from xopt.ir.package import Block, Design, Function, Proc, as_package
-from xopt.mapping.estimate import Estimate, estimate
+from xopt.mapping.estimate import Estimate, estimate, sketch_of
 from xopt.proof.forms import needed, with_forms
+from xopt.timing.sketch import Sketch
 
 if TYPE_CHECKING:
     from amaranth.lib import wiring
@@ -108,7 +109,11 @@ class Hardware:
     @cached_property
     def estimate(self) -> Estimate:
         """The area and the delay that synthesis is likely to reach."""
-        return estimate(self.elaborated.circuit, self.library)
+        return estimate(self.elaborated.circuit, self.library, self._sketch)
+
+    @cached_property
+    def _sketch(self) -> Sketch:
+        return sketch_of(self.elaborated.circuit, self.library)
 
     def to_json(self) -> dict[str, Any]:
         circuit = self.elaborated.circuit

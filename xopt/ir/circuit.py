@@ -89,6 +89,8 @@ class Circuit(Entity):
     reset: Reset | None = None
     stages: Mapping[Node, int] = field(default_factory=dict)
     """The pipeline stage that computes a node, or that loads a register."""
+    sources: Mapping[Node, tuple[Entity, Node]] = field(default_factory=dict)
+    """For a node that is a copy, the function, proc or block and the node that it copies."""
     hierarchy: Callable[[], Hierarchy] | None = None
     """For a circuit that was flattened, makes the same design as modules."""
     instances: Sequence[Instance] = ()

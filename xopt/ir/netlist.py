@@ -67,6 +67,7 @@ class Netlist:
         """The register behind each wire that is one, whether or not anything observes it."""
         self._scope = Scope(design.name)
         self._drivers: dict[Node, Node] = {}
+        self._sources: dict[Node, tuple[Entity, Node]] = {}
         self._size = 0
 
     @property
@@ -143,6 +144,7 @@ class Netlist:
         """Return an entity's node on these operands. It keeps its name, after the prefix."""
         self.grow(1)
         copy = node.copy(tuple(operands))
+        self._sources[copy] = entity, node
         origin = entity.origins.get(node, UNKNOWN)
         self.origins[copy] = origin._replace(name=origin.name and prefix + origin.name)
         return copy
@@ -166,6 +168,8 @@ class Netlist:
         self.effects.append(effect.copy(tuple(operands)))
         self._scope.effects.append(self.effects[-1])
         self.origins[self.effects[-1]] = self.origins.get(effect, UNKNOWN)
+        if effect in self._sources:
+            self._sources[self.effects[-1]] = self._sources[effect]
 
     def finish(self) -> Circuit:
         """Return the circuit, without what nothing observes."""
@@ -184,6 +188,7 @@ class Netlist:
             clock=self.clock,
             reset=self.reset,
             stages={copies[node]: at for node, at in self.stages.items() if node in copies},
+            sources={copies[node]: it for node, it in self._sources.items() if node in copies},
         )
         if self._scope.children:
             circuit.hierarchy = partial(hierarchy, self, self._scope, circuit, copies)

@@ -137,7 +137,7 @@ class Optimizer:
         """Hand the kernel an entry that the run cannot do without."""
         if not (verdict := self.kernel.take(entry)):
             raise XoptError(f"the kernel refuses the result: {verdict.reason}", self._where())
-        self.record.origins.update(self.kernel.design.origins)
+        self.record.adopt(self.kernel.design)
 
     def replace(self, roots: Sequence[Node]) -> None:
         """Make these the design's outputs. A mark that its index has outlived goes."""
@@ -260,13 +260,14 @@ class Optimizer:
         """Return a function that undoes all since now, if the design as a whole got worse."""
         record, decided = self.record, len(self.decisions)
         counts = record.applied.copy(), record.proved
+        steps = len(record.history or ())
 
         def undo_if_worse(after: Ledger) -> Ledger:
             if after.score <= before.score + 1e-9:
                 return after
             record.applied, record.proved = counts
             if record.history:
-                del record.history[record.applied.total() :]
+                del record.history[steps:]
             undone = self.decisions[decided:]
             self.decisions[decided:] = [it._replace(pays=False, applied=False) for it in undone]
             return self._ledger(before.roots)
@@ -311,5 +312,7 @@ class Optimizer:
             assumptions=self.assumptions.names(package),
             _given=package,
             _library=self.library,
-            _history=History(record.history, self.record.origins) if record.history else History(),
+            _history=History()
+            if record.history is None
+            else History(record.history, record.origins, record.trail, self.custom),
         )

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from xopt.ir.node import Node
-from xopt.ir.package import Origin, Package
+from xopt.ir.package import Entity, Origin, Package
 from xopt.proof.answers import Answers
 from xopt.proof.transcript import Inference
 from xopt.rewriting.step import Step
@@ -16,6 +16,7 @@ from xopt.timing.library import Library
 
 if TYPE_CHECKING:
     from xopt.mapping.estimate import Estimate
+    from xopt.passes.custom import Custom
 
 
 class Explanation(NamedTuple):
@@ -35,6 +36,8 @@ class History(NamedTuple):
 
     steps: Sequence[tuple[Step, Inference | None]] = ()
     origins: Mapping[Node, Origin] = {}
+    trail: Sequence[tuple[Node, Node] | Entity] = ()
+    custom: Sequence[Custom] = ()
 
 
 class StateReport(NamedTuple):

@@ -1,19 +1,16 @@
 """A dataflow graph as people read it: named, priced, and with its literals written in place."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
 from pathlib import PurePath
 
-from xopt.analysis.cost import TARGETS, CostModel
-from xopt.analysis.ledger import Ledger
-from xopt.analysis.transfer import Analysis
-from xopt.errors import XoptError, check_choice
 from xopt.ir.naming import node_names
 from xopt.ir.node import Node
 from xopt.ir.ops import CALLS, OPS, PURE, SELECTS, WIRING
 from xopt.ir.package import UNKNOWN, Entity, Function, Origin
+from xopt.ir.types import BitsType
 from xopt.ir.values import Value
+from xopt.report.timing import Cost
 
 COLOURS = {
     "input": "#cfe8d5", "output": "#f6d9b8", "arithmetic": "#cfe0f7", "choice": "#e6d8f3",
@@ -21,6 +18,7 @@ COLOURS = {
 }  # fmt: skip
 CRITICAL = "#d1342b"
 _WIRES = WIRING | {
+    "literal",
     "identity",
     "zero_ext",
     "tuple",
@@ -36,20 +34,23 @@ _CHOICES = SELECTS | {"gate", "array_index", "array_update", "array_slice"}
 
 @dataclass(frozen=True)
 class Vertex:
+    node: Node
     name: str
     expression: str
-    type: str
     kind: str
     """A key of `COLOURS`."""
     operands: tuple[int, ...]
     where: str
-    area: float
-    arrival: float
+    cost: Cost | None
+    """None if it has no gates of its own: it is merged into its user, or only asserts need it."""
     critical: bool
+    stages: Sequence[int] = ()
+    """Those of a pipeline that compute it, in order."""
 
     @property
     def caption(self) -> str:
-        return f"{self.expression.partition('(')[0]}: {self.type}"
+        type_ = self.node.type
+        return f"{self.node.op} {f'{type_.width}b' if isinstance(type_, BitsType) else type_}"
 
 
 Graph = Sequence[Vertex]
@@ -84,47 +85,43 @@ def expression(node: Node, operands: Sequence[str]) -> str:
     return f"{node.op}({', '.join([*operands, *keywords])})"
 
 
-def _price(nodes: Sequence[Node], target: str) -> Ledger:
-    """Return the cost model's view of these nodes, of which the unused ones are the roots."""
-    check_choice("target", target, TARGETS)
-    used = {operand for node in nodes for operand in node.operands}
-    return Ledger([it for it in nodes if it not in used], CostModel(Analysis(), target), "balanced")
-
-
-def graph_of(entity: Entity, files: Mapping[int, str], target: str) -> Graph:
-    names, ledger = node_names(entity), _price(entity.nodes, target)
+def graph_of(
+    entity: Entity,
+    files: Mapping[int, str],
+    cost: Callable[[Node], Cost | None],
+    critical: Collection[Node],
+    stages: Mapping[Node, Collection[int]] = {},
+    also: Node | None = None,
+) -> Graph:
+    """A literal is written into its users. It is a vertex only as the result, or as `also`."""
+    names = node_names(entity)
     result = entity.result if isinstance(entity, Function) else None
-    ends = (
-        [result, *entity.effects]
-        if isinstance(entity, Function)
-        else [it for it in entity.nodes if it.op not in PURE]
-    )
-    critical, late = set(), ends or list(entity.nodes)
-    while late := [it for it in late if it and it.op != "literal"]:
-        critical.add(latest := max(late, key=ledger.arrival))
-        late = list(latest.operands)
-    shown = [node for node in entity.nodes if node.op != "literal" or node is result]
+    shown = [it for it in entity.nodes if it.op != "literal" or it is result or it is also]
     position = {node: i for i, node in enumerate(shown)}
 
     def vertex(node: Node) -> Vertex:
         operands = [literal_text(it) if it.op == "literal" else names[it] for it in node.operands]
+        text = expression(node, operands) if node.op != "literal" else literal_text(node)
         return Vertex(
+            node=node,
             name=names[node],
-            expression=f"literal({literal_text(node)})"
-            if node.op == "literal"
-            else shorten(expression(node, operands), 400),
-            type=shorten(str(node.type), 80),
+            expression=f"literal({text})" if node.op == "literal" else shorten(text, 400),
             kind="output" if node is result else _kind(node),
-            operands=tuple(
-                dict.fromkeys(position[it] for it in node.operands if it.op != "literal")
-            ),
+            operands=tuple(dict.fromkeys(position[it] for it in node.operands if it in position)),
             where=source_of(entity.origins.get(node, UNKNOWN), files),
-            area=ledger.model.area(node, ledger.is_shared),
-            arrival=ledger.arrival(node),
+            cost=cost(node),
             critical=node in critical,
+            stages=sorted(stages.get(node, ())),
         )
 
     return [vertex(node) for node in shown]
+
+
+def critical_operand(graph: Graph, vertex: Vertex) -> int | None:
+    """Return the operand by which the critical path comes in: the last that is on it."""
+    return max(
+        (it for it in vertex.operands if vertex.critical and graph[it].critical), default=None
+    )
 
 
 def _kind(node: Node) -> str:
@@ -139,13 +136,9 @@ def _kind(node: Node) -> str:
     return "choice" if node.op in _CHOICES else "logic" if node.op in _LOGIC else "arithmetic"
 
 
-def cone(graph: Graph, name: str, depth: int | None = None) -> set[int]:
+def cone(graph: Graph, node: Node, depth: int | None = None) -> set[int]:
     """Return a node and what it is computed from, at most `depth` steps back."""
-    names = [it.name for it in graph]
-    if name not in names:
-        advice = "".join(f"; did you mean `{it}`?" for it in get_close_matches(name, names, 1))
-        raise XoptError(f"there is no node `{name}`{advice}")
-    found = frontier = {names.index(name)}
+    found = frontier = {i for i, it in enumerate(graph) if it.node is node}
     for _ in range(len(graph) if depth is None else min(depth, len(graph))):
         frontier = {it for each in frontier for it in graph[each].operands} - found
         found.update(frontier)

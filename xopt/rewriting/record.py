@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 
 from xopt.ir.node import Node, postorder
-from xopt.ir.package import UNKNOWN, Origin
+from xopt.ir.package import UNKNOWN, Entity, Origin
 from xopt.proof.transcript import Inference
 from xopt.proof.verdict import Verdict
 from xopt.rewriting.prover import Prover
@@ -22,7 +22,15 @@ class Record:
         self.warnings: list[str] = []
         self.history: list[tuple[Step, Inference | None]] | None = None
         """If it is kept, each applied step and what was proved of it."""
+        self.trail: list[tuple[Node, Node] | Entity] = []
+        """With the history: each node with one that took its place, and each form of the design."""
         self.origins: dict[Node, Origin] = {}
+
+    def adopt(self, design: Entity) -> None:
+        """Note a form that the kernel has made, whose nodes may be copies."""
+        self.origins.update(design.origins)
+        if self.history is not None:
+            self.trail.append(design)
 
     def count(self, rule: str, prover: Prover, times: int = 1) -> None:
         self.applied[rule] += times
@@ -33,12 +41,15 @@ class Record:
         if self.history is not None:
             proof = prover.inference(step.rule, step.claim(), step.given(), step.opaque)
             self.history.append((step, None if prover.trusting else proof))
+            self.trail.append((step.old, step.new))
         if origin := self.origins.get(step.old):
             for node in postorder([step.new], prover.design):
                 self.origins.setdefault(node, Origin(pos=origin.pos, place=origin.place))
 
     def inherit(self, old: Node, new: Node) -> None:
         """Pass a name and a source position on to a replacement that has no better ones."""
+        if self.history is not None and old is not new:
+            self.trail.append((old, new))
         origin = self.origins.get(old)
         if origin and new.op != "param":
             current = self.origins.get(new, UNKNOWN)

@@ -73,9 +73,11 @@ def compare_hardware(
     if (inputs if isinstance(top, Function) else calls) is not None:
         raise XoptError("a function takes `calls`, and a proc or block takes `inputs`")
     if isinstance(top, Function):
-        return compare_functions(before, after, calls, cycles, simulator, seed, assumptions)
-    if isinstance(top, Proc):
-        return compare_procs(
+        found = compare_functions(before, after, calls, cycles, simulator, seed, assumptions)
+    elif isinstance(top, Proc):
+        found = compare_procs(
             before, after, inputs, cycles, simulator, seed, assumptions, same_ticks=same_ticks
         )
-    return compare_blocks(before, after, inputs, cycles, simulator, seed, assumptions)
+    else:
+        found = compare_blocks(before, after, inputs, cycles, simulator, seed, assumptions)
+    return replace(found, _before=before)

@@ -10,7 +10,7 @@ from xopt.interp.procs import Moment
 from xopt.ir.types import UNIT
 from xopt.ir.values import Call, Value, format_call, format_channels
 from xopt.sim.testbench import testbench
-from xopt.sim.waveform import Trace, to_vcd
+from xopt.sim.waveform import Signals, Trace, signals_of, to_vcd
 from xopt.steering.goals import Coverage
 
 PORTS, STREAMS = "every port on every cycle", "each channel's stream"
@@ -23,10 +23,19 @@ class _Recorded:
     waves: Mapping[str, Trace] = field(repr=False)
     """The ports of each design, cycle by cycle."""
     _hardware: Hardware = field(repr=False)
+    _before: Hardware | None = field(default=None, repr=False)
+    """In a comparison, the first design."""
 
     def vcd(self) -> str:
         """Return the waves as a VCD file."""
-        return to_vcd(self.waves)
+        return to_vcd(self._signals())
+
+    def _signals(self, cycles: int | None = None) -> dict[str, Signals]:
+        designs = filter(None, (self._before, self._hardware))
+        return {
+            scope: signals_of(hardware, trace._replace(rows=trace.rows[:cycles]))
+            for (scope, trace), hardware in zip(self.waves.items(), designs, strict=True)
+        }
 
     def testbench(self) -> str:
         """Return Verilog that drives the last design the same way, and checks what it does."""

@@ -44,7 +44,7 @@ def run(args: Namespace) -> Exit:
     )
     optimizing.report(args, built.optimized)
     say("estimated: {before} -> {after}".format_map(built.estimates))
-    hardware.report(args, built.hardware)
+    hardware.report(built.hardware, built.schedules)
     say(built.proof.summary())
     code = running.report_comparison(args, built.comparison)
     if built.synthesis:

@@ -24,5 +24,5 @@ def run(args: Namespace) -> Exit:
         (args.output_signature_path, made.signature),
         (args.json, as_json(made.to_json())),
     )
-    hardware.report(args, made)
+    hardware.report(made, made.schedules)
     return Exit.OK

@@ -19,6 +19,7 @@ def define(parser: ArgumentParser) -> None:
     add("--depth", type=flags.count, metavar="N", help="only N steps of the cone")
     flags.switch(parser, "critical-path", "only the slowest path")
     flags.target(parser)
+    flags.library(parser)
 
 
 def run(args: Namespace) -> Exit:
@@ -30,5 +31,6 @@ def run(args: Namespace) -> Exit:
     draw = xopt.to_svg if form == "svg" else xopt.to_dot
     package = loading.load(args).with_top(args.top)
     options = {key: vars(args)[key] for key in ("cone", "depth", "critical_path", "target")}
+    options["options"] = xopt.CodegenOptions(liberty=args.liberty, delay_model=args.delay_model)
     write(main_output(args, draw(package, **options)))
     return Exit.OK

@@ -79,7 +79,7 @@ class BodyOptimizer:
     def _recode(self, recodings: Mapping[str, Recoding]) -> bool:
         if not (recodings and self.kernel.take(Recode(recodings))):
             return False
-        self.optimizer.record.origins.update(self.entity.origins)
+        self.optimizer.record.adopt(self.entity)
         self.facts = {name: it for name, it in self.facts.items() if name not in recodings}
         self._state_facts()
         return True
