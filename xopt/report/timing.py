@@ -58,28 +58,33 @@ class Times:
             gates.append(gate)
             signals = inputs[gate]
         position = {gate: i for i, gate in enumerate(gates)}
-        hops, reached, routes = list[Hop](), 0, [[it] for it in sinks(self.entity)]
-        while joins := [
-            (position[gate], -len(route), i)
-            for i, route in enumerate(routes)
-            for gate in self._gates(route[-1])
-            if position.get(gate, -1) >= reached
-        ]:
-            reached, _, i = min(joins)  # of two ways into a merged sum, the deeper is the slower
-            *merged, node = routes[i]
-            hops += [Hop(it, None) for it in merged]
-            hops.append(Hop(node, round(timing.arrival[gates[reached]])))
-            routes = self._routes_to_operands(node)
-        return hops[::-1]
+        hops, reached, operands = list[Hop](), 0, sinks(self.entity)
+        while True:
+            readers = self._through_merged(operands)
+            joins = [
+                (position[gate], node)
+                for node in reversed(readers)  # of two ways into a sum, the deeper is the slower
+                for gate in self._gates(node)
+                if position.get(gate, -1) >= reached
+            ]
+            if not joins:
+                return hops[::-1]
+            reached, node = min(joins, key=lambda it: it[0])
+            route = [Hop(node, round(timing.arrival[gates[reached]]))]
+            while reader := readers[route[-1].node]:
+                route.append(Hop(reader, None))
+            hops += reversed(route)
+            operands = [*built_operands(node)]
 
-    def _routes_to_operands(self, node: Node) -> list[list[Node]]:
-        """Each route ends at a node that has gates, and passes any that were merged away."""
-        routes, seen = [[it] for it in built_operands(node)], {node}
-        for route in routes:
-            if route[-1] not in self.sketch.bits and route[-1] not in seen:
-                seen.add(route[-1])
-                routes += [[*route, it] for it in route[-1].operands]
-        return routes
+    def _through_merged(self, operands: Sequence[Node]) -> dict[Node, Node | None]:
+        """Return these nodes and, below any that was merged away, its operands with that node."""
+        readers: dict[Node, Node | None] = dict.fromkeys(operands)
+        pending = [*readers]
+        for node in (it for it in pending if it not in self.sketch.bits):
+            fresh = dict.fromkeys((it for it in node.operands if it not in readers), node)
+            readers |= fresh
+            pending += fresh
+        return readers
 
 
 def owners(nodes: Sequence[Node], known: Mapping[Node, Node]) -> dict[Node, Node]:
