@@ -110,6 +110,7 @@ def test_synthesis_measures_each_point(run):
     (["add.ir", "--periods", "0"], "must be positive"),
     (["add.ir", "--periods", "1ns"], "not a whole number"),
     (["add.ir", "--points", "1"], "at least 2"),
+    (["add.ir", "--delay-model", "unit"], "counts ops"),
     (["add.ir", "-o", "plot.png"], "SVG"),
     ([ROOT / "examples" / "timer.ir"], "is a block"),
 ])  # fmt: skip

@@ -86,6 +86,22 @@ def test_a_node_has_the_value_of_what_it_became(path):
     assert values[0] == values[1]
 
 
+def test_rewrites_of_a_form_alone_still_show_a_change():
+    design = xopt.parse("""package p
+    top fn f(s: bits[1], x: bits[4], t: bits[4][2]) -> bits[4] {
+      one: bits[1] = literal(value=1)
+      y: bits[4] = array_index(t, indices=[one])
+      ret z: bits[4] = sel(s, cases=[x], default=y)
+    }""")
+    rows = data_of(xopt.build(design, cycles=1, level=0))["rewrites"]["rows"]
+    sides = {rule: (before, after) for rule, _, _, before, after, *_ in rows}
+    assert sides["literal_index_form"] == (
+        "array_index(t, bits[1]:1)",
+        "array_index(t, bits[32]:1)",
+    )
+    assert ["default=" in it for it in sides["sel_form"]] == [True, False]
+
+
 def test_every_kind_of_rewrite_has_a_sentence():
     sources = "".join(it.read_text() for it in (ROOT / "xopt" / "passes").rglob("*.py"))
     kinds = set(re.findall(r'(?:[Ss]tep|_count|record\.count)\(\s*"(\w+)"', sources))

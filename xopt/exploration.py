@@ -169,6 +169,8 @@ def explore(
     if isinstance(entity, Block):
         cause = f"`{entity.name}` is a block, whose registers are fixed; explore a function or proc"
         raise XoptError(cause, entity.locate())
+    if options.delay_model == "unit":
+        raise XoptError("the delay model `unit` counts ops, so it has no clock period to explore")
     if points < 2:
         raise XoptError("--points must be at least 2: the slowest clock and the fastest")
     if synth:

@@ -13,6 +13,7 @@ from xopt.report import layout, rewrites
 from xopt.report.graph import Graph, Vertex, graph_of, literal_text, shorten, subgraph
 from xopt.report.lineage import Lineage
 from xopt.report.realization import Realization
+from xopt.report.timing import clock_of
 
 MOST_VERTICES = 50_000
 _MOST_STEPS_LISTED = 100
@@ -36,7 +37,7 @@ class Explorer:
     """The page numbers the vertices of all graphs in one run, and links them by those numbers."""
 
     def __init__(self, optimized: Optimized, before: Hardware, after: Hardware) -> None:
-        clock = after.options.clock_period_ps
+        clock = clock_of(after)
         self._sides = {"before": _Side(before, clock), "after": _Side(after, clock)}
         self._history, self._files = optimized._history, before.package.files
         self._lineage = Lineage(self._history, *(it.entities for it in self._sides.values()))

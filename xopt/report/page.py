@@ -12,6 +12,7 @@ from xopt.report.explorer import Explorer
 from xopt.report.graph import COLOURS, CRITICAL, shorten
 from xopt.report.reasons import reasons
 from xopt.report.templates import render
+from xopt.report.timing import clock_of
 from xopt.report.waves import waveform
 from xopt.signoff.verdict import Signoff
 from xopt.sim.results import Comparison
@@ -37,7 +38,6 @@ def page(
         "reasons": {it: told.get(it, "") for it in optimized.rules},
         "verilog": verilog[:_MOST_VERILOG_LINES],
         "unit": after.estimate.unit,
-        "clock": after.options.clock_period_ps,
         "box": {"width": layout.WIDTH, "height": layout.HEIGHT, "pitch": layout.PITCH},
         "colours": COLOURS,
         "critical": CRITICAL,
@@ -52,6 +52,7 @@ def page(
         measured=list(figures.measured(synthesis)),
         registers=figures.register_account(after),
         schedules=schedules,
+        clock=clock_of(after),
         remarks=[*(f"warning: {it}" for it in optimized.warnings), *remarks(after)],
         proof=proof,
         verilog_lines=len(verilog),

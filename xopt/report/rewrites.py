@@ -54,7 +54,9 @@ def describe(history: History, names: Names, files: Mapping[int, str]) -> dict[s
 
 
 def _formula(node: Node, operands: Sequence[str]) -> str:
-    """Like `expression`, with a slice written as in Verilog."""
+    """Like `expression`, with a slice written as in Verilog, and a select's default marked."""
+    if node.op == "sel" and node.attrs[0]:
+        operands = [*operands[:-1], f"default={operands[-1]}"]
     if node.op != "bit_slice":
         return expression(node, operands)
     low = node.attrs[0]

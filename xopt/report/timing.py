@@ -96,10 +96,16 @@ def owners(nodes: Sequence[Node], known: Mapping[Node, Node]) -> dict[Node, Node
     return found
 
 
+def clock_of(hardware: Hardware) -> int | None:
+    """Return the clock period. That of the model `unit` is a count of ops, and no time."""
+    return None if hardware.options.delay_model == "unit" else hardware.options.clock_period_ps
+
+
 def timed_schedules(hardware: Hardware) -> dict[str, Schedule]:
     """Return the schedules with the delays of the finished hardware, in place of the plan's."""
-    if not (schedules := hardware.schedules):
-        return {}
+    schedules = hardware.schedules
+    if not schedules or hardware.options.delay_model == "unit":
+        return dict(schedules)
     delays = {name: [0] * it.stages for name, it in schedules.items()}
     for copy, (entity, node) in hardware.elaborated.circuit.sources.items():
         if (stage := schedules[entity.name].stage.get(node)) is not None:
