@@ -1,11 +1,10 @@
 """What pipelining gains: logic depth after Yosys, or with --ice40 frequency after nextpnr."""
 
 import argparse
-import json
-import subprocess
-import tempfile
 from pathlib import Path
 from statistics import geometric_mean
+
+from fpga_tools import measure
 
 import xopt
 
@@ -35,24 +34,16 @@ def frequencies(name: str) -> None:
     given = xopt.load(DESIGNS / name / "input.ir")
     optimized = xopt.optimize(given, target="fpga").package
     cases = [("as given", given, 1), *(("optimized", optimized, n) for n in (1, 2, 4, 8))]
-    commands = [
-        ["yosys", "-q", "-p", "synth_ice40 -json netlist.json", "top.v"],
-        ["nextpnr-ice40", "--hx8k", "--package=ct256", "--seed=1", "--json=netlist.json",
-         "--report=report.json", "--timing-allow-fail"],
-    ]  # fmt: skip
     for label, package, stages in cases:
         options = xopt.CodegenOptions(pipeline_stages=stages)
-        hardware = xopt.Hardware(package, target="fpga", options=options)
-        with tempfile.TemporaryDirectory() as folder:
-            Path(folder, "top.v").write_text(hardware.verilog)
-            for command in commands:
-                subprocess.run(command, cwd=folder, check=True, capture_output=True)
-            report = json.loads(Path(folder, "report.json").read_text())
-        (clock,), (schedule,) = report["fmax"].values(), hardware.schedules.values()
-        cells = report["utilization"]["ICESTORM_LC"]["used"]
+        hardware = xopt.Hardware(package, "top", target="fpga", options=options)
+        real, (schedule,) = (
+            measure("ice40", {"top": hardware.verilog})["top"],
+            hardware.schedules.values(),
+        )
         print(
-            f"{label:10} {stages} stages {clock['achieved']:6.1f} MHz {cells:5} logic cells, "
-            f"estimated logic delay {max(schedule.delays_ps) / 1000:.1f} ns",
+            f"{label:10} {stages} stages {1e6 / real.period_ps:6.1f} MHz {real.luts:5} LUTs,",
+            f"{1e6 / max(schedule.delays_ps):6.1f} MHz by the model",
             flush=True,
         )
 

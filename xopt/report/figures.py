@@ -40,6 +40,8 @@ def measured(synthesis: Mapping[str, Synthesis]) -> Iterator[Figure]:
     if first.delay_ps is not None and second.delay_ps is not None:
         yield Figure("Slowest path", f"ps, {basis}", first.delay_ps, second.delay_ps)
     yield Figure("Flip-flops", basis, first.flip_flops, second.flip_flops)
+    if first.dsps or second.dsps:
+        yield Figure("DSP blocks", basis, first.dsps, second.dsps)
     yield Figure("Depth", f"cells, {basis}", first.depth, second.depth)
 
 

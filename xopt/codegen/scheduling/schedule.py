@@ -12,7 +12,7 @@ from xopt.ir.node import Node
 
 @dataclass(frozen=True)
 class Schedule:
-    """The stages of a function or proc. Delays are the model's estimates for logic alone."""
+    """The stages of a function or proc. Delays are estimates: on an ASIC, for logic alone."""
 
     name: str
     delays_ps: tuple[int, ...]
