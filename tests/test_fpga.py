@@ -187,3 +187,19 @@ def test_any_model_splits_a_product_for_either_target(model, target):
         for it in (False, True)
     )
     assert max(split.delays_ps) < max(whole.delays_ps)
+
+
+@pytest.mark.parametrize("model", FAMILIES)
+@pytest.mark.parametrize(
+    "expression", ["smul(x, y, 32) + concat(z, z)", "smul(x, y, 32) ^ concat(z, z)"]
+)
+def test_the_finished_hardware_is_timed_as_it_was_scheduled(model, expression):
+    built = hardware(function(WORDS, expression), model, pipeline_stages=2, split_ops=False)
+    assert built.estimate.delay_ps == pytest.approx(max(built.schedules["f"].delays_ps), rel=0.05)
+
+
+def test_a_product_that_is_built_on_request_needs_no_excuse():
+    built = hardware(
+        function("x=4, y=4", "umul(x, y, 8)"), "ecp5", operators="build", pipeline_stages=2
+    )
+    assert multiplies(built.elaborated.scheduled) == 0 and not built.schedules["f"].note

@@ -97,7 +97,8 @@ def product_note(problem: Problem) -> str | None:
         others = ", ".join(model for model, it in FAMILIES.items() if it.dsp)
         why = f"an {family.title} has no DSP blocks (these delay models have them: {others})"
     for before, after in pairwise(problem.form.history):
-        split = (old for change in after.changes for old in change.table if old.op in PRODUCTS)
+        splits = (it for it in after.changes if not it.origins)  # a built operator has origins
+        split = (old for change in splits for old in change.table if old.op in PRODUCTS)
         if moved := [it for it in split if not family.dsp or fits_one_dsp(it, library)]:
             first, more = node_names(before.entity)[moved[0]], len(moved) - 1
             what = (

@@ -18,15 +18,15 @@ from functools import partial
 from itertools import pairwise
 
 from xopt.analysis.families import Dsp, adder_before, logic_before
+from xopt.codegen.products import PRODUCTS, fits_one_dsp
 from xopt.gates.network import FALSE, TRUE, Network, Signal, Word, inverted, resized
 from xopt.gates.operators import Operator, divide, flip_sign
+from xopt.ir.circuit import Circuit, Register
 from xopt.ir.node import Node
-from xopt.ir.ops import WIRING
 from xopt.ir.package import Entity
 from xopt.timing.library import Library
 
 _ORDERS = [sign + it for sign in "us" for it in ("lt", "le", "gt", "ge")]
-_PRODUCTS = ("umul", "smul")
 _FEW_BITS = 4
 """A comparison of so few unknown bits is one LUT."""
 
@@ -34,11 +34,15 @@ _FEW_BITS = 4
 class Fabric:
     def __init__(self, network: Network, library: Library, entity: Entity) -> None:
         assert library.family
-        self.network, self.prices, self.family = network, library.prices, library.family
+        self.network, self.library = network, library
+        self.prices, self.family = library.prices, library.family
         self.dsps: list[Signal] = []
         self.registers: dict[Node, int] = {}
         """How many registers of a node the DSP block before or after it can hold."""
         self._uses = Counter(it for node in entity.nodes for it in node.operands)
+        registers = entity.registers if isinstance(entity, Circuit) else ()
+        self._stored = {it.current: it.data for it in registers}
+        self._uses.update(self._stored.values())
         self._in_dsp: set[Node] = set()
         self._boxes: dict[tuple[object, ...], Signal] = {}
         self.operators: dict[str, Operator] = {
@@ -57,7 +61,7 @@ class Fabric:
         words = [bits[it] for it in node.operands]
         if node.op in _ORDERS and all(it.value is None for it in node.operands):
             return self._order(node.op, self.network, 1, (), *words)
-        if node.op in _PRODUCTS:
+        if node.op in PRODUCTS:
             return self._whole_product(node, *words)
         if node.op in ("add", "sub"):
             return self._adder(node, *words)
@@ -71,6 +75,16 @@ class Fabric:
             self.network.box([total, self.network.box(others, 0, late)], 0, 0)
             for total, others in zip(bits[adder], columns, strict=True)
         ]
+
+    def time_registers(self, registers: Sequence[Register], bits: Mapping[Node, Word]) -> None:
+        """Start each path at a register late. One inside a DSP block has the way out after it."""
+        net, moved = self.network, dict[int, float]()
+        for register in (it for it in registers if it.current in bits):
+            for stored, data in zip(bits[register.current], bits[register.data], strict=False):
+                way_out = net.drives.get(data >> 1, 0.0)
+                net.times[stored >> 1] = self.prices["flop"].delay + way_out
+                moved |= {data >> 1: 0.0} if way_out else {}
+        net.drives |= moved
 
     def _is_shared(self, node: Node) -> bool:
         return self._uses[node] > 1
@@ -141,19 +155,21 @@ class Fabric:
             lone = (it for it in node.operands if not self._is_shared(it))
             self.registers |= dict.fromkeys(lone, dsp.registers[0])
             if len(self.dsps) == before + 1:
-                self._in_dsp.add(node)
                 self.registers[node] = dsp.registers[1]
         return product
 
     def _is_lone_dsp(self, node: Node) -> bool:
         """Whether the node is just a product in a DSP block whose adder is free."""
-        while node.op in WIRING | {"zero_ext"} and not self._is_shared(node):
+        may_cross = True  # a register, which is then the block's own
+        while self.family.dsp and self.family.dsp.adds and not self._is_shared(node):
             is_padded = node.op == "concat" and all(it.value == 0 for it in node.operands[:-1])
-            if not is_padded and node.op not in ("sign_ext", "zero_ext"):
-                return False
-            node = node.operands[-1]
-        is_free = self.family.dsp is not None and self.family.dsp.adds and node.op in _PRODUCTS
-        return is_free and node in self._in_dsp and not self._is_shared(node)
+            if is_padded or node.op in ("sign_ext", "zero_ext"):
+                node = node.operands[-1]
+            elif may_cross and node in self._stored:
+                node, may_cross = self._stored[node], False
+            else:
+                return fits_one_dsp(node, self.library)
+        return False
 
     def _add_in_dsp(self, product: Word, other: Word) -> Word:
         """The way out of the block already leads through its adder."""

@@ -80,7 +80,10 @@ class Sketch:
             self.bits[node] = self._place(parts[node], node) if node in parts else self._gates(node)
             self.made[node] = range(first, len(network.kinds))
         self.outputs = [bit for node in ends for bit in self.bits[node]]
-        for register in entity.registers if isinstance(entity, Circuit) else ():
+        registers = entity.registers if isinstance(entity, Circuit) else ()
+        if self.fabric:  # whose flip-flops have their own enable and reset
+            self.fabric.time_registers(registers, self.bits)
+        for register in () if self.fabric else registers:
             loaded = register.next()  # with the multiplexers of its enable and its reset
             for node in postorder([loaded], self.bits):
                 self.bits[node] = self._gates(node)
