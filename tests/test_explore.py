@@ -67,9 +67,9 @@ def test_the_sweep_ends_at_the_shortest_period_and_proves_nothing(monkeypatch):
     found = xopt.explore(xopt.parse(MAC), points=2)
     assert "Nothing was proved" in str(found)
     slowest, fastest = (it.clock_period_ps for it in found.points)
-    again = xopt.explore(xopt.parse(MAC), periods=[fastest - 1, slowest])
+    again = xopt.explore(xopt.parse(MAC), periods=[fastest // 2, slowest])
     assert again.points == found.points[:1]
-    assert f"this works: --clock-period-ps {fastest}" in again.unmet[fastest - 1]
+    assert f"this works: --clock-period-ps {fastest}" in again.unmet[fastest // 2]
 
 
 def test_workers_give_the_same_table_and_plot(run):

@@ -8,11 +8,11 @@ from support import CORPUS, assert_same_behaviour, count, function, optimized
 import xopt
 from xopt import CodegenOptions
 from xopt.analysis.families import FAMILIES
-from xopt.codegen import products
 from xopt.codegen.pipelining import Forms, pipeline
-from xopt.codegen.products import in_rows, split_product
 from xopt.proof.answers import Answers
+from xopt.timing import products
 from xopt.timing.library import named_library
+from xopt.timing.products import in_rows, split_product
 from xopt.timing.sketch import Sketch
 
 FAULTS = CORPUS / "faults" / "timing"

@@ -131,7 +131,8 @@ def test_an_interpreter_that_stops_early_is_found(monkeypatch):
 )
 def test_a_wrong_operator_in_one_back_end_is_found(monkeypatch, kind, back_end, what):
     monkeypatch.setitem(back_end.OPERATORS, "xor", back_end.OPERATORS["or"])
-    assert first_cause(kind, "verilog") == f"{what} differs from its netlist"
+    results = xopt.fuzz(range(50), size=4, kinds=[kind], checks=["verilog"], shrink=False)
+    assert any(it and it.cause == f"{what} differs from its netlist" for it in results)
 
 
 def test_a_check_that_applies_to_none_of_the_kinds_is_refused(run):

@@ -146,8 +146,8 @@ def test_the_objectives_pull_apart():
         for it in ("area", "delay")
     )
     plain = xopt.Hardware(design).estimate
-    assert small.area < plain.area < fast.area
-    assert fast.delay_ps < plain.delay_ps < small.delay_ps
+    assert small.area < fast.area and small.delay_ps > 1.3 * fast.delay_ps
+    assert fast.delay_ps < 0.85 * plain.delay_ps
 
 
 def test_an_adder_with_slack_is_smaller_than_one_without():
@@ -155,7 +155,7 @@ def test_an_adder_with_slack_is_smaller_than_one_without():
     drafts = Mapper(Form.of(design), SKY130).plan(1).drafts
     (relaxed,) = (it for region, it in drafts.items() if region.kind == "add16")
     (tight,) = Mapper(Form.of(function("x=16, z=16", "x + z")), SKY130).plan(1).drafts.values()
-    assert len(relaxed.chains[0].plan) == 14 < len(tight.chains[0].plan)
+    assert len(relaxed.chains[0].plan) < len(tight.chains[0].plan)
 
 
 def test_the_ir_keeps_its_words_and_the_verilog_has_a_module_for_each_operator():

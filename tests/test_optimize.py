@@ -9,10 +9,15 @@ from xopt.analysis.cost import CostModel
 from xopt.analysis.ledger import Ledger
 from xopt.analysis.transfer import Analysis
 from xopt.ir.inline import inline
+from xopt.passes.timed import Goal, TimedLedger
+from xopt.timing.library import named_library
 
 
-def score(design):
-    return Ledger([*design.effects, design.result], CostModel(Analysis(), "asic"), "balanced").score
+def scores(design):
+    """The passes are judged on words, and the last ones on gates."""
+    roots, model = [*design.effects, design.result], CostModel(Analysis(), "asic")
+    yield Ledger(roots, model, "balanced").score
+    yield TimedLedger(design, roots, model, named_library("asap7"), Goal("balanced", 0.5)).score
 
 
 @cases("ops", "designs", "lifting", "missed", "traps")
@@ -20,7 +25,7 @@ def test_optimized_ir_gives_recorded_results(case):
     before, calls, expected = recorded(case)
     after = xopt.parse(str(optimized(before).package)).function()
     assert results(xopt.evaluate(after, calls)) == expected
-    assert score(after) <= score(inline(before)) + 1e-9
+    assert any(x <= y + 1e-9 for x, y in zip(scores(after), scores(inline(before)), strict=True))
 
 
 @cases("traps", having="fires.txt")

@@ -8,7 +8,7 @@ from xopt.analysis.cost import CostModel
 from xopt.analysis.ledger import Ledger
 from xopt.analysis.transfer import Analysis
 from xopt.passes.costed.trades import EXPANSIONS, TRADES
-from xopt.passes.schedule import COSTED, FOLLOWERS, PHASES
+from xopt.passes.schedule import COSTED, FOLLOWERS, PHASES, TIMED
 
 GIVEN = "c=1, d=1, s=2, n=4, i=8, j=8, x=16, y=16, z=16, w=64, k=array_of(bits(2), 8), m=array_of(bits(8), 8)"
 FOLD = "__import__('functools').reduce"
@@ -21,6 +21,11 @@ MASK = "(shll(literal(1, 16), n) - 1)"
 CASES = [
     ("narrow", "(x * y)[:4]", "narrow", {"umul": 1}),
     ("sweep", "concat((x & y) | (x & ~y), x + y)", "sweep", {"or": 0}),
+    ("resub", "ult(x, y) | ugt(x, y)", "resub", {"ult": 0}),
+    ("resub", "c & or_reduce(i) & ugt(i, 6) & d", "resub", {"or_reduce": 0}),
+    ("resub", "array_update(m, array_index(m, n[:3]), n[:3])", "resub", {"array_update": 0}),
+    ("resub", "sel(ult(x, y), [z, sel(ult(y, x), [x * z, y * z])])", "resub", {"umul": 1}),
+    ("resub", "concat(x + y, (x ^ y) + concat((x & y)[:15], literal(0, 1)))", "resub", {"add": 1}),
     ("specialize", "sel(n[3], [shll(x, n), y])", "specialize", {}),
     ("tables", "concat(array_index(m, zero_ext(s, 3)), array_index(m, zero_ext(s, 3) + 1), array_index(m, zero_ext(s, 3) + 2))", "table", {"add": 0}),
     ("lookup", f"{FOLD}(lambda v, t: v * v + t, range(1, 6), i)", "lookup", {"umul": 0, "array_index": 1}),
@@ -51,7 +56,7 @@ CASES = [
     ("bypass", f"{FOLD}(lambda v, t: sel(ugt(s, t), [v, v * y]), range(3), x)", "bypass", {"umul": 3}),
     ("extrema", f"{FOLD}({LARGER}, [array_index(m, t) for t in range(8)])", "pair_extrema", {"ult": 7}),
     ("eliminate", f"{FOLD}({LARGER}, [array_index(k, t) for t in range(8)])", "eliminate", {"ult": 0}),
-    ("comparisons", f"(lambda lo, hi: concat(sel(ult(lo, z), [z, lo]), ({LARGER})(lo, sel(ult(hi, z), [z, hi]))))(sel(ult(x, y), [y, x]), sel(ult(x, y), [x, y]))", "sweep", {"ult": 3}),
+    ("comparisons", f"(lambda lo, hi: concat(sel(ult(lo, z), [z, lo]), ({LARGER})(lo, sel(ult(hi, z), [z, hi]))))(sel(ult(x, y), [y, x]), sel(ult(x, y), [x, y]))", "resub", {"ult": 3}),
     ("round", f"concat(shrl(x, n), or_reduce(x & {MASK}))", "round", {"shll": 0, "shrl": 0}),
     ("stages", "(lambda v: sel(or_reduce(s), [concat(v[32:], v[8:32]), zero_ext(v[:8], 56)]))(shrl(w, concat(s, literal(0, 4))))", "stages", {"shrl": 0}),
     ("trade", "udiv(w[:32], 1000)", "divide_by_reciprocal", {"udiv": 0}),
@@ -65,6 +70,10 @@ CASES = [
     ("trade", "sel(c, [zero_ext(i, 32), shll(zero_ext(j, 32), n)])", "bypass_through_shifter", {}),
     ("trade", "concat(sel(ult(x, y), [y, x]), sel(ult(y, x), [y, x]))", "mirrored_extremum", {"ult": 1}),
     ("trade", "eq(x + y, 0xffff)", "sum_equals_without_carries", {"add": 0}),
+    ("trade", "or_reduce(x + y)", "sum_is_zero_without_carries", {"add": 0}),
+    ("trade", "ult(x + 1001, 3001)", "window_without_sum", {"add": 0}),
+    ("trade", "sel(c, [m, array_update(m, i, n[:3])])", "update_if_enabled", {"sel": 0}),
+    ("trade", "array_index(array_update(m, i, n[:3]), j[:3])", "read_around_update", {"array_update": 0}),
     ("trade", "eq(x & z, y & z)", "compare_under_mask", {"and": 1}),
     ("trade", "(x & y) | (x & z)", "common_operand", {"and": 1}),
     ("trade", "(x & y) ^ (~x & z)", "disjoint_xor", {"xor": 0}),
@@ -91,8 +100,8 @@ def estimate(result, target="asic"):
 
 
 def test_every_pass_and_trade_is_scheduled_and_has_a_case():
-    assert {name for phase in PHASES for name in phase.order.split()} == COSTED.keys()
-    assert {case[0] for case in CASES} | {"differences"} == COSTED.keys()
+    assert {name for phase in (*PHASES, TIMED) for name in phase.order.split()} == COSTED.keys()
+    assert {case[0] for case in CASES} | {"differences", "late"} == COSTED.keys()
     assert {case[2] for case in CASES} >= {rule.name for rule in TRADES + EXPANSIONS}
 
 

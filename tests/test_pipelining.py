@@ -92,7 +92,16 @@ def test_an_impossible_request_gets_the_path_and_requests_that_work(asked):
     for flag, number in advice:
         assert schedule(CHAIN, **asked | {flag.replace("-", "_"): int(number)})
     with pytest.raises(xopt.XoptError):
-        schedule(CHAIN, **asked | {"clock_period_ps": int(advice[0][1]) - 1})
+        schedule(CHAIN, **asked | {"clock_period_ps": int(advice[0][1]) * 3 // 4})
+
+
+def test_a_clock_that_one_gate_just_misses_gets_the_fastest_pipeline_and_a_note():
+    design = function("x=8, y=8", "(x ^ y) & (x ^ concat(y[:4], y[4:]))")
+    with pytest.raises(xopt.XoptError, match="this works") as refusal:
+        schedule(design, clock_period_ps=1)
+    shortest = refusal.value.shortest_period_ps
+    found = schedule(design, clock_period_ps=shortest - 1)
+    assert max(found.delays_ps) == shortest and "may be missed" in found.note
 
 
 def proved_division(node):
@@ -106,6 +115,11 @@ SPLITS = [
     *((split_op, f"{op}(x, y)") for op in ["eq", "ne", "ult", "ule", "ugt", "uge", "slt", "sle", "sgt", "sge", "shll", "shrl", "shra"]),
     *((proved_division, f"{op}(x, y)") for op in DIVISIONS),
     (split_op, "one_hot_sel(x[:5], [x, y, ~x, -y, x + y][: min(5, x.width)])"),
+    *((split_op, it) for it in [
+        "sel(x, [x, y, ~x, -y, x + y], y - 1)", "sel(x[:2], [x, y, ~x, -y])", "priority_sel(x[:3], [x, y, ~x], -y)",
+        "dynamic_bit_slice(x, y, 2)", "bit_slice_update(x, y, y[:2])", "encode(x)", "decode(x, 9)", "one_hot(x, True)",
+        "array_index(array(x, y, ~x), y)", "array_update(array(x, y, ~x), -y, x)", "array_slice(array(x, y, ~x), y, 2)",
+    ]),
     *((halved_adder, it) for it in ["x + y", "x - y", "-x"]),
 ]  # fmt: skip
 

@@ -7,8 +7,8 @@ import xopt
 from xopt import builder as b
 from xopt.analysis.transfer import Analysis
 from xopt.codegen import component
-from xopt.codegen.lowering.ops import EXPANSIONS
 from xopt.codegen.verilog import expressions
+from xopt.expansion.ops import EXPANSIONS
 from xopt.generate.expressions import OPERATORS
 from xopt.interp import scalar
 from xopt.ir.inline import inline

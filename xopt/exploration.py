@@ -241,6 +241,7 @@ def _sweep(job: _Job, count: int) -> tuple[dict[int, DesignPoint | RefusalError]
     """Return the fastest point, and periods at even ratios from the slowest useful one to that."""
     # With no pressure from the clock, the hardware is smallest. A slower clock would gain nothing.
     needed = max(max(it.delays_ps) for it in job.hardware(_ANY_PERIOD).schedules.values())
+    needed = job.options.library(job.target).caution.period_for(needed)
     slowest = max(-(-needed * 100 // (100 - job.options.clock_margin_percent)), 1)
     # Each refusal names the shortest period of the proc at fault. Another may need a longer one.
     fastest = 1

@@ -19,6 +19,8 @@ _SOFTNESS = 0.06
 class Ledger:
     """A snapshot of a design. A replaced node stays in it, as a free wire to its replacement."""
 
+    counts_gates = False
+
     def __init__(
         self, roots: Sequence[Node], model: CostModel, objective: str, weight: float | None = None
     ) -> None:
@@ -101,6 +103,12 @@ class Ledger:
             if node.operands:
                 spread(node.operands, timings[node].arrival, tail[node], share[node])
         return tail, share
+
+    def freed_by(self, node: Node) -> list[Node]:
+        """Return the node, and the logic that only it needs."""
+        below = self._count(node.operands, -1)
+        self._count(node.operands, +1)
+        return [it for it in (node, *below) if self._areas[it] > 0]
 
     def criticality(self, node: Node) -> float:
         return self._paths[1].get(node, 0.0)

@@ -15,8 +15,8 @@ from amaranth.lib import memory, wiring
 
 from xopt.codegen.identifiers import identifier
 from xopt.codegen.lowering.circuit import Lowered, Memory, signal_width
-from xopt.codegen.lowering.parts import tree
 from xopt.codegen.ports import Pinout
+from xopt.expansion.parts import tree
 from xopt.ir.circuit import Circuit
 from xopt.ir.naming import Uniquifier
 from xopt.ir.node import Node

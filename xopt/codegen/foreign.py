@@ -6,21 +6,11 @@ from xopt.codegen.identifiers import identifier
 from xopt.errors import XoptError
 from xopt.ir import builder as b
 from xopt.ir.circuit import Circuit
+from xopt.ir.foreign import foreign_field
 from xopt.ir.naming import Uniquifier
 from xopt.ir.package import Function
 from xopt.ir.scanner import Scanner, Source
 from xopt.ir.types import TupleType, Type
-
-
-def _field(function: Function, name: str, pattern: str) -> str | None:
-    text = next(it.text for it in function.attributes if it.name == "ffi_proto")
-    match = re.search(rf"\b{name}:\s*({pattern})", text)
-    return match[1] if match else None
-
-
-def declared_delay(function: Function) -> int | None:
-    delay = _field(function, "delay_ps", r"\d{1,18}")
-    return None if delay is None else int(delay)
 
 
 def port_names(function: Function) -> list[str]:
@@ -39,7 +29,7 @@ def model(function: Function) -> Circuit:
 
 def wrapper(function: Function, module: str) -> str:
     """Return a module that holds nothing but the function's `code_template`, filled in."""
-    quoted = _field(function, "code_template", r'"(?:\\.|[^"\\\n])*"')
+    quoted = foreign_field(function, "code_template", r'"(?:\\.|[^"\\\n])*"')
     if quoted is None:
         raise XoptError(f"`{function.name}` has no `code_template`", function.locate())
     values = {"fn": f"{module}_instance"}

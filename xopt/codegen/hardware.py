@@ -24,7 +24,8 @@ from xopt.ir.blocks import flatten
 from xopt.ir.naming import labelled
 from xopt.ir.network import Network
 from xopt.ir.package import Block, Design, Function, Proc, as_package
-from xopt.mapping.estimate import Estimate, estimate, sketch_of
+from xopt.mapping.estimate import Estimate, estimate
+from xopt.mapping.regions import plain_sketch
 from xopt.proof.forms import needed, with_forms
 from xopt.timing.sketch import Sketch
 
@@ -113,7 +114,7 @@ class Hardware:
 
     @cached_property
     def _sketch(self) -> Sketch:
-        return sketch_of(self.elaborated.circuit, self.library)
+        return plain_sketch(self.elaborated.circuit, self.library)
 
     def to_json(self) -> dict[str, Any]:
         circuit = self.elaborated.circuit

@@ -20,6 +20,8 @@ from xopt.proof.answers import Answers
 
 _WORTH = 1.15
 """Split ops cost area and registers, so the period has to shrink by this factor."""
+_DOUBT = 1.25
+"""The estimate of a delay is seldom too high by more than this factor."""
 _FOR_A_CLOCK = (0.05, 0.5, 3.0)
 """The weights of delay with which operators are built. They do not depend on the period, so a
 slower clock can choose from all that a faster one could."""
@@ -80,6 +82,8 @@ class Forms:
             period and max(period * (100 - options.clock_margin_percent) // 100, 1),
             _own_throughput(designs[0]) if throughput is None else max(throughput, 0),
         )
+        period = self.asked.period
+        self._aim = self.asked._replace(period=period and self.library.caution.aim(period))
         self._may_split = options.split_ops and options.delay_model != "unit"
         self._words = [
             self._refinements(it) for it in (self.whole, *map(self._problem, self._designs[1:]))
@@ -116,11 +120,26 @@ class Forms:
         if not request.period:
             stages = request.stages or bounds.fewest_stages(self.whole, request)
             return self._fastest(request._replace(stages=stages))
-        tier, fitting = self._fitting(request)
+        tier, fitting = self._fitting(self._aim)
         if not fitting:
-            raise self._refusal(request)
-        found = self._smallest(fitting, request)
+            return self._nearest(request)
+        found = self._smallest(fitting, self._aim)
         return found if request.stages else self._no_larger(found, tier, fitting)
+
+    def _nearest(self, request: Request) -> Pipeline:
+        """With no time to spare, go as fast as the design can.
+
+        One gate and its fan-out may even seem too slow, by less than the model can tell.
+        """
+        assert request.period
+        is_one_gate = self._may_split and not (request.stages or self.whole.loops)
+        shortest = min(self._periods(request).values(), default=None)
+        if shortest is None or shortest > request.period * (_DOUBT if is_one_gate else 1):
+            raise self._refusal(request)
+        fastest = request._replace(period=shortest)
+        found = self._smallest(self._fitting(fastest)[1], fastest)
+        note = f"no stage can be shorter than about {shortest} ps, so the clock may be missed"
+        return found._replace(schedule=replace(found.schedule, note=note))
 
     def _fitting(self, request: Request) -> tuple[list[Refinements], dict[Problem, int]]:
         """Return the forms that need the fewest stages at a period, and their tier."""
@@ -145,7 +164,7 @@ class Forms:
         self, found: Pipeline, tier: list[Refinements], fitting: dict[Problem, int]
     ) -> Pipeline:
         """Saving a stage can cost area, by faster gates or a wider cut. Then it is not saved."""
-        fewest, request = found.schedule.stages, self.asked
+        fewest, request = found.schedule.stages, self._aim
         while True:
             staged = request._replace(stages=found.schedule.stages)
             shortest = min(bounds.shortest_period(it, staged) or 0 for it in fitting)
@@ -187,7 +206,7 @@ class Forms:
         margin = self.options.clock_margin_percent
 
         def fits(request: Request) -> bool:
-            return bool(self._fitting(request)[1])
+            return bool(self._fitting(request)[1] if request.period else self._periods(request))
 
         return refusal(self.whole, best, self.asked, margin, fits)
 

@@ -7,24 +7,35 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 
 from xopt.analysis.families import FAMILIES
-from xopt.codegen.products import PRODUCTS, fits_one_dsp, in_rows, split_product
 from xopt.codegen.scheduling.problem import Problem
+from xopt.expansion.core import Core
+from xopt.expansion.ops import EXPANSIONS
 from xopt.ir import builder as b
+from xopt.ir.inline import inline
 from xopt.ir.naming import node_names
 from xopt.ir.netlist import choose
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import WIRING
+from xopt.ir.package import Function
 from xopt.ir.types import BitsType
 from xopt.mapping.comparisons import ORDERS
 from xopt.mapping.division import is_divisible, long_division
 from xopt.mapping.forms import Change, Form
+from xopt.proof.substitution import substitute
 from xopt.rewriting.prover import Claim
 from xopt.timing.library import Library
+from xopt.timing.products import PRODUCTS, fits_one_dsp, in_rows, split_product
+from xopt.verilog.ports import from_bits, to_bits
 
 NARROWEST = 4
 _SHORTEST_CHAIN = 8
 _CHAINS = ("add", "sub", "neg")
 _ROUNDS = 8
+_LOWERED = frozenset({
+    "dynamic_bit_slice", "bit_slice_update", "priority_sel", "one_hot", "encode", "decode",
+    "array_index", "array_update", "array_slice",
+})  # fmt: skip
+_WIDEST_LOWERED = 512
 
 
 class Refinements:
@@ -165,6 +176,20 @@ def _shift(node: Node, x: Node, by: Node) -> Node | None:
     return Node(node.op, (first, b.concat(by[middle:], b.literal(0, middle))))
 
 
+def _select(node: Node, selector: Node, *arms: Node) -> Node | None:
+    """The selector's low bits choose within each group of arms, and the others among the groups."""
+    used = (len(arms) - 1).bit_length()
+    if used < 2 or node.type.has_token:
+        return None
+    low = used // 2
+    padded = [*arms, *[arms[-1]] * (-len(arms) % (1 << low))]
+    groups = [
+        b.sel(selector[:low], padded[i : i + (1 << low)]) for i in range(0, len(arms), 1 << low)
+    ]
+    is_full = len(groups) == 1 << selector.width - low
+    return b.sel(selector[low:], groups, None if is_full else arms[-1])
+
+
 def _one_hot_select(node: Node, selector: Node, *arms: Node) -> Node:
     middle, (high, low) = len(arms) // 2, _halves(selector)
     return b.one_hot_sel(low, arms[:middle]) | b.one_hot_sel(high, arms[middle:])
@@ -191,8 +216,26 @@ _SPLITS: dict[str, Callable[..., Node | None]] = {
 
 def split_op(node: Node) -> Node | None:
     """Return an equal node made of quicker ops, if there is one."""
+    if node.op in _LOWERED:
+        return _lowered(node)
+    if node.op == "sel":
+        return _select(node, *node.operands)
     if node.op not in _SPLITS or node.operands[0].width < NARROWEST:
         return None
     if not all(isinstance(it.type, BitsType) for it in node.operands):
-        return None
+        return _lowered(node)
     return _SPLITS[node.op](node, *node.operands)
+
+
+def _lowered(node: Node) -> Node | None:
+    """Return an op as the simpler ones that its Verilog is made of. A memory stays whole."""
+    if not all(0 < it.width <= _WIDEST_LOWERED for it in node.operands):
+        return None
+    core = Core(EXPANSIONS, "asic")
+    variables = (it for it in node.operands if it.op != "literal")
+    inputs = {it: b.param(f"x{i}", it.width) for i, it in enumerate(variables)}
+    core.values |= {operand: core.add(param) for operand, param in inputs.items()}
+    flat = inline(Function("op", [*inputs.values()], core.lower(node)))
+    table = {param: to_bits(operand) for operand, param in zip(inputs, flat.params, strict=True)}
+    new = substitute([flat.result], table, set(inputs)).get(flat.result, flat.result)
+    return None if core.tables or new.op == node.op else from_bits(new, node.type)

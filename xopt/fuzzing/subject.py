@@ -46,6 +46,7 @@ def random_pipeline(random: Random, stages: int) -> CodegenOptions:
         reset_data_path=random.random() < 0.5,
         split_ops=random.random() < 0.3,
         split_tuple_ports=random.random() < 0.2,
+        operators="build" if random.random() < 0.3 else None,
     )
 
 

@@ -1,6 +1,6 @@
 """Chooses the prefix network of one adder or comparator."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from math import inf
 
 from xopt.gates.network import TRUE, Network, Word
@@ -34,6 +34,14 @@ def best_plan(
     gate = network.delays["and"]
     plans = _plans([(it + gate) / (2 * gate) for it in times], due, 2 * gate)
     return min({tuple(it.items()): it for it in plans}.values(), key=price)
+
+
+def quick_plan(network: Network, operands: tuple[Word, Word], wanted: Iterable[int]) -> Plan:
+    """Return a plan that is nearly the fastest, without trying any."""
+    times = [max(*map(network.time, bits), 0) for bits in zip(*operands, strict=True)]
+    planner = Planner([it / (2 * network.delays["and"]) for it in times])
+    soonest = {column: planner.soonest((0, column)) for column in wanted}
+    return planner.plan(dict.fromkeys(soonest, max(soonest.values(), default=0) + 0.5))
 
 
 def _plans(times: Sequence[float], due: Mapping[int, float], join: float) -> Iterator[Plan]:

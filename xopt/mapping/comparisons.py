@@ -7,7 +7,7 @@ from xopt.gates.network import Network, Word, inverted
 from xopt.gates.operators import flip_sign
 from xopt.gates.prefix import Plan
 from xopt.ir.node import Node
-from xopt.mapping.carries import best_plan
+from xopt.mapping.carries import best_plan, quick_plan
 from xopt.mapping.draft import Demands, Draft
 
 ORDERS = frozenset(sign + it for sign in "us" for it in ("lt", "le", "gt", "ge"))
@@ -23,7 +23,6 @@ class Comparisons:
 
     def drafts(self, demands: Demands) -> Iterator[Draft]:
         draft = Draft(demands)
-        draft.opened += self.roots
         x, y = map(draft.bits, self.operands)
         required = [time for it in self.roots for time in demands.required[it]]
 
@@ -31,9 +30,19 @@ class Comparisons:
             return demands.judge(network, self._build(network, x, y, plan)[0], required)
 
         plan = best_plan(demands, draft.network, (x, y), {len(x): min(required)}, trial)
+        yield self._finished(draft, plan)
+
+    def quick(self, demands: Demands) -> Draft:
+        draft = Draft(demands)
+        x, y = map(draft.bits, self.operands)
+        return self._finished(draft, quick_plan(draft.network, (x, y), [len(x)]))
+
+    def _finished(self, draft: Draft, plan: Plan) -> Draft:
+        x, y = map(draft.bits, self.operands)
+        draft.opened += self.roots
         bits, draft.chains = self._build(draft.network, x, y, plan)
         draft.results = {root: [bit] for root, bit in zip(self.roots, bits, strict=True)}
-        yield draft
+        return draft
 
     def _build(
         self, network: Network, x: Word, y: Word, plan: Plan

@@ -7,7 +7,7 @@ from xopt.ir.circuit import Circuit
 from xopt.ir.inline import inline
 from xopt.ir.network import Network
 from xopt.ir.package import Entity, Function, Package, Proc
-from xopt.mapping.regions import find_sums, plain_sketch
+from xopt.mapping.regions import plain_sketch
 from xopt.timing.library import Library
 from xopt.timing.sketch import Sketch
 
@@ -24,13 +24,9 @@ class Estimate(NamedTuple):
         return f"{self.area:,.0f} {self.unit}, {self.delay_ps:,} ps"
 
 
-def sketch_of(entity: Entity, library: Library) -> Sketch:
-    """The entity has no calls left. Synthesis merges a sum of sums, and so does this."""
-    return plain_sketch(entity, library, find_sums(entity, library))
-
-
 def estimate(entity: Entity, library: Library, sketch: Sketch | None = None) -> Estimate:
-    sketch = sketch or sketch_of(entity, library)
+    """The entity has no calls left."""
+    sketch = sketch or plain_sketch(entity, library)
     timing, flops = sketch.timing, 0
     if isinstance(entity, Circuit):
         flops = sum(sketch.stored_bits(it.current) for it in entity.registers)

@@ -11,7 +11,7 @@ from xopt.mapping.division import long_divisions
 from xopt.mapping.forms import Change, Form
 from xopt.mapping.nodes import Gates
 from xopt.mapping.proofs import prove
-from xopt.mapping.regions import Region, find_comparisons, find_sums, plain_sketch
+from xopt.mapping.regions import Region, Scope, find_comparisons, find_sums, plain_parts
 from xopt.timing.library import Library
 from xopt.timing.sketch import Sketch
 
@@ -36,8 +36,11 @@ class Mapper:
             selector, *arms = select.operands
             return ready(selector) + 2 * library.delays["xor"] < max(map(ready, arms))
 
-        sums = find_sums(entity, library, is_early)
-        return [*sums, *find_comparisons(entity)], plain_sketch(entity, library, sums)
+        scope = Scope.of(entity)
+        sums = find_sums(scope, library, is_early)
+        return [*sums, *find_comparisons(scope)], Sketch(
+            entity, library, plain_parts(sums, library)
+        )
 
     @progress.task("building operators")
     def plan(self, weight: float) -> Mapped:

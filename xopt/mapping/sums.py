@@ -10,7 +10,7 @@ from xopt.gates.heap import Heap, Rows, compress
 from xopt.gates.network import FALSE, TRUE, Network, Word
 from xopt.gates.prefix import Plan
 from xopt.ir.node import Node
-from xopt.mapping.carries import best_plan
+from xopt.mapping.carries import best_plan, quick_plan
 from xopt.mapping.draft import Demands, Draft
 from xopt.mapping.terms import Choice, Factor, Reading, Term
 
@@ -28,6 +28,10 @@ class Sum:
         self.root, self.reading = root, reading
         self.roots = [root]
         self.products = [it for it in _words(reading.terms) if len(it.factors) == 2]
+
+    @property
+    def operands(self) -> list[Node]:
+        return _operands(self.reading.terms)
 
     @property
     def kind(self) -> str:
@@ -50,6 +54,11 @@ class Sum:
         draft, rows = self._compressed(demands, Style())
         width = len(adders.operands(rows)[0])
         return self._added(draft, rows, adders.plain_plan(width, range(1, width)))
+
+    def quick(self, demands: Demands) -> Draft:
+        draft, rows = self._compressed(demands, Style())
+        x, y = adders.operands(rows)
+        return self._added(draft, rows, quick_plan(draft.network, (x, y), range(1, len(x))))
 
     def _compressed(self, demands: Demands, style: Style) -> tuple[Draft, Rows]:
         draft = Draft(demands)
@@ -83,6 +92,16 @@ def _words(terms: Sequence[Term | Choice]) -> Iterator[Term]:
             yield term
         else:
             yield from (it for arm in term.arms for it in _words(arm))
+
+
+def _operands(terms: Sequence[Term | Choice]) -> list[Node]:
+    found: list[Node] = []
+    for term in terms:
+        if isinstance(term, Term):
+            found += [it.node for it in term.factors]
+        else:
+            found += [term.selector, *(it for arm in term.arms for it in _operands(arm))]
+    return found
 
 
 def _rows(draft: Draft, terms: Sequence[Term | Choice], width: int, style: Style) -> Rows:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from xopt.ir import builder as b
 from xopt.ir.node import Node
-from xopt.passes.forms import parts_of
+from xopt.rewriting.forms import parts_of
 
 SUMS = frozenset({"add", "sub", "neg", "umul", "smul"})
 _SIGNS = {"add": (1, 1), "sub": (1, -1), "neg": (-1,)}

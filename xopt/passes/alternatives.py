@@ -16,7 +16,7 @@ from xopt.mapping.forms import Form
 from xopt.mapping.mapper import WEIGHTS, Mapper
 from xopt.proof.forms import needed
 
-_TRIED = {"balanced": (0.15, 0.6, 2.0), "area": (0.002, 0.15), "delay": (4.0, 1.0)}
+_TRIED = {"balanced": (0.15, 1.0), "area": (0.002, 0.15), "delay": (4.0, 1.0)}
 """For each objective, the powers of the delay in area times delay. The first is the usual one."""
 _FOR_A_CLOCK = (0.15, 1.5)
 _MOST_NODES = 3000

@@ -14,6 +14,8 @@ from xopt.ir.inline import unrolled_sizes
 from xopt.ir.node import Node, postorder
 from xopt.ir.package import UNKNOWN, Function, Package
 from xopt.ir.storage import READS
+from xopt.mapping.forms import Form
+from xopt.mapping.mapper import WEIGHTS, Mapper
 from xopt.passes.bounds import mark_in_bounds
 from xopt.passes.costed.lift import explain
 from xopt.passes.costed.lift.search import Decision
@@ -22,11 +24,12 @@ from xopt.passes.engine import Rule, RuleSet
 from xopt.passes.query import Query
 from xopt.passes.report import Explanation, History, Optimized
 from xopt.passes.samples import Samples
-from xopt.passes.schedule import ACROSS_TRIPS, COSTED, ENABLING, FOLLOWERS, PHASES, Phase
+from xopt.passes.schedule import ACROSS_TRIPS, COSTED, ENABLING, FOLLOWERS, PHASES, TIMED, Phase
 from xopt.passes.search import Search
+from xopt.passes.timed import Goal, TimedLedger, is_worth_timing
 from xopt.proof.answers import Answers
 from xopt.proof.bounds import without_mark
-from xopt.proof.forms import outputs_of, with_forms
+from xopt.proof.forms import outputs_of, with_forms, with_outputs
 from xopt.proof.kernel import Kernel
 from xopt.proof.obligation import TRUE
 from xopt.proof.substitution import substitute
@@ -43,6 +46,8 @@ _ROUNDS = (0, 1, 3, 6)
 """How often the costed passes may repeat, at each level."""
 _PATIENCE = (0, 3, 5, 64)
 """How many wrong guesses a pass may put to the solver, at each level."""
+_MODEST = 0.5
+"""The weight of delay in the timed phase, if synthesis will build the operators."""
 _LARGE = 10_000
 """From half this many nodes, a design gets one round fewer for each doubling."""
 
@@ -97,7 +102,7 @@ class Optimizer:
         builds = self.options.builds_operators(self._target)
         model = self.options.delay_model
         self.model = CostModel(self.prover.facts, self._target, builds=builds, model=model)
-        self._is_assuming = False
+        self._is_assuming = self._is_timed = False
         self._active: set[Rule] = set()
         self._use_rules(self.rules)
         for node in self.kernel.design.nodes if state else ():
@@ -172,6 +177,8 @@ class Optimizer:
 
     def finish(self) -> None:
         """Take the steps after which no rule could read the design."""
+        if self.level > 1 and not {"late", "resub"}.isdisjoint(self.passes):
+            self._speed_up()
         if "simplify" in self.passes:
             edit = Edit(self.rewriter, self.rewriter.load(outputs_of(self.kernel.design)))
             self.replace(mark_in_bounds(edit, Query(self.prover)))
@@ -179,11 +186,14 @@ class Optimizer:
         if "carries" in self.passes and is_extreme and self.level:
             self._build_operators()
 
+    def _speed_up(self) -> None:
+        roots = self.rewriter.load(outputs_of(self.kernel.design))
+        if is_worth_timing(Ledger(roots, self.model, self.objective)):
+            self._samples = None
+            self.replace(self._run_phase(TIMED, roots, self.passes))
+
     def _build_operators(self) -> None:
         """XLS's code generator would leave them to synthesis, so they become gates in the IR."""
-        from xopt.mapping.forms import Form
-        from xopt.mapping.mapper import WEIGHTS, Mapper
-
         built = Mapper(Form(self.kernel.design), self.library).build(WEIGHTS[self.objective])
         forms = built.offer(self.kernel, prove=self.prove).history
         if count := sum(len(it.changes) for it in forms):
@@ -203,18 +213,24 @@ class Optimizer:
             self._use_rules([it for it in self.custom if isinstance(it, Rule)])
             roots = run_custom(self.custom, self.rewriter, Query(self.prover), roots)
         for phase in PHASES:
-            names = [name for name in phase.order.split() if name in passes and self.level]
-            if not names and phase.resting:
-                continue
-            self._use_rules([rule for rule in self.rules if rule not in phase.resting])
-            roots = self.rewriter.rebuild(roots)
-            if names:
-                ledger = Ledger(roots, self.model, self.objective, self.weight)
-                rounds = _ROUNDS[self.level] - (2 * len(ledger.nodes) // _LARGE).bit_length()
-                rounds = min(max(rounds, phase.least_rounds), phase.most_rounds)
-                undo = self._checkpoint(ledger)
-                roots = undo(self._repeat(names, ledger, rounds)).roots
+            roots = self._run_phase(phase, roots, passes)
         return list(roots)
+
+    def _run_phase(
+        self, phase: Phase, roots: Sequence[Node], passes: Collection[str]
+    ) -> Sequence[Node]:
+        names = [name for name in phase.order.split() if name in passes and self.level]
+        if not names and phase.resting:
+            return roots
+        self._use_rules([rule for rule in self.rules if rule not in phase.resting])
+        if not names:
+            return self.rewriter.rebuild(roots)
+        self._is_timed = phase is TIMED
+        ledger = self._ledger(roots)
+        rounds = _ROUNDS[self.level] - (2 * len(ledger.nodes) // _LARGE).bit_length()
+        rounds = min(max(rounds, phase.least_rounds), phase.most_rounds)
+        undo = self._checkpoint(ledger)
+        return undo(self._repeat(names, ledger, rounds)).roots
 
     def _use_rules(self, rules: Sequence[Rule]) -> None:
         fewer = set(rules) <= self._active
@@ -227,7 +243,18 @@ class Optimizer:
         self.rewriter.use_rules(sparing_premises if self._is_assuming else propose, fewer=fewer)
 
     def _ledger(self, roots: Sequence[Node]) -> Ledger:
-        return Ledger(self.rewriter.rebuild(roots), self.model, self.objective, self.weight)
+        roots = self.rewriter.rebuild(roots)
+        if not self._is_timed:
+            return Ledger(roots, self.model, self.objective, self.weight)
+        design = with_outputs(self.kernel.design, roots, {})
+        return TimedLedger(design, roots, self.model, self.library, self._timed_goal())
+
+    def _timed_goal(self) -> Goal:
+        """With a clock, speed saves stages and their registers, so it is worth more area."""
+        if self.options.clock_period_ps:
+            return Goal(self.objective, 1 + 2 * self.weight)
+        is_modest = self.objective == "balanced" and not self.model.builds
+        return Goal(self.objective, _MODEST if is_modest else WEIGHTS[self.objective])
 
     def _repeat(self, names: Sequence[str], ledger: Ledger, rounds: int) -> Ledger:
         """Run the passes in turn, until each has seen the design and left it as it is."""

@@ -1,29 +1,33 @@
 """Values that the nodes take on seeded stimulus. They suggest what to try to prove, no more."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import cycle
 from random import Random
 
 import numpy as np
 
-from xopt.interp import lanes
+from xopt.interp import lanes, scalar
 from xopt.interp.lanes import Lanes
 from xopt.interp.stimulus import Stimulus
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import PURE
 from xopt.ir.types import TupleType
-from xopt.ir.values import mask
+from xopt.ir.values import Value, mask
 
-_COUNT = 256
+COUNT = 256
 
 
 class Samples:
     def __init__(self, nodes: Sequence[Node], patience: int) -> None:
         self.patience: dict[str, int] = defaultdict(lambda: patience)
         """How many more wrong guesses each pass may make, before it stops trusting the samples."""
+        self.examined: set[Node] = set()
+        """The nodes for which resubstitution has made its guesses."""
         self._stimulus, self._random = Stimulus(nodes, seed=0), Random(0)
+        self._replaced = cycle(range(COUNT))
         inputs = [node for node in nodes if node.op not in PURE]
-        rows = self._stimulus.rows([node.type for node in inputs], _COUNT)
+        rows = self._stimulus.rows([node.type for node in inputs], COUNT)
         columns = {node: [row[i] for row in rows] for i, node in enumerate(inputs)}
         self._aim(nodes, columns)
         self._values = {it: lanes.to_lanes(column, it.width) for it, column in columns.items()}
@@ -40,7 +44,7 @@ class Samples:
                     )
         for (source, end), choices in tests.items():
             column = columns[source]
-            for lane in self._random.sample(range(_COUNT), _COUNT // 2):
+            for lane in self._random.sample(range(COUNT), COUNT // 2):
                 width, k, is_bound = self._random.choice(choices)
                 value = k - (is_bound and self._random.random() < 0.6) & mask(width)
                 column[lane] = column[lane] & ~(mask(width) << end - width) | value << end - width
@@ -49,11 +53,26 @@ class Samples:
         values = self._values
         for each in postorder([node], values) if node not in values else ():
             if each.op in PURE:
-                values[each] = lanes.evaluate(each, [values[it] for it in each.operands], _COUNT)
+                operands = [values[it] for it in each.operands]
+                values[each] = lanes.evaluate(each, operands, COUNT).copy()
             else:
-                rows = self._stimulus.rows([each.type], _COUNT)
+                rows = self._stimulus.rows([each.type], COUNT)
                 values[each] = lanes.to_lanes((row[0] for row in rows), each.width)
         return values[node]
+
+    def learn(self, counterexample: Mapping[Node, Value]) -> bool:
+        """Make it one of the samples, if it is in terms of the design's inputs alone."""
+        if not counterexample or any(it.op in PURE for it in counterexample):
+            return False
+        lane, values = next(self._replaced), self._values
+        for node, column in values.items():  # operands come first
+            if node in counterexample:
+                column[lane] = counterexample[node].bits
+            elif node.op in PURE and node.operands and node.width:
+                column[lane] = scalar.evaluate(
+                    node, [int(values[it][lane]) for it in node.operands]
+                )
+        return True
 
     def signature(self, node: Node) -> object:
         values = self(node)

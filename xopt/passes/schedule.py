@@ -6,14 +6,15 @@ from typing import NamedTuple
 from xopt.passes.costed.blend import blend_arms
 from xopt.passes.costed.borrow import merge_borrows
 from xopt.passes.costed.bypass import bypass_selects
-from xopt.passes.costed.comparisons import reuse_comparisons
 from xopt.passes.costed.demand import narrow_to_demand
 from xopt.passes.costed.extrema import eliminate, pair_extrema
 from xopt.passes.costed.hoist import hoist_operators
+from xopt.passes.costed.late import speed_up
 from xopt.passes.costed.lift.search import Decision, lift_selects
 from xopt.passes.costed.lookups import precompute
 from xopt.passes.costed.masks import sink_masks
 from xopt.passes.costed.parity.search import rebuild_parities, select_differences
+from xopt.passes.costed.resub.search import resubstitute, share_comparisons
 from xopt.passes.costed.selects import decode_priorities, merge_selects, split_selects
 from xopt.passes.costed.share.search import absorb_carries, share_operators
 from xopt.passes.costed.shifts import fuse_rounding, split_shifters
@@ -36,10 +37,11 @@ COSTED: dict[str, Callable[[Search], list[Decision] | None]] = {
     "extrema": pair_extrema,
     "narrow": narrow_to_demand,
     "sweep": sweep,
+    "resub": resubstitute,
     "hoist": hoist_operators,
     "decode": decode_priorities,
     "trade": trade,
-    "comparisons": reuse_comparisons,
+    "comparisons": share_comparisons,
     "borrow": merge_borrows,
     "carry": absorb_carries,
     "share": share_operators,
@@ -56,6 +58,7 @@ COSTED: dict[str, Callable[[Search], list[Decision] | None]] = {
     "stages": split_shifters,
     "expand": expand,
     "balance": balance_gates,
+    "late": speed_up,
 }
 
 ACROSS_TRIPS = ("sums",)
@@ -96,3 +99,5 @@ PHASES = (
         most_rounds=2,
     ),
 )
+TIMED = Phase("resub late trade parity merge lift tables", SUM_NARROWING, least_rounds=5)
+"""The last phase prices changes in gates, which is slower, and knows when each bit is ready."""

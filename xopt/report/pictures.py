@@ -15,7 +15,7 @@ from xopt.ir.naming import node_names
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import CALLS, PURE
 from xopt.ir.package import Block, Entity, Function, Package, Proc
-from xopt.mapping.estimate import sketch_of
+from xopt.mapping.regions import plain_sketch
 from xopt.report import graph as graphs
 from xopt.report import layout
 from xopt.report.graph import COLOURS, CRITICAL, Graph, Vertex, critical_operand, shorten
@@ -158,7 +158,7 @@ def _timed(entity: Entity, library: Library) -> tuple[Callable[[Node], Cost | No
         flat, copies = _inlined(entity)
     except XoptError:  # too large to unroll, but not to draw
         return lambda _: None, set()
-    times = Times(flat, sketch_of(flat, library))
+    times = Times(flat, plain_sketch(flat, library))
     owner, parts = (
         owners(flat.nodes, {copies[it]: it for it in reversed(copies)}),
         defaultdict(list),

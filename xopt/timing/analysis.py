@@ -1,7 +1,11 @@
 """Static timing of a network: arrival times, required times, slack and fan-out, gate by gate."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from functools import cached_property
+from itertools import repeat
 from math import exp, inf, log2
 
 from xopt.gates.network import LONG_AGO, Network, Signal
@@ -9,6 +13,10 @@ from xopt.timing.library import Library
 
 _NEARLY_CRITICAL = 0.25
 """The slack, as a share of the longest path, within which a gate may be sized up."""
+_UNBUFFERED = 8
+"""The load that a gate drives by itself."""
+_PIN_LOADS = {"xor": (2, 2), "mux": (2, 1, 1)}
+"""A pin that is needed both plain and inverted counts twice."""
 
 
 class Timing:
@@ -16,38 +24,82 @@ class Timing:
 
     def __init__(self, network: Network, outputs: Sequence[Signal], library: Library) -> None:
         self.network, self.outputs, self.library = network, outputs, library
-        size = len(network.kinds)
-        self.fanout = [0] * size
-        self.live: list[int] = []
-        self._count_readers()
-        self.areas = [0.0] * size
-        self.own = [0.0] * size
+        self.fanout: list[int] = []
+        self._pins: list[int] = []
+        self.areas: list[float] = []
+        self.own: list[float] = []
         """From a gate's latest input to its output, with no load."""
-        self.load = [0.0] * size
+        self.load: list[float] = []
         """What driving its readers adds."""
-        self.arrival = [LONG_AGO] * size
+        self.arrival: list[float] = []
         """When its readers see it."""
-        self._propagate()
+        self._runs: dict[Signal, float] = {}
+        """When a run of ANDs would be ready, once it is balanced."""
+        self._extend()
+        self.live = self._count_readers()
+        self._time(self.live)
         self.area = sum(self.areas)
         self.delay = max([0.0, *(self.arrival[it >> 1] for it in outputs)])
 
-    def _count_readers(self) -> None:
-        fanout, inputs = self.fanout, self.network.inputs
+    def _extend(self) -> None:
+        """Give each list a copy that has room for all the network's gates."""
+        room = [0] * (len(self.network.kinds) - len(self.fanout))
+        self.fanout, self._pins = self.fanout + room, self._pins + room
+        self.areas, self.own, self.load = self.areas + room, self.own + room, self.load + room
+        self.arrival, self._runs = self.arrival + [LONG_AGO] * len(room), dict(self._runs)
+
+    def _reads(self, gate: int) -> Iterable[tuple[Signal, int]]:
+        loads = _PIN_LOADS.get(self.network.kinds[gate]) or repeat(1)
+        return zip(self.network.inputs[gate], loads, strict=False)
+
+    def _count_readers(self) -> list[int]:
+        fanout, pins, live = self.fanout, self._pins, []
         for signal in self.outputs:
             fanout[signal >> 1] += 1
         for gate in range(len(fanout) - 1, 0, -1):
             if fanout[gate]:
-                self.live.append(gate)
-                for signal in inputs[gate]:
+                live.append(gate)
+                for signal, load in self._reads(gate):
                     fanout[signal >> 1] += 1
-        self.live.reverse()
+                    pins[signal >> 1] += load
+        return live[::-1]
 
-    def _propagate(self) -> None:
+    def swapped(self, swaps: Mapping[int, int]) -> tuple[Timing, set[int]]:
+        """Return the timing if these gates gave way to those, and the gates that this touches.
+
+        Only they are timed anew, so it is quick, and `delay` stays what it was.
+        """
+        trial, touched, wires = copy(self), set[int](), dict[int, int]()
+        trial._extend()
+
+        def count(reads: Iterable[tuple[Signal, int]], step: int) -> None:
+            pending = list(reads)
+            for signal, load in pending:
+                touched.add(gate := signal >> 1)
+                trial.fanout[gate] += step
+                trial._pins[gate] += step * load
+                if trial.fanout[gate] == (step > 0):  # it has come alive, or died
+                    pending += [(2 * wires[gate], 0)] if gate in wires else trial._reads(gate)
+
+        for old, new in swaps.items():
+            if trial.fanout[old]:
+                count([(2 * new, 0)], +1)
+                wires[old] = new
+                count(trial._reads(old), -1)
+        for gate in touched | wires.keys():
+            trial.areas[gate] = 0.0
+            trial._runs.pop(2 * gate, None)
+        trial._time(sorted(it for it in touched - wires.keys() if it and trial.fanout[it]))
+        trial.area = sum(trial.areas)
+        return trial, touched
+
+    def _time(self, gates: Iterable[int]) -> None:
         network, prices = self.network, self.library.prices
         kinds, inputs, fanout, arrival = network.kinds, network.inputs, self.fanout, self.arrival
         fork, spread, level, link = (prices[it] for it in ("fork", "fanout", "and", "chain"))
-        runs: dict[Signal, float] = {}  # when a run of ANDs would be ready, once it is balanced
-        for gate in self.live:
+        buffer = prices["buffer"].delay if "buffer" in prices else 0.0
+        runs = self._runs
+        for gate in gates:
             kind, readers = kinds[gate], fanout[gate]
             if kind == "input":
                 area, start, delay = 0.0, network.times[gate], 0.0
@@ -68,6 +120,8 @@ class Timing:
             elif readers > 1:
                 self.load[gate] = fork.delay + spread.delay * log2(readers)
                 area += fork.area + spread.area * (readers - 1)
+                if self._pins[gate] > _UNBUFFERED:
+                    self.load[gate] += buffer * log2(self._pins[gate] / _UNBUFFERED)
             self.own[gate], self.areas[gate] = delay, area
             arrival[gate] = start + delay + self.load[gate]
 

@@ -18,13 +18,13 @@ from functools import partial
 from itertools import pairwise
 
 from xopt.analysis.families import Dsp, adder_before, logic_before
-from xopt.codegen.products import PRODUCTS, fits_one_dsp
 from xopt.gates.network import FALSE, TRUE, Network, Signal, Word, inverted, resized
 from xopt.gates.operators import Operator, divide, flip_sign
 from xopt.ir.circuit import Circuit, Register
 from xopt.ir.node import Node
 from xopt.ir.package import Entity
 from xopt.timing.library import Library
+from xopt.timing.products import PRODUCTS, fits_one_dsp
 
 _ORDERS = [sign + it for sign in "us" for it in ("lt", "le", "gt", "ge")]
 _FEW_BITS = 4

@@ -17,7 +17,7 @@ import numpy as np
 
 from xopt import files
 from xopt.errors import XoptError
-from xopt.timing.library import MODELS, Library, Price
+from xopt.timing.library import MODELS, Caution, Library, Price
 
 _PINS = (0b10101010, 0b11001100, 0b11110000)
 """The truth tables of a cell's first three inputs."""
@@ -28,7 +28,7 @@ _KINDS = {
     "xor": {0x66, 0x99},
     "mux": {it ^ flip for it in (0xCA, 0xAC, 0xE2, 0xB8, 0xE4, 0xD8) for flip in (0, 0xFF)},
 }
-_STAND_INS = {"inverter": (1, 1), "xor": (3, 2.2), "mux": (3, 2.2)}
+_STAND_INS = {"inverter": (1, 1), "xor": (3, 2.2), "mux": (3, 2.2), "flop": (6, 1)}
 """The area and the delay of a kind that the library lacks, in NAND gates."""
 _FANOUT = 3
 _PICOSECONDS = {"ps": 1, "ns": 1000, "us": 1_000_000}
@@ -74,7 +74,9 @@ def read_liberty(path: files.PathLike) -> Library:
         kind: Price(cells[cell].area * area, cells[cell].delay * delay)
         for kind, (cell, area, delay) in factors["prices"].items()
     }
-    return Library(Path(path).stem, "asic", "area units", prices, factors["sizing"])
+    share, nands = factors["caution"]
+    caution = Caution(share, nands * cells["nand"].delay)
+    return Library(Path(path).stem, "asic", "area units", prices, factors["sizing"], caution)
 
 
 def read_cells(path: files.PathLike) -> Cells:
@@ -97,8 +99,9 @@ def _read_cells(text: str, name: str) -> Cells:
         smallest = {kind: sizes[min(sizes)] for kind, sizes in found.items()}
         pin = float(_pins(cell := smallest["nand"], "input")[0].get("capacitance", "0"))
         timer, prices = _Timer(library, _FANOUT * pin), {}
-        for kind, cell in smallest.items():
-            prices[kind] = Price(areas[cell.name], timer.delay(cell) if kind != "flop" else 0)
+        for kind, cell in smallest.items():  # driving logic from a register is timed in NANDs
+            timed = smallest["nand"] if kind == "flop" else cell
+            prices[kind] = Price(areas[cell.name], timer.delay(timed))
         amount, unit = (cell := library).get("capacitive_load_unit", "1,pf").lower().split(",")
         load = 2 * pin * float(amount) * _FEMTOFARADS[unit.strip()]
     except (ValueError, LookupError) as error:
@@ -106,7 +109,7 @@ def _read_cells(text: str, name: str) -> Cells:
     nand = prices["nand"]
     lacking = {it: Price(nand.area * x, nand.delay * y) for it, (x, y) in _STAND_INS.items()}
     drivers = [*next(found[it] for it in ("buffer", "inverter", "nand") if it in found).values()]
-    return Cells(lacking | {"flop": Price(6 * nand.area, 0)} | prices, drivers[:2][-1].name, load)
+    return Cells(lacking | prices, drivers[:2][-1].name, load)
 
 
 def _parse(text: str, name: str) -> _Group:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
+from math import ceil
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +22,22 @@ class Price(NamedTuple):
     """In picoseconds."""
 
 
+class Caution(NamedTuple):
+    """What the scheduler keeps spare of a period, so that nine designs in ten then meet it."""
+
+    share: float
+    ps: float
+
+    def aim(self, period: int) -> int:
+        return max(int(period * (1 - self.share) - self.ps), 1)
+
+    def period_for(self, delay: int) -> int:
+        return ceil((delay + self.ps) / (1 - self.share))
+
+
+NO_CAUTION = Caution(0, 0)
+
+
 @dataclass(frozen=True, eq=False)
 class Library:
     """The price of each kind of gate, as synthesis will map it:
@@ -28,6 +45,7 @@ class Library:
     `and`, `xor`, `mux`  a gate that drives one other; inverters are counted in
     `fork`               what a signal costs more once it has two readers
     `fanout`             area for each further reader, and delay for each doubling of them
+    `buffer`             in a library of cells, the delay for each doubling past 8 loads
     `chain`              the delay of an AND that only extends a run, which synthesis rebalances
     `flop`               one bit of a register, and what registers take of each period
 
@@ -41,6 +59,7 @@ class Library:
     prices: Mapping[str, Price]
     sizing: float
     """The share by which a gate on the critical path grows."""
+    caution: Caution = NO_CAUTION
 
     @property
     def family(self) -> Family | None:
@@ -57,7 +76,8 @@ class Library:
 def named_library(name: str, target: str | None = None) -> Library:
     model = json.loads((MODELS / f"{name}.json").read_text())
     prices = {kind: Price(*price) for kind, price in model["prices"].items()}
-    return Library(name, target or model["target"], model["unit"], prices, model["sizing"])
+    figures = model["unit"], prices, model["sizing"], Caution(*model.get("caution", NO_CAUTION))
+    return Library(name, target or model["target"], *figures)
 
 
 def library_for(target: str, model: str | None, liberty: PathLike | None) -> Library:

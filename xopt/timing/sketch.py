@@ -1,18 +1,18 @@
 """A design in gates, about as synthesis will see it. It serves timing alone, and proves nothing."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from xopt.analysis.cost import CostModel
 from xopt.analysis.transfer import Analysis
-from xopt.codegen.foreign import declared_delay
-from xopt.codegen.lowering.core import NOTHING, Core
-from xopt.codegen.lowering.ops import EXPANSIONS
+from xopt.expansion.core import NOTHING, Core
+from xopt.expansion.ops import EXPANSIONS
 from xopt.gates.network import Network, Signal, Word, constant
 from xopt.gates.operators import OPERATORS
 from xopt.ir import builder as b
 from xopt.ir.circuit import Circuit
+from xopt.ir.foreign import declared_delay
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import EFFECTS, PURE
 from xopt.ir.package import Entity, Function, callee
@@ -46,6 +46,17 @@ class Part(NamedTuple):
         return [*dict.fromkeys(node for node, _ in self.inputs.values())]
 
 
+class Recipe(NamedTuple):
+    """A part that is shaped by when its operands are ready, and so is made after them."""
+
+    leaves: Sequence[Node]
+    make: Callable[[Callable[[Node, int], float]], Part]
+
+
+Parts = Mapping[Node, Part | Recipe]
+NO_PARTS: Parts = {}
+
+
 def sinks(entity: Entity) -> list[Node]:
     """Return the values that leave the logic. What only asserts and traces need is not built."""
     if isinstance(entity, Circuit):
@@ -62,32 +73,35 @@ def built_operands(node: Node) -> Sequence[Node]:
 class Sketch:
     """A node in `parts` is made of those gates, and any other as its Verilog would be."""
 
-    def __init__(self, entity: Entity, library: Library, parts: Mapping[Node, Part] = {}) -> None:
+    def __init__(self, entity: Entity, library: Library, parts: Parts = NO_PARTS) -> None:
         self.library = library
-        self.network = network = Network(library.delays)
+        self.network = Network(library.delays)
         self.bits: dict[Node, Word] = {}
         self.made: dict[Node, range] = {}
         """The gates that were added for each node, operands first."""
         self._core = Core(EXPANSIONS, "asic")  # a table is logic
         self._signals: dict[Node, Word] = {}
         ends = sinks(entity)
-        self.fabric = Fabric(network, library, entity) if library.family else None
+        self.fabric = Fabric(self.network, library, entity) if library.family else None
         self._operators = OPERATORS | (self.fabric.operators if self.fabric else {})
-        for node in postorder(
-            ends, children=lambda it: parts[it].leaves if it in parts else built_operands(it)
-        ):
-            first = len(network.kinds)
-            self.bits[node] = self._place(parts[node], node) if node in parts else self._gates(node)
-            self.made[node] = range(first, len(network.kinds))
+        self.add(ends, parts)
         self.outputs = [bit for node in ends for bit in self.bits[node]]
         registers = entity.registers if isinstance(entity, Circuit) else ()
         if self.fabric:  # whose flip-flops have their own enable and reset
             self.fabric.time_registers(registers, self.bits)
         for register in () if self.fabric else registers:
             loaded = register.next()  # with the multiplexers of its enable and its reset
-            for node in postorder([loaded], self.bits):
-                self.bits[node] = self._gates(node)
+            self.add([loaded])
             self.outputs += self.bits[loaded] if loaded is not register.data else ()
+
+    def add(self, roots: Sequence[Node], parts: Parts = NO_PARTS) -> None:
+        """Build these nodes too. They count for `timing` only if an output depends on them."""
+        for node in postorder(
+            roots, self.bits, lambda it: parts[it].leaves if it in parts else built_operands(it)
+        ):
+            first = len(self.network.kinds)
+            self.bits[node] = self._place(parts[node], node) if node in parts else self._gates(node)
+            self.made[node] = range(first, len(self.network.kinds))
 
     @cached_property
     def timing(self) -> Timing:
@@ -108,7 +122,9 @@ class Sketch:
         if (
             op not in PURE and op != "invoke"
         ):  # only boxes read a very wide word, so one bit will do
-            return [self.network.input() for _ in range(node.width if node.width <= _WIDEST else 1)]
+            start = 0 if self.fabric else self.library.prices["flop"].delay
+            width = node.width if node.width <= _WIDEST else 1
+            return [self.network.input(start) for _ in range(width)]
         if op == "invoke" or self._is_too_large(node):
             return self._box(node)
         if op == "literal" or not node.width:
@@ -130,7 +146,9 @@ class Sketch:
         del core.values[node]
         return word
 
-    def _place(self, part: Part, node: Node) -> Word:
+    def _place(self, part: Part | Recipe, node: Node) -> Word:
+        if isinstance(part, Recipe):
+            part = part.make(lambda leaf, bit: max(self.network.time(self.bits[leaf][bit]), 0))
         inputs = {signal: self.bits[leaf][bit] for signal, (leaf, bit) in part.inputs.items()}
         return self.network.copy(part.network, part.results[node], inputs)
 
@@ -155,6 +173,7 @@ class Sketch:
             delay = declared_delay(callee(node)) or 0
         inputs = dict.fromkeys(bit for it in node.operands for bit in self.bits[it])
         whole = self.network.box(inputs, area, delay)
+        self.network.drives[whole >> 1] = 0.0
         width = node.width if node.width <= _WIDEST else 1
         return [self.network.box([whole], 0, 0) for _ in range(width)]
 

@@ -20,15 +20,15 @@ class Delays(NamedTuple):
 
 
 def last_bit(sketch: Sketch, node: Node) -> float:
-    """Return when the node is ready, from the start of the design."""
-    arrival, drives = sketch.timing.arrival, sketch.network.drives
+    """Return when the node is ready, from the start of the design, if a register takes it."""
+    arrival, load = sketch.timing.arrival, sketch.timing.load
     gates = (it >> 1 for it in sketch.bits.get(node, ()))
-    return max([0.0, *(arrival[it] - drives.get(it, 0.0) for it in gates)])
+    return max([0.0, *(arrival[it] - load[it] for it in gates)])
 
 
 def node_delays(sketch: Sketch) -> dict[Node, Delays]:
     timing, inputs = sketch.timing, sketch.network.inputs
-    drives, overhead = sketch.network.drives, sketch.library.prices["flop"].delay
+    overhead = sketch.library.prices["flop"].delay
     ready = {node: last_bit(sketch, node) for node in sketch.bits}
     gates = {
         node: {it >> 1 for it in bits if it > 1 and timing.fanout[it >> 1]}
@@ -41,9 +41,9 @@ def node_delays(sketch: Sketch) -> dict[Node, Delays]:
             continue
         sources = [gates[it] for it in node.operands]
         given = sources[0] if len(sources) == 1 else set[int]().union(*sources)
-        # The longest way from each gate to a bit of the node, within the node. A register after
-        # a DSP block is inside it, so the way out of the block counts for the readers.
-        way = {it: -drives.get(it, 0.0) for it in own}
+        # The longest way from each gate to a bit of the node, within the node. Driving the
+        # readers counts for them, since a stage may end in between.
+        way = {it: -timing.load[it] for it in own}
         inner, pending = own - given, list(own - given)
         for gate in pending:
             for source in (it >> 1 for it in inputs[gate]):

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from xopt import limits
 from xopt.codegen.lowering import memories
-from xopt.codegen.lowering.core import Core
 from xopt.codegen.lowering.memories import Memories, Write
-from xopt.codegen.lowering.ops import EXPANSIONS
-from xopt.codegen.lowering.parts import cat
 from xopt.codegen.ports import Pinout
 from xopt.errors import XoptError
+from xopt.expansion.core import Core
+from xopt.expansion.ops import EXPANSIONS
+from xopt.expansion.parts import cat
 from xopt.ir import builder as b
 from xopt.ir.circuit import Circuit, Register, rewired
 from xopt.ir.naming import node_names

@@ -9,8 +9,8 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
-from xopt.codegen.lowering.parts import resized
-from xopt.codegen.lowering.tables import address_of
+from xopt.expansion.parts import resized
+from xopt.expansion.tables import address_of
 from xopt.ir import builder as b
 from xopt.ir.circuit import Circuit, Register
 from xopt.ir.netlist import OFF, ON, all_of, unless

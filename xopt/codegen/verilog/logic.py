@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 
 from xopt.codegen.identifiers import identifier
-from xopt.codegen.lowering.core import Core
 from xopt.codegen.verilog.expressions import (
     GAP,
     OPERATORS,
@@ -14,6 +13,7 @@ from xopt.codegen.verilog.expressions import (
     range_of,
     statement,
 )
+from xopt.expansion.core import Core
 from xopt.ir.naming import Uniquifier
 from xopt.ir.node import Node
 from xopt.ir.package import Function, callee

@@ -13,9 +13,9 @@ from xopt.ir.node import Node, postorder
 from xopt.ir.ops import SELECTS
 from xopt.ir.values import mask
 from xopt.passes.costed.selects import Leg, any_of, flattenings
-from xopt.passes.forms import spread
 from xopt.passes.search import Option, Search
 from xopt.proof.obligation import TRUE
+from xopt.rewriting.forms import spread
 
 _GATES = {"and": and_, "or": or_, "xor": xor}
 _BITWISE = {*_GATES, "not"}

@@ -2,8 +2,8 @@
 
 from xopt.ir import builder as b
 from xopt.ir.node import Node
-from xopt.passes.forms import resize, wiring_under
 from xopt.passes.search import Option, Search
+from xopt.rewriting.forms import resize, wiring_under
 from xopt.rewriting.step import Step
 
 

@@ -3,8 +3,8 @@
 from xopt.ir import builder as b
 from xopt.ir.node import Node
 from xopt.ir.ops import SELECTS
-from xopt.passes.forms import is_bits, parts_of, resize, sliced
 from xopt.passes.search import Search
+from xopt.rewriting.forms import is_bits, parts_of, resize, sliced
 from xopt.rewriting.step import Step
 
 _IN_COLUMNS = SELECTS | {"and", "or", "xor", "not"}

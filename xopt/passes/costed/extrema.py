@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from xopt.ir import builder as b
 from xopt.ir.node import Node
-from xopt.passes.forms import spread
 from xopt.passes.search import Option, Search
 from xopt.proof.obligation import TRUE
+from xopt.rewriting.forms import spread
 from xopt.rewriting.step import Step
 
 _MOST_KEY_BITS = 64

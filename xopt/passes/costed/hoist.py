@@ -1,8 +1,8 @@
 """Ops moved into the arms of a select."""
 
 from xopt.ir.ops import PURE, SELECTS, WIRING
-from xopt.passes.forms import is_bits, with_arms
 from xopt.passes.search import Search
+from xopt.rewriting.forms import is_bits, with_arms
 from xopt.rewriting.step import Step
 
 _MOST_HOISTED = 6

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from xopt.ir import builder as b
 from xopt.ir.node import Node
-from xopt.passes.forms import is_bits, spread
 from xopt.passes.search import Option, Search
+from xopt.rewriting.forms import is_bits, spread
 from xopt.rewriting.step import Step
 
 _DEPTHS = (4, 12)

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from xopt.ir import builder as b
 from xopt.ir.node import Node
 from xopt.ir.ops import SELECTS
-from xopt.passes.forms import is_bits, parts_of, pick, split_at, trailing_zeros
 from xopt.passes.query import Query
 from xopt.passes.search import Option, Search
 from xopt.proof.obligation import TRUE
 from xopt.proof.observability import turn_of
+from xopt.rewriting.forms import is_bits, parts_of, pick, split_at, trailing_zeros
 from xopt.rewriting.step import Step
 
 Leg = tuple[Node, Node]

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from xopt.ir import builder as b
 from xopt.ir.node import Node
 from xopt.ir.ops import PURE
-from xopt.passes.forms import resize, shifted, split_at, wiring_under
 from xopt.passes.query import NEARBY
 from xopt.passes.search import Search
+from xopt.rewriting.forms import resize, shifted, split_at, wiring_under
 from xopt.rewriting.step import Step
 
 _RIGHT = ("shrl", "dynamic_bit_slice")

@@ -8,10 +8,10 @@ from xopt.ir import builder as b
 from xopt.ir.node import Node
 from xopt.ir.ops import SELECTS
 from xopt.ir.values import mask
-from xopt.passes.forms import is_bits, resize
 from xopt.passes.query import NEARBY
 from xopt.passes.search import Search
 from xopt.proof.observability import ALWAYS, condition
+from xopt.rewriting.forms import is_bits, resize
 from xopt.rewriting.step import Step
 
 _STEERED = SELECTS | {"shll", "shrl", "shra", "dynamic_bit_slice", "array_index", "decode"}

@@ -5,10 +5,10 @@ from xopt.ir.node import Node
 from xopt.ir.ops import PURE, WIRING
 from xopt.ir.values import mask
 from xopt.passes.costed.demand import narrowed
-from xopt.passes.forms import is_bits, resize
 from xopt.passes.query import NEARBY
 from xopt.passes.search import Search
 from xopt.proof.solver import GLANCE
+from xopt.rewriting.forms import is_bits, resize
 from xopt.rewriting.step import Step
 
 _NOT_WORTH_ASKING = WIRING | {"not", "literal", "gate", "tuple_index", "array_index"}

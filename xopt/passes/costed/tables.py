@@ -13,8 +13,8 @@ from xopt.ir.node import Node, postorder
 from xopt.ir.storage import memories
 from xopt.ir.types import Type
 from xopt.passes.costed.lookups import EVALUABLE
-from xopt.passes.forms import choose, is_bits
 from xopt.passes.search import Search
+from xopt.rewriting.forms import choose, is_bits
 from xopt.rewriting.step import Step
 
 _WIDEST = 5

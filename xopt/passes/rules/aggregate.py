@@ -4,8 +4,8 @@ from xopt.ir import builder as b
 from xopt.ir.node import Node
 from xopt.ir.types import TupleType
 from xopt.passes.engine import rule
-from xopt.passes.forms import choose, with_arms
 from xopt.passes.query import Query
+from xopt.rewriting.forms import choose, with_arms
 
 Nodes = tuple[Node, ...]
 

@@ -4,8 +4,8 @@ from xopt.ir import builder as b
 from xopt.ir.node import Node
 from xopt.ir.values import mask, signed
 from xopt.passes.engine import rule
-from xopt.passes.forms import ones_like, resize, zero_like, zeros
 from xopt.passes.query import Query
+from xopt.rewriting.forms import ones_like, resize, zero_like, zeros
 
 
 @rule("add(x, 0)", "neg(neg(x))", "sub(add(x, y), y)", "add(sub(x, y), y)", "sub(y, sub(y, x))")

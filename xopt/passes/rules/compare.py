@@ -4,8 +4,8 @@ from xopt.ir import builder as b
 from xopt.ir.node import Node
 from xopt.ir.values import mask
 from xopt.passes.engine import rule
-from xopt.passes.forms import is_bits
 from xopt.passes.query import Query
+from xopt.rewriting.forms import is_bits
 
 
 @rule("ne|ule|ugt|uge|sle|sgt|sge(x, y)")

@@ -4,8 +4,8 @@ from xopt.ir import builder as b
 from xopt.ir.node import Node
 from xopt.ir.ops import OPS
 from xopt.passes.engine import rule
-from xopt.passes.forms import zero_like
 from xopt.passes.query import Query
+from xopt.rewriting.forms import zero_like
 
 
 @rule("identity(x)")

@@ -7,8 +7,8 @@ from xopt.ir import builder as b
 from xopt.ir.node import Node
 from xopt.ir.values import mask
 from xopt.passes.engine import rule
-from xopt.passes.forms import ones_like, resize, zero_like
 from xopt.passes.query import Query
+from xopt.rewriting.forms import ones_like, resize, zero_like
 
 Nodes = tuple[Node, ...]
 

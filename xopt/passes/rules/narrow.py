@@ -5,9 +5,17 @@ from xopt.ir.node import Node
 from xopt.ir.ops import SELECTS
 from xopt.ir.values import mask
 from xopt.passes.engine import rule
-from xopt.passes.forms import is_bits, parts_of, resize, shifted, sliced, split_at, trailing_zeros
 from xopt.passes.query import Query
 from xopt.proof.bounds import without_mark
+from xopt.rewriting.forms import (
+    is_bits,
+    parts_of,
+    resize,
+    shifted,
+    sliced,
+    split_at,
+    trailing_zeros,
+)
 
 Nodes = tuple[Node, ...]
 

@@ -6,8 +6,8 @@ These rules rest while sums are rebuilt: synthesis merges a chain of adders only
 from xopt.ir import builder as b
 from xopt.ir.node import Node
 from xopt.passes.engine import rule
-from xopt.passes.forms import resize, shifted, trailing_zeros
 from xopt.passes.query import Query
+from xopt.rewriting.forms import resize, shifted, trailing_zeros
 
 Nodes = tuple[Node, ...]
 

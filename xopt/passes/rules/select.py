@@ -6,9 +6,9 @@ from xopt.ir import builder as b
 from xopt.ir.node import Node
 from xopt.ir.types import BIT
 from xopt.passes.engine import rule
-from xopt.passes.forms import choose, gather, spread, union, with_arms, zero_like
 from xopt.passes.query import Query
 from xopt.proof.bounds import without_mark
+from xopt.rewriting.forms import choose, gather, spread, union, with_arms, zero_like
 
 Nodes = tuple[Node, ...]
 _WIRING = ("concat", "sign_ext", "tuple", "array")

@@ -5,8 +5,8 @@ from itertools import pairwise
 from xopt.ir import builder as b
 from xopt.ir.node import Node
 from xopt.passes.engine import rule
-from xopt.passes.forms import resize
 from xopt.passes.query import Query
+from xopt.rewriting.forms import resize
 
 Nodes = tuple[Node, ...]
 

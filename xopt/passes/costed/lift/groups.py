@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from xopt.ir import builder as b
 from xopt.ir.node import Node
 from xopt.ir.ops import OPS, PURE
-from xopt.passes.forms import is_bits
 from xopt.passes.query import Query
 from xopt.proof.solver import QUICK
+from xopt.rewriting.forms import is_bits
 from xopt.rewriting.prover import Claim
 
 _LIFTABLE = PURE - {"literal", "gate", "umulp", "smulp", "after_all"}

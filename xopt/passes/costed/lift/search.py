@@ -8,8 +8,8 @@ from xopt.ir.node import Node
 from xopt.ir.ops import SELECTS, WIRING
 from xopt.passes.costed.lift.groups import Group, find_groups
 from xopt.passes.costed.lift.steps import Lift, plan_lifts
-from xopt.passes.forms import wiring_under
 from xopt.passes.search import Search
+from xopt.rewriting.forms import wiring_under
 
 _BREADTH = 4
 _DEPTH = 5

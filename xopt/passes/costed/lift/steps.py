@@ -14,10 +14,10 @@ from typing import NamedTuple
 from xopt.ir import builder as b
 from xopt.ir.node import Node
 from xopt.passes.costed.lift.groups import Group, varying
-from xopt.passes.forms import gather, ones_like, union, with_arms, zero_like
 from xopt.passes.query import Query
 from xopt.proof.solver import QUICK
 from xopt.proof.verdict import Verdict
+from xopt.rewriting.forms import gather, ones_like, union, with_arms, zero_like
 from xopt.rewriting.prover import Claim
 from xopt.rewriting.step import Step
 

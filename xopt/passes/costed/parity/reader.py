@@ -7,7 +7,7 @@ from operator import xor
 from xopt.ir import builder as b
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import WIRING
-from xopt.passes.forms import is_bits, wiring_under
+from xopt.rewriting.forms import is_bits, wiring_under
 from xopt.rewriting.prover import Claim
 from xopt.rewriting.step import Step
 

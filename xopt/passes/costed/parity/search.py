@@ -93,15 +93,15 @@ def _options(search: Search, region: list[Node], reader: Reader) -> Iterator[Opt
     plans = [Network(times, parities).by_pairs(slack) for slack in (0, 1, 99)]
     plans += filter(None, (Network(times, parities).by_distance(levels) for levels in (4, 99)))
     urgency = ledger.weight * min(sum(map(ledger.criticality, region)), 1) / ledger.delay
-    best = min(
-        plans, key=lambda it: len(it.gates) * area / ledger.area + it.ready * delay * urgency
-    )
-    built = best.build({i: node[bit] for i, (node, bit) in used.items()})
-    steps = []
-    for node in region:
-        bits = [~built[bit ^ 1] if bit & 1 else built[bit] for bit in reader.bits[node]]
-        steps += reader.steps(node, b.concat(*bits[::-1]))
-    yield steps
+    plans.sort(key=lambda it: len(it.gates) * area / ledger.area + it.ready * delay * urgency)
+    distinct = {(len(it.gates), it.ready): it for it in plans}
+    for plan in [*distinct.values()] if ledger.counts_gates else plans[:1]:
+        built = plan.build({i: node[bit] for i, (node, bit) in used.items()})
+        steps = []
+        for node in region:
+            bits = [~built[bit ^ 1] if bit & 1 else built[bit] for bit in reader.bits[node]]
+            steps += reader.steps(node, b.concat(*bits[::-1]))
+        yield steps
 
 
 def select_differences(search: Search) -> None:

@@ -7,10 +7,10 @@ from operator import or_
 from xopt.ir import builder as b
 from xopt.ir.node import Node
 from xopt.passes.costed.share.units import KINDS, build_units
-from xopt.passes.forms import pick, wiring_under
 from xopt.passes.query import NEARBY
 from xopt.passes.search import Option, Search
 from xopt.proof.observability import Context, Cube, Turn, condition
+from xopt.rewriting.forms import pick, wiring_under
 from xopt.rewriting.step import Step
 
 _NARROWEST = 4

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from xopt.ir import builder as b
 from xopt.ir.node import Node
-from xopt.passes.forms import resize, spread
+from xopt.rewriting.forms import resize, spread
 
 Picker = Callable[[Sequence[Node]], Node]
 """Takes one value for each op, and returns that of the op in use."""

@@ -12,7 +12,7 @@ from xopt.ir import builder as b
 from xopt.ir.node import Node
 from xopt.ir.values import mask
 from xopt.passes.costed.sums.linear import Atom, Linear
-from xopt.passes.forms import resize, shifted, zeros
+from xopt.rewriting.forms import resize, shifted, zeros
 
 Arrival = Callable[[Node], float]
 _MOST_PAIRED = 96

@@ -9,8 +9,8 @@ from xopt.analysis.transfer import signed_bounds
 from xopt.ir import builder as b
 from xopt.ir.node import Node
 from xopt.ir.values import mask, signed
-from xopt.passes.forms import parts_of, spread
 from xopt.passes.query import Query
+from xopt.rewriting.forms import parts_of, spread
 
 _MOST_NODES = 400
 _DEEPEST = 100

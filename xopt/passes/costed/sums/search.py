@@ -7,8 +7,8 @@ from xopt.ir import builder as b
 from xopt.ir.node import Node
 from xopt.passes.costed.sums.adders import AdderBuilder, Row, butterflies, rows_of
 from xopt.passes.costed.sums.linear import Atom, Linear, Reader, is_sum
-from xopt.passes.forms import parts_of, resize, wiring_under
 from xopt.passes.search import Option, Search
+from xopt.rewriting.forms import parts_of, resize, wiring_under
 
 _PASSES_THROUGH = ("sign_ext", "concat", "not", "bit_slice")
 _NEIGHBOURS = 12

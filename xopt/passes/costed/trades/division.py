@@ -5,8 +5,8 @@ from xopt.ir.node import Node
 from xopt.ir.types import array_of, bits
 from xopt.ir.values import mask
 from xopt.passes.engine import rule
-from xopt.passes.forms import resize, spread
 from xopt.passes.query import Query
+from xopt.rewriting.forms import resize, spread
 
 
 def _reciprocal(divisor: int, highest: int, *, round_up: bool) -> tuple[int, int]:

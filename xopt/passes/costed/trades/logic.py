@@ -4,7 +4,7 @@ from xopt.ir import builder as b
 from xopt.ir.node import Node
 from xopt.ir.values import mask
 from xopt.passes.engine import rule
-from xopt.passes.forms import resize, shifted
+from xopt.rewriting.forms import resize, shifted
 
 
 @rule("sel(less@ult|slt(x, y), x, y)", "sel(less@ult|slt(x, y), y, x)")
@@ -13,11 +13,47 @@ def mirrored_extremum(node: Node, less: Node, x: Node, y: Node) -> Node:
     return b.sel(less.copy((y, x)), node.operands[:0:-1])
 
 
-@rule("eq(add(x, y), literal(k))")
-def sum_equals_without_carries(x: Node, y: Node, k: int) -> Node:
-    """If the sum is k, each column's carry follows from that column alone."""
-    carries = x & y | (x | y) & (mask(x.width) ^ k)
-    return b.eq(x ^ y ^ k, shifted(carries[:-1], 1))
+@rule("eq(add(x, y), z)")
+def sum_equals_without_carries(x: Node, y: Node, z: Node) -> Node:
+    """If the sum is z, each column's carry follows from that column alone."""
+    carries = x & y | (x | y) & ~z
+    return b.eq(x ^ y ^ z, shifted(carries[:-1], 1))
+
+
+@rule("or_reduce(add(x, y))")
+def sum_is_zero_without_carries(x: Node, y: Node) -> Node:
+    """If the sum is 0, each column that has a 1 passes on a carry."""
+    return b.ne(x ^ y, shifted((x | y)[:-1], 1))
+
+
+@rule("ult(add(x, literal(k)), literal(limit))")
+def window_without_sum(x: Node, k: int, limit: int) -> Node | None:
+    """The values of x that pass lie between two constants."""
+    start, end = -k & mask(x.width), limit - k & mask(x.width)
+    if not limit:
+        return None
+    return b.uge(x, start) & b.ult(x, end) if start < end else b.uge(x, start) | b.ult(x, end)
+
+
+@rule(
+    "sel(s, x, update@array_update(x, value, at))", "sel(s, update@array_update(x, value, at), x)"
+)
+def update_if_enabled(
+    node: Node, s: Node, update: Node, x: Node, value: Node, at: Node
+) -> Node | None:
+    """An update past the end does nothing, so the condition can join the index."""
+    if s.width != 1 or x.width // max(value.width, 1) > 1 << min(at.width, 32):
+        return None
+    return b.array_update(x, value, b.concat(~s if node.operands[2] is update else s, at))
+
+
+@rule("array_index(array_update(x, value, at), index)")
+def read_around_update(x: Node, value: Node, at: Node, index: Node) -> Node | None:
+    """The read need not wait for the write, if it takes the new value where the two meet."""
+    if x.width // max(value.width, 1) < 1 << min(index.width, 32):
+        return None
+    width = max(at.width, index.width)
+    return b.sel(b.eq(resize(at, width), resize(index, width)), [b.array_index(x, index), value])
 
 
 @rule("eq(and(x, m), and(y, m))")

@@ -4,8 +4,8 @@ from xopt.ir import builder as b
 from xopt.ir.node import Node
 from xopt.passes.costed.sums.linear import Reader
 from xopt.passes.engine import rule
-from xopt.passes.forms import resize, with_arms, zero_like
 from xopt.passes.query import NEARBY, Query
+from xopt.rewriting.forms import resize, with_arms, zero_like
 
 
 @rule("shll|shrl|shra|dynamic_bit_slice(x, by@add(_, literal(_)))")

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from xopt.codegen.lowering.core import Core
-from xopt.codegen.lowering.parts import and_or, case, resized
+from xopt.expansion.core import Core
+from xopt.expansion.parts import and_or, case, resized
 from xopt.ir import builder as b
 from xopt.ir.netlist import choose
 from xopt.ir.node import Node

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from xopt.codegen.lowering import parts
-from xopt.codegen.lowering.core import Core, Expansion
-from xopt.codegen.lowering.parts import cat, magnitude, resized, select, split
-from xopt.codegen.lowering.tables import LONGEST_CASE, look_up
+from xopt.expansion import parts
+from xopt.expansion.core import Core, Expansion
+from xopt.expansion.parts import cat, magnitude, resized, select, split
+from xopt.expansion.tables import LONGEST_CASE, look_up
 from xopt.interp.scalar import first_partial_product
 from xopt.ir import builder as b
 from xopt.ir.netlist import OFF, ON, all_of, choose

@@ -1,0 +1,59 @@
+"""The timed phase: work moves ahead of late signals, where the timing engine sees a gain."""
+
+import pytest
+from support import assert_same_behaviour, function
+
+import xopt
+from xopt import CodegenOptions
+from xopt.gates.network import Network
+from xopt.passes.optimizer import PASSES
+from xopt.timing.analysis import Timing
+from xopt.timing.library import named_library
+
+SKY130 = named_library("sky130")
+WORDS = [it for it in PASSES if it != "carries"]
+CASES = {
+    "speculate": ("x=24, y=24, a=8, b=8", "ult(sel(ult(x * x, y), [a, b]) * a, b)"),
+    "fuse_sum": (
+        "x=16, y=16, a=8, b=8, c=9",
+        "(lambda s: tuple_(s, ult(s, c)))(zero_ext((x * y)[8:], 9) + zero_ext(a, 9))",
+    ),
+    "regroup": (
+        "x=16, y=16, a=16, b=16, c=16",
+        "(lambda v: tuple_(v, v ^ b, v ^ b ^ c, v ^ b ^ c ^ x, v ^ b ^ c ^ x ^ y))(x + y ^ a)",
+    ),
+    "stages": ("x=32, y=16, z=16, a=4", "shll(x, concat(a[:2], (y * z)[13:]))"),
+}
+
+
+def optimized(design, passes):
+    options = CodegenOptions(delay_model="sky130")
+    return xopt.optimize(design, objective="delay", passes=passes, options=options)
+
+
+@pytest.mark.parametrize("rule", CASES)
+def test_work_moves_ahead_of_a_late_signal(rule):
+    design = function(*CASES[rule])
+    result, without = (optimized(design, ["fold", "simplify", *it]) for it in (["late"], []))
+    assert result.rules[rule] and not (result.undecided or result.refuted)
+    assert_same_behaviour(design, result.package.function())
+    faster, slower = (it.to_json()["estimate"]["after"]["delay_ps"] for it in (result, without))
+    assert faster < 0.97 * slower
+
+
+def test_nothing_is_copied_for_a_signal_that_has_slack():
+    design = function("x=24, y=24, a=8, b=8", "tuple_(x * x * y, sel(ult(a, b), [a, b]) + 3)")
+    assert "speculate" not in optimized(design, WORDS).rules
+
+
+def test_a_swap_is_timed_as_the_whole_network_would_be():
+    network = Network(SKY130.delays)
+    x, y, z, w = (network.input() for _ in range(4))
+    shared = network.xor(x, y)
+    chain = network.xor(network.xor(shared, z), w)
+    before = Timing(network, [shared, chain], SKY130)
+    tree = network.xor(shared, network.and_(z, w))
+    trial, _ = before.swapped({chain >> 1: tree >> 1})
+    whole = Timing(network, [shared, tree], SKY130)
+    assert trial.area == pytest.approx(whole.area) and trial.area < before.area
+    assert trial.at(tree) == pytest.approx(whole.at(tree))

@@ -1,0 +1,199 @@
+"""Late signals: work that need not wait for them is done ahead.
+
+    before:  y = (late ? a : b) + 1 > limit
+    after:   y = late ? a + 1 > limit : b + 1 > limit
+
+Each pass here offers such forms along the critical path, and the timing engine judges them.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from xopt.ir import builder as b
+from xopt.ir.node import Node, postorder
+from xopt.ir.ops import PURE, WIRING
+from xopt.ir.values import mask
+from xopt.passes.costed.sums.adders import AdderBuilder, needed_width, rows_of
+from xopt.passes.costed.sums.linear import Linear, Reader
+from xopt.passes.search import Option, Search
+from xopt.passes.timed import TimedLedger
+from xopt.proof.substitution import substitute
+from xopt.rewriting.forms import is_bits, resize, with_arms
+from xopt.rewriting.step import Step
+
+_CRITICAL = 0.08
+"""The share of the critical paths from which a node is worth a try."""
+_FREE = WIRING | {"not", "tuple", "tuple_index", "array", "zero_ext"}
+_CHAIN_LENGTHS = (2, 4, 8, 16)
+_DEEPEST, _MOST_COPIED, _MOST_ARMS = 6, 40, 16
+
+
+def _timed(search: Search) -> TimedLedger:
+    assert isinstance(search.ledger, TimedLedger)
+    return search.ledger
+
+
+def _take_in_order(search: Search, options: Sequence[Option]) -> None:
+    priced = sorted((search.price(it), i) for i, it in enumerate(options))
+    for price, i in priced:
+        if price < 0 and search.pays(options[i]):
+            search.take(options[i])
+
+
+def speed_up(search: Search) -> None:
+    ledger = _timed(search)
+    critical = [it for it in ledger.critical(_CRITICAL) if it.op in PURE]
+    options: list[Option] = []
+    for node in critical:
+        options += _speculations(search, node, set(critical))
+        options += _fused_sums(search, node)
+        options += _reordered_shifts(search, node)
+        options += _regrouped_chains(search, node)
+    _take_in_order(search, options)
+
+
+class _Cases(NamedTuple):
+    """A node is `select` with one of `values` for each arm."""
+
+    select: Node
+    values: Sequence[Node]
+
+
+def _cases(node: Node) -> _Cases | None:
+    if node.op in ("sel", "priority_sel") and node.width > 1:
+        is_few = len(node.operands) <= _MOST_ARMS + 1
+        return _Cases(node, node.operands[1:]) if is_few else None
+    if node.width == 1 and is_bits(node) and node.op != "not":
+        values = [b.literal(0, 1), b.literal(1, 1)]
+        return _Cases(b.sel(node, values), values)
+    return None
+
+
+def _speculations(search: Search, pivot: Node, critical: set[Node]) -> Iterator[Option]:
+    """Compute what follows a node for each value that it may take, and select last."""
+    ledger = _timed(search)
+    if not (cases := _cases(pivot)):
+        return
+    decided = ledger.ready(cases.select.operands[0])
+    if max(map(ledger.ready, cases.values)) >= decided:
+        return
+    depth, floor = {pivot: 0}, ledger.position[pivot]
+    for node in ledger.nodes[floor + 1 :]:
+        steps = [depth[it] for it in node.operands if it in depth]
+        if not steps or node.op not in PURE or node.type.has_token:
+            continue
+        depth[node] = max(steps) + (node.op not in _FREE)
+        if node in critical and node.op not in _FREE and depth[node] <= _DEEPEST:
+            cone = postorder([node], [pivot], lambda it: [x for x in it.operands if x in depth])
+            others = {it for each in cone for it in each.operands}.difference(depth)
+            if len(cone) <= _MOST_COPIED and max(map(ledger.ready, others), default=0) < decided:
+                yield [_speculated(node, pivot, cases, cone, others)]
+
+
+def _speculated(root: Node, pivot: Node, cases: _Cases, cone: list[Node], rest: set[Node]) -> Step:
+    copies = [substitute([root], {pivot: it}, {it, *rest}) for it in cases.values]
+    new = with_arms(cases.select, [it[root] for it in copies])
+    # What the copies compute does not matter, only that one of them gets the same operands.
+    heavy = [it for it in cone if it.op not in _FREE]
+    opaque = {*heavy, *(each[it] for each in copies for it in heavy)}
+    return Step("speculate", root, new, [*cone, *[pivot] * (cases.select is pivot)], opaque=opaque)
+
+
+def _fused_sums(search: Search, root: Node) -> Iterator[Option]:
+    """A sum or comparison of a sum need not wait for it, if it adds up that sum's terms itself."""
+    ledger, known = _timed(search), search.known
+    if root.op not in ("add", "sub", "neg", "ult", "slt"):
+        return
+    builder = AdderBuilder(ledger.ready, merged=search.target == "asic")
+    seen = []
+    for depth in (2, 4, 7):
+        near = {root}
+        for _ in range(depth):
+            near |= {it for node in near for it in node.operands}
+        known.reset()
+        reader = Reader(known, near.__contains__)
+        if root.op in ("ult", "slt"):
+            x, y = (reader.exact(it, root.op == "slt") for it in root.operands)
+            form = x.plus(y, -1)
+        else:
+            form = reader.loose(root).modulo(root.width)
+        sums = [it for it in reader.entered if it is not root and it.op not in _FREE]
+        is_new = sums and (root.op in ("ult", "slt") or _any_shared(ledger, reader.entered, root))
+        if is_new and form not in seen:
+            seen.append(form)
+            for atom in form.terms:
+                if predicate := known.hint(atom.node).predicate(atom.node):
+                    known.assume(predicate)
+            yield [known.step("fuse_sum", root, _built(builder, form, root))]
+
+
+def _any_shared(ledger: TimedLedger, nodes: Sequence[Node], root: Node) -> bool:
+    return any(ledger.is_shared(it) for it in nodes if it is not root)
+
+
+def _built(builder: AdderBuilder, form: Linear, root: Node) -> Node:
+    if root.op not in ("ult", "slt"):
+        return builder.build(rows_of(form, root.width), form.constant, root.width)
+    low, high = form.bounds()
+    width = needed_width(min(low, -1), high)[0]
+    return builder.build(rows_of(form, width), form.constant, width)[-1]
+
+
+def _reordered_shifts(search: Search, root: Node) -> Iterator[Option]:
+    """A shifter's stages may come in any order, so the bit that is ready last goes last."""
+    if root.op not in ("shll", "shrl", "shra") or root.operands[0].op == "literal":
+        return
+    x, by = root.operands
+    used = min(by.width, (x.width - 1).bit_length())
+    fields = [1 << i for i in range(used)] + [mask(by.width) ^ mask(used)] * (used < by.width)
+    times = _timed(search).bit_times(by)
+    order = sorted(fields, key=lambda it: max(t for i, t in enumerate(times) if it >> i & 1))
+    if order != fields:
+        for field in order:
+            moved = Node(root.op, [x, resize(b.literal(field & -field, by.width), by.width)])
+            x = b.sel(b.or_reduce(by & field), [x, moved])
+        yield [Step("stages", root, x)]
+
+
+class _Link(NamedTuple):
+    """What one node of a chain does to the value that runs along it."""
+
+    operand: Node
+    takes_over: Node | None = None
+    """In a chain of selects, when `operand` replaces that value."""
+
+
+def _regrouped_chains(search: Search, root: Node) -> Iterator[Option]:
+    """`(late ^ a) ^ b` is `late ^ (a ^ b)`. Done along a scan, this makes a prefix network."""
+    if root.op not in ("and", "or", "xor", "add", "sel") or not is_bits(root):
+        return
+    ledger, op, late = _timed(search), root.op, root
+    chain: list[Node] = []
+    links: list[_Link] = []
+
+    def joined(links: Sequence[_Link]) -> _Link:
+        if len(links) == 1:
+            return links[0]
+        first, second = joined(links[: len(links) // 2]), joined(links[len(links) // 2 :])
+        when = first.takes_over and second.takes_over and first.takes_over | second.takes_over
+        return _Link(_applied(op, first.operand, second), when)
+
+    while (
+        late.op == op
+        and len(late.operands) == 2 + (op == "sel")
+        and len(chain) < _CHAIN_LENGTHS[-1]
+    ):
+        if op == "sel" and late.operands[0].width != 1:
+            break
+        chain.append(node := late)
+        early, late = sorted(node.operands[-2:], key=ledger.ready)
+        selector = node.operands[0] if early is node.operands[-1] else ~node.operands[0]
+        links.insert(0, _Link(early, selector if op == "sel" else None))
+        if len(chain) in _CHAIN_LENGTHS:
+            yield [Step("regroup", root, _applied(op, late, joined(links)), [*chain])]
+
+
+def _applied(op: str, value: Node, link: _Link) -> Node:
+    if link.takes_over:
+        return b.sel(link.takes_over, [value, link.operand])
+    return Node(op, [value, link.operand])
