@@ -4,13 +4,11 @@
 """
 
 import argparse
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
-from statistics import geometric_mean, median
 from typing import NamedTuple
 
-from designs import DESIGNS, SET_ASIDE, hardware, in_cells, synthesized
+from designs import hardware, in_cells, synthesized, tabulate
 
 MODES = ("balanced", "area", "delay", "clock")
 
@@ -35,27 +33,13 @@ def ratios(liberty: Path, mode: str, design: Path) -> Ratios:
     )
 
 
-def show(name: str, figures: list[float]) -> None:
-    print(f"{name:24}", *(f"{it:8.3f}" for it in figures), flush=True)
-
-
 def measure(liberty: Path, mode: str) -> None:
-    print(f"{mode:24}     area    delay  estimate over real")
-    table = {}
-    with ProcessPoolExecutor() as pool:
-        results = pool.map(partial(ratios, liberty, mode), DESIGNS)
-        for design, found in zip(DESIGNS, results, strict=True):
-            table[design] = found
-            show(design.name, [*found])
-    tuned = [it for it in DESIGNS if it not in SET_ASIDE]
-    for name, designs in {"all": DESIGNS, "tuned on": tuned, "set aside": SET_ASIDE}.items():
-        columns = list(zip(*(table[it] for it in designs), strict=True))
-        show(f"{name}: mean", [geometric_mean(it) for it in columns])
-        show(f"{name}: median", [median(it) for it in columns])
+    heading = f"{mode:24}     area    delay  estimate over real"
+    table = tabulate(heading, partial(ratios, liberty, mode))
     close = sum(all(0.8 <= it <= 1.25 for it in found[2:]) for found in table.values())
     print(f"both estimates within 0.8 to 1.25: {close} of {len(table)}")
     if mode == "clock":
-        met = sum(it.delay <= 1.1 for it in table.values())
+        met = sum(found[1] <= 1.1 for found in table.values())
         print(f"period at most 1.1 times the request: {met} of {len(table)}")
 
 

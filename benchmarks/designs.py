@@ -3,8 +3,11 @@
 import hashlib
 import json
 import tempfile
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from pathlib import Path
+from statistics import geometric_mean, median
 
 import xopt
 from xopt.flow import implement
@@ -12,7 +15,7 @@ from xopt.flow import implement
 CORPUS = Path(__file__).parent.parent / "corpus"
 DESIGNS = sorted(CORPUS.glob("*designs/*/"), key=lambda it: it.name)
 SET_ASIDE = DESIGNS[1::3]
-"""No pass and no constant is tuned on these."""
+"""Calibration leaves these out, and so should any tuning of the passes."""
 _RESULTS = Path(tempfile.gettempdir(), "xopt-synthesis")
 _SHARE_OF_DELAY, _SHORTEST_PERIOD_PS = 0.45, 1500
 
@@ -48,3 +51,25 @@ def in_cells(design: Path, liberty: Path, mode: str) -> tuple[xopt.Synthesis, xo
 def hardware(design: Path, options: xopt.CodegenOptions, target: str = "asic") -> xopt.Hardware:
     """Return what `xopt build` makes. The optimizer's proofs would not change it."""
     return implement(xopt.load(design / "input.ir"), target, None, options, prove=False)[1]
+
+
+def tabulate(
+    heading: str, measure: Callable[[Path], Sequence[float]]
+) -> dict[Path, Sequence[float]]:
+    """Print the figures of each design, and then their geometric means and medians."""
+
+    def show(name: str, figures: Iterable[float]) -> None:
+        print(f"{name:24}", *(f"{it:8.3f}" for it in figures), flush=True)
+
+    print(heading)
+    table = {}
+    with ProcessPoolExecutor() as pool:
+        for design, figures in zip(DESIGNS, pool.map(measure, DESIGNS), strict=True):
+            table[design] = figures
+            show(design.name, figures)
+    tuned = [it for it in DESIGNS if it not in SET_ASIDE]
+    for name, designs in {"all": DESIGNS, "tuned on": tuned, "set aside": SET_ASIDE}.items():
+        columns = list(zip(*(table[it] for it in designs), strict=True))
+        show(f"{name}: mean", map(geometric_mean, columns))
+        show(f"{name}: median", map(median, columns))
+    return table
