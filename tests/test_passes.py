@@ -8,7 +8,7 @@ from xopt.analysis.cost import CostModel
 from xopt.analysis.ledger import Ledger
 from xopt.analysis.transfer import Analysis
 from xopt.passes.costed.trades import EXPANSIONS, TRADES
-from xopt.passes.schedule import COSTED, FOLLOWERS, PHASES, TIMED
+from xopt.passes.schedule import COSTED
 
 GIVEN = "c=1, d=1, s=2, n=4, i=8, j=8, x=16, y=16, z=16, w=64, k=array_of(bits(2), 8), m=array_of(bits(8), 8)"
 FOLD = "__import__('functools').reduce"
@@ -90,7 +90,13 @@ BESIDE = {"trade": ["narrow"]}
 
 
 def run(name, expression, **options):
-    passes = ["fold", "simplify", name, *FOLLOWERS.get(name, ()), *BESIDE.get(name, ())]
+    passes = [
+        "fold",
+        "simplify",
+        name,
+        *(it.name for it in COSTED[name].then),
+        *BESIDE.get(name, ()),
+    ]
     return optimized(function(GIVEN, expression), passes=passes, **options)
 
 
@@ -99,8 +105,7 @@ def estimate(result, target="asic"):
     return ledger.area, ledger.delay
 
 
-def test_every_pass_and_trade_is_scheduled_and_has_a_case():
-    assert {name for phase in (*PHASES, TIMED) for name in phase.order.split()} == COSTED.keys()
+def test_every_pass_and_trade_has_a_case():
     assert {case[0] for case in CASES} | {"differences", "late"} == COSTED.keys()
     assert {case[2] for case in CASES} >= {rule.name for rule in TRADES + EXPANSIONS}
 

@@ -24,7 +24,7 @@ from xopt.passes.engine import Rule, RuleSet
 from xopt.passes.query import Query
 from xopt.passes.report import Explanation, History, Optimized
 from xopt.passes.samples import Samples
-from xopt.passes.schedule import ACROSS_TRIPS, COSTED, ENABLING, FOLLOWERS, PHASES, TIMED, Phase
+from xopt.passes.schedule import COSTED, LOOPS, ON_WORDS, SHAPING, SHARING, TIMED, Pass, Phase
 from xopt.passes.search import Search
 from xopt.passes.timed import Goal, TimedLedger, is_worth_timing
 from xopt.proof.answers import Answers
@@ -128,13 +128,13 @@ class Optimizer:
                 for body in bodies:
                     if body not in self.kernel.forms:
                         self._optimize(body, is_top=False)
-                passes = [name for name in passes if name not in COSTED or name in ACROSS_TRIPS]
+                passes = [it for it in passes if it not in COSTED or COSTED[it].across_trips]
         self.take(Open(function, "inline" in self.passes, bodies))
         self.rewriter.load(function.params)
         if is_top and self.has_premises():
-            self._simplify(PHASES[0])
+            self._simplify(LOOPS)
             self.rewrite_assuming(passes)
-            self._simplify(PHASES[-1])
+            self._simplify(SHAPING)
         else:
             self.rewrite(passes)
 
@@ -200,7 +200,7 @@ class Optimizer:
             self.record.count("operator", self.prover, count)
 
     def _simplify(self, phase: Phase) -> None:
-        self._use_rules([rule for rule in self.rules if rule not in phase.resting])
+        self._use_rules([*filter(phase.allows, self.rules)])
         self.replace(self.rewriter.rebuild(outputs_of(self.kernel.design)))
 
     def _where(self) -> Location | None:
@@ -212,25 +212,25 @@ class Optimizer:
         if self.custom:  # first alone, so that they see the ops as the input spells them
             self._use_rules([it for it in self.custom if isinstance(it, Rule)])
             roots = run_custom(self.custom, self.rewriter, Query(self.prover), roots)
-        for phase in PHASES:
+        for phase in ON_WORDS:
             roots = self._run_phase(phase, roots, passes)
         return list(roots)
 
     def _run_phase(
         self, phase: Phase, roots: Sequence[Node], passes: Collection[str]
     ) -> Sequence[Node]:
-        names = [name for name in phase.order.split() if name in passes and self.level]
-        if not names and phase.resting:
+        chosen = [it for it in phase.passes if it.name in passes and self.level]
+        if not chosen and phase is not SHARING:  # that one has all the rules, which always run
             return roots
-        self._use_rules([rule for rule in self.rules if rule not in phase.resting])
-        if not names:
+        self._use_rules([*filter(phase.allows, self.rules)])
+        if not chosen:
             return self.rewriter.rebuild(roots)
         self._is_timed = phase is TIMED
         ledger = self._ledger(roots)
         rounds = _ROUNDS[self.level] - (2 * len(ledger.nodes) // _LARGE).bit_length()
         rounds = min(max(rounds, phase.least_rounds), phase.most_rounds)
         undo = self._checkpoint(ledger)
-        return undo(self._repeat(names, ledger, rounds)).roots
+        return undo(self._repeat(chosen, ledger, rounds)).roots
 
     def _use_rules(self, rules: Sequence[Rule]) -> None:
         fewer = set(rules) <= self._active
@@ -256,32 +256,33 @@ class Optimizer:
         is_modest = self.objective == "balanced" and not self.model.builds
         return Goal(self.objective, _MODEST if is_modest else WEIGHTS[self.objective])
 
-    def _repeat(self, names: Sequence[str], ledger: Ledger, rounds: int) -> Ledger:
+    def _repeat(self, passes: Sequence[Pass], ledger: Ledger, rounds: int) -> Ledger:
         """Run the passes in turn, until each has seen the design and left it as it is."""
         settled: dict[str, Ledger] = {}
-        for name in list(names) * rounds:
+        for each in list(passes) * rounds:
+            name = each.name
             if self.prover.is_out_of_time:
                 break
             if settled.get(name) is not ledger:
                 settled[name] = ledger
                 with progress.task(f"{name}, on {len(ledger.nodes)} nodes"):
-                    ledger = self._run_pass(name, ledger)
+                    ledger = self._run_pass(each, ledger)
                 if ledger.roots == settled[name].roots:
                     settled = {n: ledger for n, it in settled.items() if it is settled[name]}
         return ledger
 
-    def _run_pass(self, name: str, ledger: Ledger) -> Ledger:
+    def _run_pass(self, each: Pass, ledger: Ledger) -> Ledger:
         undo = self._checkpoint(ledger)
         search = Search(self.rewriter, ledger, Query(self.prover), lambda: self._sample(ledger))
-        decisions = COSTED[name](search) or []
+        decisions = each.run(search) or []
         self.decisions += [it for it in decisions if it.applied or not self.decisions]
         roots = search.edit.apply()
         if not search.changed:
             return ledger
         result = self._ledger(roots)
-        for follower in (it for it in FOLLOWERS.get(name, ()) if it in self.passes):
+        for follower in (it for it in each.then if it.name in self.passes):
             result = self._run_pass(follower, result)
-        return result if name in ENABLING else undo(result)
+        return result if each.pays_later else undo(result)
 
     def _checkpoint(self, before: Ledger) -> Callable[[Ledger], Ledger]:
         """Return a function that undoes all since now, if the design as a whole got worse."""

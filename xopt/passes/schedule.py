@@ -1,5 +1,7 @@
 """The costed passes, and the order in which they run."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -28,76 +30,102 @@ from xopt.passes.engine import Rule
 from xopt.passes.rules import NARROWING, SUM_NARROWING
 from xopt.passes.search import Search
 
-COSTED: dict[str, Callable[[Search], list[Decision] | None]] = {
-    "lookup": precompute,
-    "parity": rebuild_parities,
-    "differences": select_differences,
-    "eliminate": eliminate,
-    "bypass": bypass_selects,
-    "extrema": pair_extrema,
-    "narrow": narrow_to_demand,
-    "sweep": sweep,
-    "resub": resubstitute,
-    "hoist": hoist_operators,
-    "decode": decode_priorities,
-    "trade": trade,
-    "comparisons": share_comparisons,
-    "borrow": merge_borrows,
-    "carry": absorb_carries,
-    "share": share_operators,
-    "blend": blend_arms,
-    "lift": lift_selects,
-    "masks": sink_masks,
-    "reuse": reuse_sums,
-    "specialize": specialize,
-    "round": fuse_rounding,
-    "sums": rebuild_sums,
-    "tables": tabulate,
-    "split": split_selects,
-    "merge": merge_selects,
-    "stages": split_shifters,
-    "expand": expand,
-    "balance": balance_gates,
-    "late": speed_up,
-}
 
-ACROSS_TRIPS = ("sums",)
-"""All that runs on a large unrolled design, once the bodies of its loops have had every pass."""
-ENABLING = ("extrema", "narrow", "decode")
-"""Passes whose gain shows only after later ones."""
-FOLLOWERS = {
-    "bypass": ("merge", "parity"),
-    "differences": ("parity",),
-    "carry": ("share",),
-    "stages": ("specialize", "specialize", "narrow"),
-}
-"""Passes that only prepare for these others, and are undone unless the whole sequence gains."""
+class Pass(NamedTuple):
+    name: str
+    run: Callable[[Search], list[Decision] | None]
+    then: tuple[Pass, ...] = ()
+    """It only prepares for these, and is undone unless the whole sequence gains."""
+    pays_later: bool = False
+    """Its gain shows only after later passes, so it is judged with its whole phase."""
+    across_trips: bool = False
+    """It runs on a large unrolled design too, once the loops' bodies have had every pass."""
 
 
 class Phase(NamedTuple):
-    order: str
-    """The names of its passes."""
-    resting: list[Rule]
-    """The canonical rules that do not run."""
+    passes: tuple[Pass, ...]
+    narrows_words: bool = True
+    narrows_sums: bool = True
     least_rounds: int = 1
     most_rounds: int = 8
 
+    def allows(self, rule: Rule) -> bool:
+        """Whether a canonical rule runs between the passes."""
+        if rule in NARROWING:
+            return self.narrows_words
+        return self.narrows_sums or rule not in SUM_NARROWING
 
-PHASES = (
-    # Before narrowing, the trips of a loop still look alike.
-    Phase("lookup parity differences eliminate bypass", NARROWING + SUM_NARROWING, most_rounds=1),
-    Phase("extrema", NARROWING + SUM_NARROWING, least_rounds=8),
-    Phase(
-        "narrow sweep hoist decode trade comparisons borrow carry share blend lift masks "
-        "reuse specialize round",
-        [],
+
+LIFT = Pass("lift", lift_selects)
+MASKS = Pass("masks", sink_masks)
+MERGE = Pass("merge", merge_selects)
+NARROW = Pass("narrow", narrow_to_demand, pays_later=True)
+PARITY = Pass("parity", rebuild_parities)
+SHARE = Pass("share", share_operators)
+SPECIALIZE = Pass("specialize", specialize)
+SPLIT = Pass("split", split_selects)
+TABLES = Pass("tables", tabulate)
+TRADE = Pass("trade", trade)
+
+# Before narrowing, the trips of a loop still look alike.
+LOOPS = Phase(
+    (
+        Pass("lookup", precompute),
+        PARITY,
+        Pass("differences", select_differences, then=(PARITY,)),
+        Pass("eliminate", eliminate),
+        Pass("bypass", bypass_selects, then=(MERGE, PARITY)),
     ),
-    # These come last, since they hide the structure that the others look for.
-    Phase(
-        "sums tables split merge lift split stages expand masks narrow balance",
-        SUM_NARROWING,
-        most_rounds=2,
-    ),
+    narrows_words=False,
+    narrows_sums=False,
+    most_rounds=1,
 )
-TIMED = Phase("resub late trade parity merge lift tables", SUM_NARROWING, least_rounds=5)
-"""The last phase prices changes in gates, which is slower, and knows when each bit is ready."""
+EXTREMA = Phase(
+    (Pass("extrema", pair_extrema, pays_later=True),),
+    narrows_words=False,
+    narrows_sums=False,
+    least_rounds=8,
+)
+SHARING = Phase((
+    NARROW,
+    Pass("sweep", sweep),
+    Pass("hoist", hoist_operators),
+    Pass("decode", decode_priorities, pays_later=True),
+    TRADE,
+    Pass("comparisons", share_comparisons),
+    Pass("borrow", merge_borrows),
+    Pass("carry", absorb_carries, then=(SHARE,)),
+    SHARE,
+    Pass("blend", blend_arms),
+    LIFT,
+    MASKS,
+    Pass("reuse", reuse_sums),
+    SPECIALIZE,
+    Pass("round", fuse_rounding),
+))  # fmt: skip
+# These come after, since they hide the structure that the others look for.
+SHAPING = Phase(
+    (
+        Pass("sums", rebuild_sums, across_trips=True),
+        TABLES,
+        SPLIT,
+        MERGE,
+        LIFT,
+        SPLIT,
+        Pass("stages", split_shifters, then=(SPECIALIZE, SPECIALIZE, NARROW)),
+        Pass("expand", expand),
+        MASKS,
+        NARROW,
+        Pass("balance", balance_gates),
+    ),
+    narrows_sums=False,
+    most_rounds=2,
+)
+ON_WORDS = (LOOPS, EXTREMA, SHARING, SHAPING)
+# The last phase prices changes in gates, which is slower, and knows when each bit is ready.
+TIMED = Phase(
+    (Pass("resub", resubstitute), Pass("late", speed_up), TRADE, PARITY, MERGE, LIFT, TABLES),
+    narrows_sums=False,
+    least_rounds=5,
+)
+COSTED = {it.name: it for phase in (*ON_WORDS, TIMED) for it in phase.passes}

@@ -9,6 +9,7 @@ from xopt.analysis.cost import CostModel
 from xopt.analysis.ledger import Ledger
 from xopt.ir.node import Node, postorder
 from xopt.ir.package import Entity
+from xopt.ir.storage import memories
 from xopt.mapping.regions import Scope, find_comparisons, find_sums, plain_parts, quick_parts
 from xopt.timing.library import Library
 from xopt.timing.sketch import Parts, Sketch
@@ -25,7 +26,8 @@ _MOST_NODES, _MOST_AREA = 3000, 300_000
 
 def is_worth_timing(words: Ledger) -> bool:
     is_small = len(words.nodes) <= _MOST_NODES and words.area <= _MOST_AREA
-    return is_small and words.model.target == "asic"
+    # In gates, another read of a memory looks harmless, yet it would keep it from being a RAM.
+    return is_small and words.model.target == "asic" and not memories(words.nodes)
 
 
 class Goal(NamedTuple):

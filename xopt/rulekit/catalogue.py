@@ -47,8 +47,8 @@ def built_in_entries() -> Iterator[Entry]:
 
     yield from entries(RULES)
     yield from entries([*TRADES, *EXPANSIONS], "rules that apply where they pay")
-    for name, run in COSTED.items():
-        shares_module = [it.__module__ for it in COSTED.values()].count(run.__module__) > 1
+    for name, run, *_ in COSTED.values():
+        shares_module = [it.run.__module__ for it in COSTED.values()].count(run.__module__) > 1
         reason = (shares_module and run.__doc__) or sys.modules[run.__module__].__doc__ or ""
         yield Entry("costed passes", name, (), _summary(reason))
     for rule in TENSOR_RULES:

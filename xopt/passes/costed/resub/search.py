@@ -31,6 +31,7 @@ def share_comparisons(search: Search) -> None:
 
 
 def resubstitute(search: Search, is_wanted: Callable[[Node], bool] | None = None) -> None:
+    """Makes a node of other nodes that are there anyway, where that is cheaper."""
     ledger, samples = search.ledger, search.samples
     if len(ledger.nodes) > _MOST_NODES or sum(it.width for it in ledger.nodes) > _MOST_BITS:
         return
