@@ -205,6 +205,13 @@ def test_the_operators_of_a_block_are_built():
     assert (result.proof.status, result.comparison.mismatch) == ("proved", None)
 
 
+def test_the_certificate_of_a_built_divider_replays():
+    package = xopt.Package.of(function("x=5, y=5", "udiv(x, y)"))
+    result = xopt.optimize(package, objective="area", certificate=True)
+    assert "udiv" not in str(result.package).split("{")[1].replace("udiv.", "")
+    assert xopt.certify(package, result.package, result.certificate)
+
+
 @pytest.mark.parametrize("objective", ["area", "delay"])
 def test_opt_hands_its_adders_to_xls_with_a_certificate(objective):
     package = xopt.Package.of(function("x=12, y=12", "tuple_(x * y + x, slt(x, y))"))

@@ -9,7 +9,7 @@ from xopt.analysis.cost import CostModel
 from xopt.analysis.ledger import Ledger
 from xopt.ir.node import Node, postorder
 from xopt.ir.package import Entity
-from xopt.ir.storage import memories
+from xopt.ir.storage import READS, memories
 from xopt.mapping.regions import Scope, find_comparisons, find_sums, plain_parts, quick_parts
 from xopt.timing.library import Library
 from xopt.timing.sketch import Parts, Sketch
@@ -27,7 +27,8 @@ _MOST_NODES, _MOST_AREA = 3000, 300_000
 def is_worth_timing(words: Ledger) -> bool:
     is_small = len(words.nodes) <= _MOST_NODES and words.area <= _MOST_AREA
     # In gates, another read of a memory looks harmless, yet it would keep it from being a RAM.
-    return is_small and words.model.target == "asic" and not memories(words.nodes)
+    stored = {it.type for it in words.nodes if it.op in READS}
+    return is_small and words.model.target == "asic" and not stored & memories(words.nodes)
 
 
 class Goal(NamedTuple):

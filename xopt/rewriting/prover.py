@@ -118,7 +118,7 @@ class Prover:
     def inference(
         self, rule: str, claim: Claim, given: Sequence[Equation], opaque: Collection[Node]
     ) -> Inference:
-        return Inference(rule, claim[:2], given, self.openness(claim), opaque)
+        return Inference(rule, claim[:2], tuple(given), self.openness(claim), opaque)
 
     def establish(
         self, predicate: Node, cones: Sequence[int] | None = None, effort: int = GLANCE

@@ -11,16 +11,15 @@ from xopt.ir.node import Node
 from xopt.ir.ops import PURE, WIRING
 from xopt.passes.costed.resub.care import cared_bits
 from xopt.passes.costed.resub.expressions import Terms
+from xopt.passes.query import NEARBY
 from xopt.passes.search import Search
-from xopt.proof.solver import GLANCE, QUICK
+from xopt.proof.solver import QUICK
 from xopt.rewriting.forms import is_bits
 from xopt.rewriting.step import Step
 
 _MOST_NODES, _MOST_BITS = 1500, 100_000
 _NEIGHBOURS, _LARGEST_WINDOW, _FEWEST_SAMPLES = 20, 40, 6
 _GUESSES = 8
-_PRIZE = 0.03
-"""A guess that would gain this share of the score gets more of the solver."""
 _TRIES_PER_PATIENCE = 4
 _NOT_WORTH_ASKING = WIRING | {"not", "literal", "gate", "tuple", "tuple_index", "array"}
 
@@ -104,15 +103,16 @@ def _attempt(search: Search, node: Node, new: Node) -> int:
     known, wrong = search.known, 0
     while wrong < 3 and (window := _window(search, node, new)):
         exits, size = window
-        option = [Step("resub", *it) for it in exits.items()]
-        if not search.pays(option):
+        if not search.pays([Step("resub", *it) for it in exits.items()]):
             break
-        effort = QUICK if search.price(option) < -_PRIZE else GLANCE
         steps = []
         for old, copy in exits.items():
             known.reset()
-            cones = (size + 8, size + 24, size + 100, _MOST_NODES)
-            if not (verdict := known.always(b.eq(old, copy), cones, effort)):
+            claim, cones = b.eq(old, copy), [*(size + it for it in NEARBY), _MOST_NODES]
+            verdict = known.always(claim, cones)
+            if verdict.status == "unknown" and node.op in ("ult", "slt"):
+                verdict = known.always(claim, NEARBY[:2], QUICK)
+            if not verdict:
                 break
             steps.append(known.step("resub", old, copy))
         else:
