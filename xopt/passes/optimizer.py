@@ -188,7 +188,8 @@ class Optimizer:
 
     def _speed_up(self) -> None:
         roots = self.rewriter.load(outputs_of(self.kernel.design))
-        if is_worth_timing(Ledger(roots, self.model, self.objective)):
+        is_thorough = self.level == 3 or self.model.builds or bool(self.options.clock_period_ps)
+        if is_worth_timing(Ledger(roots, self.model, self.objective), is_thorough=is_thorough):
             self._samples = None
             self.replace(self._run_phase(TIMED, roots, self.passes))
 

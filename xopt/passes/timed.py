@@ -20,12 +20,14 @@ _MOST_GAIN = 0.25
 """The share of the delay that one change can save, before other paths are as slow."""
 _DOUBT = 0.002
 """What a change must gain of the score, to stand out from the model's error."""
-_MOST_NODES, _MOST_AREA = 3000, 300_000
+_FEW_NODES, _MOST_NODES, _MOST_AREA = 80, 3000, 300_000
 """The area is in the word-level model's units. This much is about 40,000 gates."""
 
 
-def is_worth_timing(words: Ledger) -> bool:
-    is_small = len(words.nodes) <= _MOST_NODES and words.area <= _MOST_AREA
+def is_worth_timing(words: Ledger, *, is_thorough: bool) -> bool:
+    """It takes several times as long as all the passes on words."""
+    is_small = len(words.nodes) <= (_MOST_NODES if is_thorough else _FEW_NODES)
+    is_small = is_small and words.area <= _MOST_AREA
     # In gates, another read of a memory looks harmless, yet it would keep it from being a RAM.
     stored = {it.type for it in words.nodes if it.op in READS}
     return is_small and words.model.target == "asic" and not stored & memories(words.nodes)

@@ -20,6 +20,7 @@ from xopt.rewriting.step import Step
 _MOST_NODES, _MOST_BITS = 1500, 100_000
 _NEIGHBOURS, _LARGEST_WINDOW, _FEWEST_SAMPLES = 20, 40, 6
 _GUESSES = 8
+_HARD_FOR_Z3 = ("ult", "slt", "array_update")
 _TRIES_PER_PATIENCE = 4
 _NOT_WORTH_ASKING = WIRING | {"not", "literal", "gate", "tuple", "tuple_index", "array"}
 
@@ -110,7 +111,7 @@ def _attempt(search: Search, node: Node, new: Node) -> int:
             known.reset()
             claim, cones = b.eq(old, copy), [*(size + it for it in NEARBY), _MOST_NODES]
             verdict = known.always(claim, cones)
-            if verdict.status == "unknown" and node.op in ("ult", "slt"):
+            if verdict.status == "unknown" and node.op in _HARD_FOR_Z3:
                 verdict = known.always(claim, NEARBY[:2], QUICK)
             if not verdict:
                 break
