@@ -1,7 +1,7 @@
 """The timed phase: work moves ahead of late signals, where the timing engine sees a gain."""
 
 import pytest
-from support import assert_same_behaviour, function
+from support import CORPUS, assert_same_behaviour, count, function
 
 import xopt
 from xopt import CodegenOptions
@@ -44,6 +44,12 @@ def test_work_moves_ahead_of_a_late_signal(rule):
 def test_nothing_is_copied_for_a_signal_that_has_slack():
     design = function("x=24, y=24, a=8, b=8", "tuple_(x * x * y, sel(ult(a, b), [a, b]) + 3)")
     assert "speculate" not in optimized(design, WORDS).rules
+
+
+def test_the_default_objective_keeps_adders_that_build_on_each_other():
+    design = xopt.load(CORPUS / "missed" / "strided_offsets_by_addition" / "input.ir")
+    result = xopt.optimize(design).package.function()
+    assert count(result, "add") + count(result, "sub") == 4
 
 
 def test_a_swap_is_timed_as_the_whole_network_would_be():

@@ -17,7 +17,7 @@ def scores(design):
     """The passes are judged on words, and the last ones on gates."""
     roots, model = [*design.effects, design.result], CostModel(Analysis(), "asic")
     yield Ledger(roots, model, "balanced").score
-    yield TimedLedger(design, roots, model, named_library("asap7"), Goal("balanced", 0.5)).score
+    yield TimedLedger(design, roots, model, named_library("asap7"), Goal("balanced", 0.15)).score
 
 
 @cases("ops", "designs", "lifting", "missed", "traps")

@@ -46,8 +46,6 @@ _ROUNDS = (0, 1, 3, 6)
 """How often the costed passes may repeat, at each level."""
 _PATIENCE = (0, 3, 5, 64)
 """How many wrong guesses a pass may put to the solver, at each level."""
-_MODEST = 0.5
-"""The weight of delay in the timed phase, if synthesis will build the operators."""
 _LARGE = 10_000
 """From half this many nodes, a design gets one round fewer for each doubling."""
 
@@ -254,8 +252,7 @@ class Optimizer:
         """With a clock, speed saves stages and their registers, so it is worth more area."""
         if self.options.clock_period_ps:
             return Goal(self.objective, 1 + 2 * self.weight)
-        is_modest = self.objective == "balanced" and not self.model.builds
-        return Goal(self.objective, _MODEST if is_modest else WEIGHTS[self.objective])
+        return Goal(self.objective, WEIGHTS[self.objective] if self.model.builds else self.weight)
 
     def _repeat(self, passes: Sequence[Pass], ledger: Ledger, rounds: int) -> Ledger:
         """Run the passes in turn, until each has seen the design and left it as it is."""
