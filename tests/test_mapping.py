@@ -151,11 +151,11 @@ def test_the_objectives_pull_apart():
 
 
 def test_an_adder_with_slack_is_smaller_than_one_without():
-    design = function("x=16, y=16, z=16", "concat(x + z, x * y * z * y)")
+    design = function("x=16, y=16, z=16", "concat(x + z, ((x + y ^ z) + y ^ x) + y)")
     drafts = Mapper(Form.of(design), SKY130).plan(1).drafts
-    (relaxed,) = (it for region, it in drafts.items() if region.kind == "add16")
-    (tight,) = Mapper(Form.of(function("x=16, z=16", "x + z")), SKY130).plan(1).drafts.values()
-    assert len(relaxed.chains[0].plan) < len(tight.chains[0].plan)
+    beside = design.result.operands[0]
+    joins = {it.root: len(draft.chains[0].plan) for it, draft in drafts.items()}
+    assert joins.pop(beside) == 14 < min(joins.values())  # a ripple
 
 
 def test_the_ir_keeps_its_words_and_the_verilog_has_a_module_for_each_operator():

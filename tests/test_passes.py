@@ -90,11 +90,12 @@ BESIDE = {"trade": ["narrow"]}
 
 
 def run(name, expression, **options):
+    followers = COSTED[name].then if name in COSTED else ()
     passes = [
         "fold",
         "simplify",
         name,
-        *(it.name for it in COSTED[name].then),
+        *(it.name for it in followers),
         *BESIDE.get(name, ()),
     ]
     return optimized(function(GIVEN, expression), passes=passes, **options)

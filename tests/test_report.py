@@ -64,7 +64,7 @@ def mac():
 
 @pytest.fixture(scope="module")
 def staged():
-    options = xopt.CodegenOptions(clock_period_ps=120, reset="rst")
+    options = xopt.CodegenOptions(clock_period_ps=120, reset="rst", reset_data_path=False)
     return quick(xopt.load(EXAMPLES / "arbiter.ir"), options=options)
 
 

@@ -72,11 +72,16 @@ def _guesses(search: Search, node: Node, care: Lanes) -> Iterator[Node]:
         words = [it for it in near if is_bits(it) and 0 < it.width <= 64]
         ops = min(len(search.ledger.freed_by(node)) - 1, 3)
         terms = Terms(node.width, words, samples)
-        yield from terms.search(samples(node), care.astype(np.uint64), max(ops, 1))
+        found = terms.search(samples(node), care.astype(np.uint64), max(ops, 1))
+        yield from (it for it in found if not _is_itself(it, node))
     else:
         target = samples(node).astype(object)
         alike = (it for it in near if it.type is node.type)
         yield from (it for it in alike if not ((samples(it).astype(object) ^ target) & care).any())
+
+
+def _is_itself(guess: Node, node: Node) -> bool:
+    return guess.op == node.op == "add" and {*guess.operands} == {*node.operands}
 
 
 def _neighbours(search: Search, node: Node) -> list[Node]:
