@@ -13,9 +13,10 @@ from xopt.codegen.options import DEFAULTS, CodegenOptions
 from xopt.codegen.scheduling.refusal import RefusalError
 from xopt.errors import XoptError
 from xopt.flow import implement
-from xopt.ir.package import Block, Design, Function, Package, as_package
-from xopt.ir.parser import parse
+from xopt.ir.entities import Block, Function
+from xopt.ir.package import Design, Package, as_package
 from xopt.mapping.estimate import Estimate
+from xopt.reader.parser import parse
 from xopt.report.plot import Dot, Panel, plot
 from xopt.synthesis import Synthesis, find_yosys, synthesize
 from xopt.workers import spread

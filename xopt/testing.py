@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from xopt.arguments import checked
+from xopt.ir.entities import Function
 from xopt.ir.node import Node, postorder
-from xopt.ir.package import Function, Package
-from xopt.ir.printer import format_package
+from xopt.ir.package import Package
 from xopt.passes.custom import Custom
 from xopt.passes.optimizer import Optimizer
 from xopt.rulekit.verdicts import Verification
@@ -38,7 +38,7 @@ def assert_rewrites(rule: Custom, before: Node, after: Node) -> None:
     if result.refuted or result.undecided:
         raise AssertionError("\n".join(map(str, result.explanations)))
     if not _are_alike(found, after):
-        texts = [format_package(Package.of(Function("f", params, it))) for it in (found, after)]
+        texts = [str(Package.of(Function("f", params, it))) for it in (found, after)]
         raise AssertionError("{} gives\n\n{}\nand not\n\n{}".format(rule.name, *texts))
 
 

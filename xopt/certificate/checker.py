@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from xopt.certificate.reader import DamagedError, Reader
 from xopt.ir.assumptions import Assumptions
-from xopt.ir.package import Block, Declaration, Design, Entity, Function, Package, Proc, as_package
+from xopt.ir.entities import Block, Declaration, Entity, Function, Proc
+from xopt.ir.package import Design, Package, as_package
 from xopt.proof.answers import Answers, Question
 from xopt.proof.forms import needed, with_forms
 from xopt.proof.kernel import Kernel

@@ -6,15 +6,16 @@ from typing import Any
 
 from xopt.errors import XoptError
 from xopt.ir.assumptions import Assumptions
+from xopt.ir.entities import Function
 from xopt.ir.node import Node
 from xopt.ir.ops import OPS
 from xopt.ir.order import IO
-from xopt.ir.package import Function, Package
-from xopt.ir.scanner import END, Scanner, Source
+from xopt.ir.package import Package
 from xopt.ir.types import Type
-from xopt.ir.value_parser import read_type
 from xopt.proof import transcript as entries
 from xopt.proof.congruence import Use
+from xopt.reader.scanner import END, Scanner, Source
+from xopt.reader.value_parser import read_type
 
 FORMAT, VERSION = "xopt certificate", 2
 Record = dict[str, Any]

@@ -5,9 +5,10 @@ from collections.abc import Iterable
 
 from xopt.certificate.reader import FORMAT, VERSION, Record
 from xopt.ir.assumptions import Assumptions
+from xopt.ir.entities import Function
 from xopt.ir.node import Node, postorder
 from xopt.ir.order import IO
-from xopt.ir.package import Function, Package
+from xopt.ir.package import Package
 from xopt.proof import transcript as entries
 from xopt.proof.obligation import cut
 

@@ -13,8 +13,8 @@ from xopt import files
 from xopt.cli import flags
 from xopt.cli.output import Exit, Output, main_output, say, write
 from xopt.errors import XoptError, check_choice
-from xopt.ir.value_parser import parse_call, parse_values
 from xopt.ir.values import Call
+from xopt.reader.value_parser import parse_call, parse_values
 
 Channels = dict[str, list["xopt.Value"]]
 _FOR_FUNCTIONS = ("input", "input_file", "expected", "expected_file")

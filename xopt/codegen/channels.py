@@ -2,14 +2,14 @@
 
 from copy import copy
 
+from xopt.circuits import fifo
+from xopt.circuits.fifo import Fifo, Stream
+from xopt.circuits.netlist import OFF, ON, Netlist, choose, zero
 from xopt.codegen.datapath import handshake
 from xopt.codegen.hints import ChannelHints
 from xopt.codegen.interface import ChannelPorts
 from xopt.codegen.options import CodegenOptions
 from xopt.ir import builder as b
-from xopt.ir import fifo
-from xopt.ir.fifo import Fifo, Stream
-from xopt.ir.netlist import OFF, ON, Netlist, choose, zero
 from xopt.ir.network import IO, Channel, Instance
 from xopt.ir.types import BIT, TOKEN
 

@@ -13,14 +13,14 @@ from typing import Any
 from amaranth.hdl import Cat, ClockDomain, ClockSignal, Const, Module, Mux, Signal, Value
 from amaranth.lib import memory, wiring
 
+from xopt.circuits.circuit import Circuit
 from xopt.codegen.identifiers import identifier
 from xopt.codegen.lowering.circuit import Lowered, Memory, signal_width
 from xopt.codegen.ports import Pinout
 from xopt.expansion.parts import tree
-from xopt.ir.circuit import Circuit
+from xopt.ir.entities import callee
 from xopt.ir.naming import Uniquifier
 from xopt.ir.node import Node
-from xopt.ir.package import callee
 from xopt.ir.values import mask
 
 _LONGEST_CAT = 256

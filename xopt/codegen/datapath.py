@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 
+from xopt.circuits.circuit import Reset
+from xopt.circuits.netlist import OFF, Netlist, all_of, unless, zero
 from xopt.codegen.options import CodegenOptions
 from xopt.ir import builder as b
-from xopt.ir.circuit import Reset
+from xopt.ir.entities import Entity, Gate, Operator, Origin
 from xopt.ir.naming import label_nodes, with_labels
-from xopt.ir.netlist import OFF, Netlist, all_of, unless, zero
 from xopt.ir.node import Node
-from xopt.ir.package import Entity, Gate, Operator, Origin
 from xopt.ir.types import bits
 
 

@@ -2,15 +2,15 @@
 
 import re
 
+from xopt.circuits.circuit import Circuit
 from xopt.codegen.identifiers import identifier
 from xopt.errors import XoptError
 from xopt.ir import builder as b
-from xopt.ir.circuit import Circuit
+from xopt.ir.entities import Function
 from xopt.ir.foreign import foreign_field
 from xopt.ir.naming import Uniquifier
-from xopt.ir.package import Function
-from xopt.ir.scanner import Scanner, Source
 from xopt.ir.types import TupleType, Type
+from xopt.reader.scanner import Scanner, Source
 
 
 def port_names(function: Function) -> list[str]:

@@ -2,19 +2,19 @@
 
 from typing import cast
 
+from xopt.circuits.circuit import Circuit
+from xopt.circuits.netlist import ON, Netlist
 from xopt.codegen.datapath import Datapath, handshake, reset_of
 from xopt.codegen.interface import Elaborated, refuse_long_loops
 from xopt.codegen.options import CodegenOptions
 from xopt.codegen.pipelining import pipeline, with_operators
 from xopt.errors import XoptError
 from xopt.ir import builder as b
-from xopt.ir.circuit import Circuit
+from xopt.ir.entities import Function
 from xopt.ir.inline import inline
 from xopt.ir.naming import Uniquifier
-from xopt.ir.netlist import ON, Netlist
 from xopt.ir.node import postorder
 from xopt.ir.ops import EFFECTS
-from xopt.ir.package import Function
 from xopt.ir.types import BIT
 
 

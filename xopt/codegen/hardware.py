@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from xopt.analysis.cost import TARGETS
 from xopt.arguments import checked
+from xopt.circuits.blocks import flatten
 from xopt.codegen.functions import elaborate_function
 from xopt.codegen.identifiers import identifier
 from xopt.codegen.interface import Elaborated, refuse_long_loops
@@ -20,10 +21,9 @@ from xopt.codegen.scheduling.schedule import Schedule
 from xopt.codegen.signature import signature
 from xopt.codegen.verilog.file import VerilogModule
 from xopt.errors import XoptError, check_choice
-from xopt.ir.blocks import flatten
-from xopt.ir.naming import labelled
+from xopt.ir.entities import Block, Function, Proc
 from xopt.ir.network import Network
-from xopt.ir.package import Block, Design, Function, Proc, as_package
+from xopt.ir.package import Design, as_package, labelled
 from xopt.mapping.estimate import Estimate, estimate
 from xopt.mapping.regions import plain_sketch
 from xopt.proof.forms import needed, with_forms

@@ -7,10 +7,10 @@ proof fail, but never succeed. Only `ProcHints.proc` is trusted: the kernel made
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from xopt.ir.fifo import Storage, Stream
-from xopt.ir.netlist import Netlist
+from xopt.circuits.fifo import Storage, Stream
+from xopt.circuits.netlist import Netlist
+from xopt.ir.entities import Proc
 from xopt.ir.node import Node
-from xopt.ir.package import Proc
 
 
 class ProcHints(NamedTuple):

@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from xopt import limits
+from xopt.circuits.circuit import Circuit
 from xopt.codegen.hints import NetworkHints
 from xopt.codegen.scheduling.schedule import Schedule
 from xopt.errors import XoptError
-from xopt.ir.circuit import Circuit
+from xopt.ir.entities import Entity, Function
 from xopt.ir.network import Channel
 from xopt.ir.ops import CALLS
-from xopt.ir.package import Entity, Function, Package
+from xopt.ir.package import Package
 
 
 class ChannelPorts(NamedTuple):

@@ -13,7 +13,7 @@ from xopt.codegen.scheduling.problem import Problem
 from xopt.codegen.scheduling.refusal import hindrance, refusal
 from xopt.codegen.scheduling.schedule import Schedule, schedule
 from xopt.codegen.splitting import Refinements, product_note
-from xopt.ir.package import Entity, Kind
+from xopt.ir.entities import Entity, Kind
 from xopt.mapping.forms import Form
 from xopt.mapping.mapper import WEIGHTS, Mapper
 from xopt.proof.answers import Answers

@@ -7,10 +7,10 @@ from xopt.codegen.channels import Channels
 from xopt.codegen.pipelining import pipeline
 from xopt.codegen.scheduling.overtaking import overtakings, queued
 from xopt.codegen.scheduling.schedule import Schedule
+from xopt.ir.entities import Proc
 from xopt.ir.network import Instance
 from xopt.ir.node import Node
 from xopt.ir.order import IO, waits
-from xopt.ir.package import Proc
 
 
 class Plan(NamedTuple):

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from xopt.circuits.circuit import Circuit
 from xopt.codegen.identifiers import identifier
-from xopt.ir.circuit import Circuit
 from xopt.ir.naming import Uniquifier
 from xopt.ir.types import TupleType, Type
 

@@ -1,5 +1,6 @@
 """A network of procs as one circuit: their pipelines, the FIFOs between them, and the ports."""
 
+from xopt.circuits.netlist import CombinationalLoop, Netlist
 from xopt.codegen.channels import Channels
 from xopt.codegen.datapath import reset_of
 from xopt.codegen.hints import NetworkHints
@@ -8,9 +9,8 @@ from xopt.codegen.options import CodegenOptions
 from xopt.codegen.plan import Plan, plan
 from xopt.codegen.stages import ProcPipeline
 from xopt.errors import XoptError
-from xopt.ir.netlist import CombinationalLoop, Netlist
+from xopt.ir.entities import Proc
 from xopt.ir.network import Network
-from xopt.ir.package import Proc
 
 
 def elaborate_procs(network: Network, options: CodegenOptions, target: str) -> Elaborated:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from xopt.codegen.interface import ChannelPorts, Elaborated
 from xopt.codegen.verilog.file import VerilogModule
-from xopt.ir.scanner import quote
+from xopt.ir.spelling import quote
 from xopt.ir.types import TOKEN, ArrayType, BitsType, TupleType, Type
 
 Message = Sequence[tuple[str, "str | int | Message | None"]]

@@ -7,16 +7,16 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 
 from xopt.analysis.families import FAMILIES
+from xopt.circuits.netlist import choose
 from xopt.codegen.scheduling.problem import Problem
 from xopt.expansion.core import Core
 from xopt.expansion.ops import EXPANSIONS
 from xopt.ir import builder as b
+from xopt.ir.entities import Function
 from xopt.ir.inline import inline
 from xopt.ir.naming import node_names
-from xopt.ir.netlist import choose
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import WIRING
-from xopt.ir.package import Function
 from xopt.ir.types import BitsType
 from xopt.mapping.comparisons import ORDERS
 from xopt.mapping.division import is_divisible, long_division

@@ -5,17 +5,17 @@ then does it take its inputs, write state and pass its values on. Whatever happe
 remembered, so that nothing is sent twice and no offer changes while it waits.
 """
 
+from xopt.circuits.fifo import Stream
+from xopt.circuits.netlist import OFF, ON, all_of, any_of, choose, unless, zero
 from xopt.codegen.channels import Channels
 from xopt.codegen.datapath import Datapath
 from xopt.codegen.hints import ProcHints
 from xopt.codegen.plan import Plan
 from xopt.ir import builder as b
-from xopt.ir.fifo import Stream
-from xopt.ir.netlist import OFF, ON, all_of, any_of, choose, unless, zero
+from xopt.ir.entities import predicate_of
 from xopt.ir.network import Channel, Instance
 from xopt.ir.node import Node
 from xopt.ir.ops import EFFECTS
-from xopt.ir.package import predicate_of
 from xopt.ir.types import TOKEN
 
 

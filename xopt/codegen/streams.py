@@ -8,11 +8,11 @@ from typing import Any
 from amaranth.hdl import Cat, Module, ShapeLike, Signal, Value, unsigned
 from amaranth.lib import data, stream, wiring
 
+from xopt.circuits.circuit import Circuit
 from xopt.codegen.component import CircuitComponent, member_name
 from xopt.codegen.identifiers import identifier
 from xopt.codegen.interface import ChannelPorts
 from xopt.errors import XoptError
-from xopt.ir.circuit import Circuit
 from xopt.ir.naming import Uniquifier
 from xopt.ir.types import ArrayType, TupleType, Type
 

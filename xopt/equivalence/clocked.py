@@ -6,6 +6,9 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any, Literal
 
+from xopt.circuits.blocks import flatten
+from xopt.circuits.circuit import Circuit
+from xopt.circuits.netlist import OFF, any_of, choose, zero
 from xopt.equivalence.functions import check_equivalence
 from xopt.equivalence.steps import Product
 from xopt.interp.blocks import evaluate_block
@@ -16,15 +19,13 @@ from xopt.interp.program import Program, affordable_steps
 from xopt.interp.streams import Reference, random_streams, reference_difference
 from xopt.ir import builder as b
 from xopt.ir.assumptions import Assumptions
-from xopt.ir.blocks import flatten
-from xopt.ir.circuit import Circuit
+from xopt.ir.entities import Block, Function
 from xopt.ir.interfaces import check_same_interface
-from xopt.ir.netlist import OFF, any_of, choose, zero
 from xopt.ir.network import Channel, Network
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import CALLS, EFFECTS
 from xopt.ir.order import IO
-from xopt.ir.package import Block, Design, Function, Package, as_package
+from xopt.ir.package import Design, Package, as_package
 from xopt.ir.types import UNIT
 from xopt.ir.values import Value, format_channels
 from xopt.proof.obligation import TRUE, Equation

@@ -17,18 +17,11 @@ from xopt.interp.outcome import first_difference
 from xopt.interp.stimulus import random_calls
 from xopt.ir import builder as b
 from xopt.ir.assumptions import Assumptions
+from xopt.ir.entities import UNKNOWN, Function, Origin, check_same_signature
 from xopt.ir.inline import inline
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import CALLS
-from xopt.ir.package import (
-    UNKNOWN,
-    Design,
-    Function,
-    Origin,
-    Package,
-    as_function,
-    check_same_signature,
-)
+from xopt.ir.package import Design, Package, as_function
 from xopt.ir.values import Call, Value, format_call
 from xopt.passes.optimizer import PASSES, Optimizer
 from xopt.passes.rules import RULES

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 from xopt.errors import XoptError
 from xopt.interp.outcome import cover_name
 from xopt.ir import builder as b
+from xopt.ir.entities import Function, condition_of
 from xopt.ir.node import Node
-from xopt.ir.package import Function, condition_of
 from xopt.ir.types import ArrayType
 from xopt.proof.obligation import TRUE
 

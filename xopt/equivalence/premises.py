@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from xopt.circuits.netlist import choose
 from xopt.interp.interpreter import evaluate
 from xopt.ir import builder as b
-from xopt.ir.netlist import choose
+from xopt.ir.entities import Function
 from xopt.ir.node import Node, postorder
-from xopt.ir.package import Function
 from xopt.ir.values import Call
 
 

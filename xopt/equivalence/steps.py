@@ -4,17 +4,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 from typing import NamedTuple
 
+from xopt.circuits.circuit import Circuit, State
+from xopt.circuits.netlist import OFF, ON, any_of, choose, zero
 from xopt.equivalence.outputs import pair_outputs
 from xopt.equivalence.transfers import Transfers, Turn, order_differences
 from xopt.ir import builder as b
 from xopt.ir.assumptions import Assumptions
-from xopt.ir.circuit import Circuit, State
-from xopt.ir.netlist import OFF, ON, any_of, choose, zero
+from xopt.ir.entities import Function
 from xopt.ir.network import Instance
 from xopt.ir.node import Node, postorder, substitute
 from xopt.ir.ops import EFFECTS
 from xopt.ir.order import IO
-from xopt.ir.package import Function
 from xopt.ir.storage import cells_of, divides, element, memories, next_value
 from xopt.ir.types import ArrayType, Type
 from xopt.ir.values import Value

@@ -8,14 +8,14 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from xopt.circuits.netlist import OFF, ON, all_of, any_of, choose, unless, zero
 from xopt.interp.outcome import cover_name
 from xopt.ir import builder as b
-from xopt.ir.netlist import OFF, ON, all_of, any_of, choose, unless, zero
+from xopt.ir.entities import condition_of, predicate_of
 from xopt.ir.network import Instance
 from xopt.ir.node import Node
 from xopt.ir.ops import EFFECTS
 from xopt.ir.order import IO, waits
-from xopt.ir.package import condition_of, predicate_of
 from xopt.ir.tokens import earlier_activations, trace_tokens
 from xopt.ir.types import BIT, TOKEN, Type
 

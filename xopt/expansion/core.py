@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 
 from xopt.interp.scalar import evaluate
 from xopt.ir import builder as b
+from xopt.ir.entities import Function
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import PURE
-from xopt.ir.package import Function
 from xopt.ir.types import bits
 
 NOTHING = b.literal(0, 0)

@@ -7,9 +7,9 @@ from collections.abc import Callable, Sequence
 from itertools import groupby
 from typing import TypeVar
 
+from xopt.circuits.netlist import OFF, ON, all_of, any_of, choose, unless
 from xopt.expansion.core import Core
 from xopt.ir import builder as b
-from xopt.ir.netlist import OFF, ON, all_of, any_of, choose, unless
 from xopt.ir.node import Node
 
 T = TypeVar("T")

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from xopt.circuits.netlist import choose
 from xopt.expansion.core import Core
 from xopt.expansion.parts import and_or, case, resized
 from xopt.ir import builder as b
-from xopt.ir.netlist import choose
 from xopt.ir.node import Node
 from xopt.ir.types import array_of, bits
 from xopt.ir.values import unpack

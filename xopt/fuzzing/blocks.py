@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import cached_property
 
+from xopt.circuits.netlist import CombinationalLoop
 from xopt.codegen.hardware import Hardware
 from xopt.fuzzing.clocked import check_equivalent, looped
 from xopt.fuzzing.subject import COMMON_CHECKS, FailedError, Subject
@@ -10,7 +11,6 @@ from xopt.fuzzing.verilog import CYCLES, check_back_ends
 from xopt.interp.blocks import evaluate_block, port_rows
 from xopt.interp.inputs import random_inputs
 from xopt.interp.outcome import Outcome, first_difference
-from xopt.ir.netlist import CombinationalLoop
 from xopt.ir.package import Package
 from xopt.ir.types import UNIT
 from xopt.ir.values import Value

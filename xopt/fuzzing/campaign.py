@@ -20,10 +20,10 @@ from xopt.generate.logic import Dice
 from xopt.generate.networks import random_network, random_proc, random_ring
 from xopt.ir.ops import CALLS, EFFECTS
 from xopt.ir.package import Package
-from xopt.ir.parser import parse
 from xopt.passes.custom import Custom
 from xopt.passes.engine import Rule
 from xopt.passes.pattern import Pattern
+from xopt.reader.parser import parse
 from xopt.rulekit.catalogue import built_in
 from xopt.rulekit.loading import Source
 from xopt.workers import spread

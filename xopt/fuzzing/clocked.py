@@ -1,8 +1,8 @@
 """The checks that procs and blocks have in common."""
 
+from xopt.circuits.netlist import CombinationalLoop
 from xopt.equivalence.clocked import check_clocked_equivalence
 from xopt.fuzzing.subject import FailedError, Subject
-from xopt.ir.netlist import CombinationalLoop
 from xopt.ir.values import format_channels
 
 

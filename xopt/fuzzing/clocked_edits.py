@@ -5,15 +5,16 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
+from xopt.circuits.netlist import zero
 from xopt.errors import XoptError
 from xopt.fuzzing.edits import Edit, Editor
 from xopt.ir import builder as b
-from xopt.ir.declarations import format_declaration
-from xopt.ir.netlist import zero
+from xopt.ir.entities import Block, Declaration, Entity, Proc, has_effect, predicate_of
 from xopt.ir.network import IO, Network
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import OPS
-from xopt.ir.package import Block, Declaration, Entity, Package, Proc, has_effect, predicate_of
+from xopt.ir.package import Package
+from xopt.ir.printer import format_declaration
 
 _STORAGE = ("state_read", "next_value", "register_read", "register_write")
 _PINS = ("instantiation_input", "instantiation_output")

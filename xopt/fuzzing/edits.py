@@ -7,10 +7,11 @@ from functools import partial
 from typing import TypeVar
 
 from xopt.ir import builder as b
+from xopt.ir.entities import UNKNOWN, Entity, Function, Origin, has_effect
 from xopt.ir.inline import inline
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import OPS, PURE
-from xopt.ir.package import UNKNOWN, Entity, Function, Origin, Package, has_effect
+from xopt.ir.package import Package
 from xopt.proof.substitution import substitute
 
 Item = TypeVar("Item")

@@ -17,10 +17,11 @@ from xopt.interp.interpreter import evaluate
 from xopt.interp.outcome import Outcome, first_difference
 from xopt.interp.stimulus import random_calls
 from xopt.ir import builder as b
+from xopt.ir.entities import Function
 from xopt.ir.inline import inline
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import PURE
-from xopt.ir.package import Function, Package
+from xopt.ir.package import Package
 from xopt.ir.values import format_call
 from xopt.passes.custom import Custom
 from xopt.proof.solver import QUICK

@@ -12,9 +12,9 @@ from random import Random
 
 from xopt.interp.outcome import Event, cover_name
 from xopt.interp.program import Program
+from xopt.ir.entities import predicate_of
 from xopt.ir.network import IO, Channel, Instance, Network
 from xopt.ir.node import Node
-from xopt.ir.package import predicate_of
 
 Streams = Mapping[str, Sequence[int]]
 Samples = Mapping[tuple[str, str], Sequence[int]]

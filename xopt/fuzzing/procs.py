@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import product
 from random import Random
 
+from xopt.circuits.netlist import CombinationalLoop
 from xopt.codegen.hardware import Hardware
 from xopt.codegen.options import DEFAULTS, FLOP_KINDS
 from xopt.fuzzing.clocked import check_equivalent, looped
@@ -16,7 +17,6 @@ from xopt.fuzzing.verilog import CYCLES, check_back_ends
 from xopt.interp.outcome import Event
 from xopt.interp.procs import evaluate_procs, to_values
 from xopt.interp.streams import random_streams
-from xopt.ir.netlist import CombinationalLoop
 from xopt.ir.network import IO, Network
 from xopt.ir.package import Package
 from xopt.sim.traffic import Episode, Traffic

@@ -6,7 +6,7 @@ from xopt.errors import XoptError
 from xopt.fuzzing.clocked_edits import CLOCKED_EDITORS
 from xopt.fuzzing.edits import EDITORS, Edit
 from xopt.ir.package import Design, Package, as_package
-from xopt.ir.parser import parse
+from xopt.reader.parser import parse
 
 
 def reduce(package: Design, fails: Callable[[Package], object]) -> Package:

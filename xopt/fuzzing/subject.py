@@ -11,10 +11,10 @@ from xopt.certificate.checker import certify
 from xopt.codegen.options import CodegenOptions
 from xopt.errors import XoptError
 from xopt.ir.package import Package
-from xopt.ir.parser import parse
 from xopt.passes.custom import Custom
 from xopt.passes.pipeline import optimize
 from xopt.passes.report import Optimized
+from xopt.reader.parser import parse
 
 _MUTATIONS = 12
 _WORDS = re.compile(r'"[^"\n]*"|\w+|\s+|.')

@@ -5,8 +5,9 @@ from collections.abc import Callable
 from xopt.generate.logic import Dice, Logic, declared
 from xopt.generate.state import random_cell
 from xopt.ir import builder as b
+from xopt.ir.entities import Attribute, Block, Declaration, Port
 from xopt.ir.node import Node, postorder
-from xopt.ir.package import Attribute, Block, Declaration, Package, Port
+from xopt.ir.package import Package
 from xopt.ir.types import BIT, Type
 
 _DEEPEST = 2

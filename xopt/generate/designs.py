@@ -8,8 +8,8 @@ from xopt.errors import XoptError
 from xopt.generate.expressions import OPERATORS, Expressions, Style
 from xopt.generate.shapes import Shapes
 from xopt.ir import builder as b
+from xopt.ir.entities import Function, has_effect
 from xopt.ir.node import Node, postorder
-from xopt.ir.package import Function, has_effect
 from xopt.ir.types import BIT, TOKEN, Type, array_of, bits
 from xopt.passes.pattern import Pattern
 

@@ -8,12 +8,12 @@ from random import Random
 from xopt.generate.designs import Body
 from xopt.generate.expressions import OPERATORS
 from xopt.ir import builder as b
-from xopt.ir.declarations import read_declaration
+from xopt.ir.entities import Declaration
 from xopt.ir.node import Node, postorder
-from xopt.ir.package import Declaration
-from xopt.ir.scanner import Scanner, Source
 from xopt.ir.types import ArrayType, BitsType, bits
 from xopt.passes.pattern import Pattern
+from xopt.reader.declarations import read_declaration
+from xopt.reader.scanner import Scanner, Source
 
 _WIDTHS = (4, 6, 8, 8, 8, 12)
 _SHAREABLE = ("umul", "umul", "smul", "udiv", "umod", "shll", "shra", "sub")

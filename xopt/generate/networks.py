@@ -10,7 +10,8 @@ from itertools import pairwise
 
 from xopt.generate.logic import Dice, declared
 from xopt.generate.procs import ProcBody
-from xopt.ir.package import Declaration, Entity, Package, Port, Proc
+from xopt.ir.entities import Declaration, Entity, Port, Proc
+from xopt.ir.package import Package
 from xopt.ir.types import UNIT, Type, tuple_of
 
 

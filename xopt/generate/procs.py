@@ -6,9 +6,9 @@ from typing import NamedTuple
 from xopt.generate.logic import Dice, Logic
 from xopt.generate.state import Cell, random_cell
 from xopt.ir import builder as b
+from xopt.ir.entities import StateElement
 from xopt.ir.network import IO
 from xopt.ir.node import Node, postorder
-from xopt.ir.package import StateElement
 from xopt.ir.types import BIT, TOKEN, Type, tuple_of
 
 

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from xopt.interp.program import Program, Step
+from xopt.ir.entities import Proc, has_effect, predicate_of
 from xopt.ir.node import Node
 from xopt.ir.order import IO, reach
-from xopt.ir.package import Proc, has_effect, predicate_of
 from xopt.ir.tokens import trace_tokens
 
 

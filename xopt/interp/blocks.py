@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
+from xopt.circuits.blocks import flatten
+from xopt.circuits.circuit import Circuit
 from xopt.errors import XoptError
 from xopt.interp.procs import Moment, Streams
 from xopt.interp.program import Clockwork
 from xopt.interp.stimulus import Stimulus
-from xopt.ir.blocks import flatten
-from xopt.ir.circuit import Circuit
 from xopt.ir.package import Design, as_package
 from xopt.ir.values import Value, format_channels
 

@@ -1,11 +1,12 @@
 """Generated inputs for procs and blocks."""
 
+from xopt.circuits.blocks import flatten
 from xopt.interp.blocks import random_rows
 from xopt.interp.procs import to_values
 from xopt.interp.streams import random_streams
-from xopt.ir.blocks import flatten
+from xopt.ir.entities import Block
 from xopt.ir.network import Network
-from xopt.ir.package import Block, Design, as_package
+from xopt.ir.package import Design, as_package
 from xopt.ir.values import Value
 
 

@@ -10,10 +10,11 @@ from xopt.errors import XoptError
 from xopt.interp import lanes
 from xopt.interp.lanes import Lanes, to_lanes
 from xopt.interp.outcome import Event, Outcome, event_of
+from xopt.ir.entities import Function, callee, condition_of
 from xopt.ir.inline import unrolled_sizes
 from xopt.ir.node import Node
 from xopt.ir.ops import CALLS, EFFECTS, PURE
-from xopt.ir.package import Design, Function, as_function, callee, condition_of
+from xopt.ir.package import Design, as_function
 from xopt.ir.values import Call, Nested, Value, mask, pack, signed, unpack
 
 _BATCH = 4096

@@ -10,9 +10,10 @@ from xopt import limits
 from xopt.errors import XoptError
 from xopt.interp.activations import Activations
 from xopt.interp.outcome import Event
+from xopt.ir.entities import predicate_of
 from xopt.ir.network import Instance, Network
 from xopt.ir.node import Node
-from xopt.ir.package import Design, as_package, predicate_of
+from xopt.ir.package import Design, as_package
 from xopt.ir.values import Nested, Value, format_channels
 
 Streams = Mapping[str, Iterable[Value | Nested]]

@@ -1,1 +1,1 @@
-"""XLS IR: types, values, nodes and packages, and their text form."""
+"""XLS IR: types, values, nodes and packages, and how they print."""

@@ -8,11 +8,12 @@ from zlib import crc32
 from xopt.errors import XoptError
 from xopt.ir import builder as b
 from xopt.ir.conditions import parse_condition
+from xopt.ir.entities import Entity, Function, Proc, callee, predicate_of
 from xopt.ir.interfaces import boundary
 from xopt.ir.network import Network
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import CALLS, PURE
-from xopt.ir.package import Entity, Function, Package, Proc, callee, predicate_of
+from xopt.ir.package import Package
 
 _MESSAGE, _LABEL = "assumed: ", "assumed_by_"
 

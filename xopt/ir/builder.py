@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterable, Sequence
 from numbers import Integral
 
 from xopt.errors import ArgumentError
+from xopt.ir.entities import Function
 from xopt.ir.node import Node, Operand, as_amount, as_node
-from xopt.ir.package import Function
 from xopt.ir.types import BIT, Type, bits, dimensions, tuple_of
 from xopt.ir.values import Nested, Value
 

@@ -2,8 +2,9 @@
 
 import networkx as nx
 
+from xopt.ir.entities import UNKNOWN, Entity
 from xopt.ir.naming import node_names
-from xopt.ir.package import UNKNOWN, Entity, Package
+from xopt.ir.package import Package
 
 
 def to_networkx(entity: Entity | Package) -> "nx.MultiDiGraph[str]":

@@ -2,7 +2,7 @@
 
 import re
 
-from xopt.ir.package import Function
+from xopt.ir.entities import Function
 
 
 def foreign_field(function: Function, name: str, pattern: str) -> str | None:

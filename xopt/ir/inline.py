@@ -7,10 +7,10 @@ from typing import TypeVar
 from xopt import limits
 from xopt.errors import XoptError
 from xopt.ir import builder as b
+from xopt.ir.entities import UNKNOWN, Block, Function, Origin, Proc, callee, has_effect
 from xopt.ir.naming import Uniquifier
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import CALLS, EFFECTS, OPS
-from xopt.ir.package import UNKNOWN, Block, Function, Origin, Proc, callee, has_effect
 from xopt.ir.values import mask
 
 Body = TypeVar("Body", bound=Proc | Block)

@@ -1,8 +1,9 @@
 """What a proc or block shows the world outside."""
 
 from xopt.errors import XoptError, check_choice
+from xopt.ir.entities import Block, Function, check_same_signature
 from xopt.ir.network import Network
-from xopt.ir.package import Block, Design, Function, Package, as_package, check_same_signature
+from xopt.ir.package import Design, Package, as_package
 from xopt.ir.types import Type
 
 

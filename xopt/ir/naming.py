@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable, Mapping
 from copy import copy
-from dataclasses import replace
 from typing import NamedTuple
 
+from xopt.ir.entities import UNKNOWN, Entity, Kind
 from xopt.ir.node import Node
-from xopt.ir.package import UNKNOWN, Entity, Kind, Package
 
 
 class Uniquifier:
@@ -52,14 +51,6 @@ def label_nodes(*entities: Entity) -> list[dict[Node, Label]]:
             labels[node] = Label(name, number)
         tables.append(labels)
     return tables
-
-
-def labelled(package: Package) -> Package:
-    """Return the package with each node's printed name and id as its own, for copies to inherit."""
-    tables = zip(package.entities, label_nodes(*package.entities), strict=True)
-    entities = {entity: with_labels(entity, labels) for entity, labels in tables}
-    top = package.top and entities.get(package.top, package.top)
-    return replace(package, entities=[*entities.values()], top=top)
 
 
 def with_labels(entity: Kind, labels: Mapping[Node, Label]) -> Kind:

@@ -10,11 +10,12 @@ from typing import Any
 
 from xopt import limits
 from xopt.errors import XoptError
+from xopt.ir.entities import Declaration, Proc
 from xopt.ir.inline import inline_body
 from xopt.ir.naming import Uniquifier
 from xopt.ir.node import Node
 from xopt.ir.order import IO as IO
-from xopt.ir.package import Declaration, Package, Proc
+from xopt.ir.package import Package
 from xopt.ir.types import UNIT, Type
 
 

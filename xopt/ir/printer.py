@@ -1,27 +1,32 @@
 """Packages as text, in the form that XLS writes."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from xopt.ir.declarations import format_declaration
+from xopt.ir.entities import UNKNOWN, Block, Declaration, Entity, Function, Proc
 from xopt.ir.naming import Label, label_nodes
 from xopt.ir.node import Node
 from xopt.ir.ops import OPS, Keyword
-from xopt.ir.package import UNKNOWN, Block, Entity, Function, Package, Proc
-from xopt.ir.scanner import quote
+from xopt.ir.spelling import quote
 from xopt.ir.values import Value
 
 Labels = Mapping[Node, Label]
 
 
-def format_package(package: Package) -> str:
+def format_package(
+    name: str,
+    files: Mapping[int, str],
+    channels: Sequence[Declaration],
+    entities: Sequence[Entity],
+    top: Entity | None,
+) -> str:
     sections = [
-        [f"package {package.name}"],
-        [f'file_number {number} "{path}"' for number, path in sorted(package.files.items())],
-        [format_declaration(channel) for channel in package.channels],
+        [f"package {name}"],
+        [f'file_number {number} "{path}"' for number, path in sorted(files.items())],
+        [format_declaration(channel) for channel in channels],
     ]
-    for entity, labels in zip(package.entities, label_nodes(*package.entities), strict=True):
-        sections.append(list(_entity_lines(entity, labels, entity is package.top)))
+    for entity, labels in zip(entities, label_nodes(*entities), strict=True):
+        sections.append(list(_entity_lines(entity, labels, entity is top)))
     return "\n\n".join("\n".join(lines) for lines in sections if lines) + "\n"
 
 
@@ -98,3 +103,17 @@ def _attribute(node: Node, keyword: Keyword, value: Any) -> str:
             return Value(node.type, value).untyped()
         case _:
             return str(value)
+
+
+def _format_option(value: object) -> str:
+    if isinstance(value, list):
+        return f"{{{', '.join(map(_format_option, value))}}}"
+    if isinstance(value, Value):
+        return value.untyped()
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def format_declaration(declaration: Declaration) -> str:
+    parts = [str(declaration.type)] if declaration.type else list(declaration.arguments)
+    parts += [f"{key}={_format_option(value)}" for key, value in declaration.options.items()]
+    return f"{declaration.keyword} {declaration.name}({', '.join(parts)})"

@@ -8,18 +8,10 @@ from typing import Any, NamedTuple
 from xopt.arguments import checked
 from xopt.errors import XoptError
 from xopt.ir import builder as b
+from xopt.ir.entities import Declaration, Entity, Port, Proc, StateElement, callee, check_name
 from xopt.ir.node import Node, Operand, as_node, postorder
 from xopt.ir.ops import CALLS
-from xopt.ir.package import (
-    Declaration,
-    Entity,
-    Package,
-    Port,
-    Proc,
-    StateElement,
-    callee,
-    check_name,
-)
+from xopt.ir.package import Package
 from xopt.ir.types import BIT, TOKEN, Type, tuple_of
 from xopt.ir.values import Nested, Value
 from xopt.ir.verifier import verify

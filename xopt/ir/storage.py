@@ -4,9 +4,9 @@ from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 
 from xopt.ir import builder as b
+from xopt.ir.entities import Block, Entity, Proc, has_effect
 from xopt.ir.node import Node
 from xopt.ir.ops import OPS
-from xopt.ir.package import Block, Entity, Proc, has_effect
 from xopt.ir.types import ArrayType, TupleType, Type
 from xopt.ir.values import Value
 

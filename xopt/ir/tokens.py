@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from xopt.ir.entities import Proc
 from xopt.ir.node import Node
 from xopt.ir.order import IO
-from xopt.ir.package import Proc
 from xopt.ir.types import TOKEN, Type
 
 

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Mapping
 from typing import TypeVar
 
 from xopt.errors import XoptError
+from xopt.ir.entities import Block, Declaration, Entity, Proc
 from xopt.ir.node import Node
-from xopt.ir.package import Block, Declaration, Entity, Package, Proc
+from xopt.ir.package import Package
 from xopt.ir.types import BIT, TOKEN, Type, tuple_of
 
 T = TypeVar("T")

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from math import inf
 from typing import NamedTuple
 
-from xopt.ir.package import Entity
+from xopt.ir.entities import Entity
 from xopt.mapping.draft import Demands, Draft
 from xopt.mapping.regions import Region
 from xopt.timing.sketch import Sketch

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from xopt.circuits.netlist import choose
 from xopt.ir import builder as b
-from xopt.ir.netlist import choose
+from xopt.ir.entities import Entity
 from xopt.ir.node import Node, postorder
-from xopt.ir.package import Entity
 from xopt.ir.values import mask
 from xopt.mapping.forms import Change
 from xopt.proof.obligation import TRUE, Equation

@@ -2,11 +2,12 @@
 
 from typing import NamedTuple
 
-from xopt.ir.blocks import flatten
-from xopt.ir.circuit import Circuit
+from xopt.circuits.blocks import flatten
+from xopt.circuits.circuit import Circuit
+from xopt.ir.entities import Entity, Function, Proc
 from xopt.ir.inline import inline
 from xopt.ir.network import Network
-from xopt.ir.package import Entity, Function, Package, Proc
+from xopt.ir.package import Package
 from xopt.mapping.regions import plain_sketch
 from xopt.timing.library import Library
 from xopt.timing.sketch import Sketch

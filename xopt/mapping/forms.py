@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from xopt.analysis.transfer import Analysis
+from xopt.ir.entities import Entity, Origin
 from xopt.ir.node import Node
-from xopt.ir.package import Entity, Origin
 from xopt.proof.answers import Answers
 from xopt.proof.forms import outputs_of, with_outputs
 from xopt.proof.kernel import Kernel

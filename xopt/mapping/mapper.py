@@ -3,9 +3,9 @@
 from functools import cached_property, partial
 
 from xopt import progress
+from xopt.ir.entities import UNKNOWN
 from xopt.ir.naming import node_names
 from xopt.ir.node import Node
-from xopt.ir.package import UNKNOWN
 from xopt.mapping.choice import Mapped, choose
 from xopt.mapping.division import long_divisions
 from xopt.mapping.forms import Change, Form

@@ -4,8 +4,8 @@ from string import ascii_lowercase
 
 from xopt.gates.network import FALSE, TRUE, Signal, Word
 from xopt.ir import builder as b
+from xopt.ir.entities import Gate, Operator, Origin
 from xopt.ir.node import Node, postorder
-from xopt.ir.package import Gate, Operator, Origin
 from xopt.mapping.draft import Draft
 
 _LONGEST_FORMULA = 600

@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
-from xopt.ir.circuit import Circuit
+from xopt.circuits.circuit import Circuit
+from xopt.ir.entities import Entity, Function
 from xopt.ir.node import Node, postorder
-from xopt.ir.package import Entity, Function
 from xopt.mapping.comparisons import ORDERS, Comparisons
 from xopt.mapping.draft import Demands, Draft
 from xopt.mapping.sums import Sum, bounds

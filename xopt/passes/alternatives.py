@@ -9,8 +9,9 @@ from collections.abc import Callable
 from xopt.codegen.options import CodegenOptions
 from xopt.codegen.pipelining import Forms
 from xopt.errors import XoptError
+from xopt.ir.entities import Function
 from xopt.ir.inline import inline
-from xopt.ir.package import Function, Package
+from xopt.ir.package import Package
 from xopt.mapping.estimate import estimate_package
 from xopt.mapping.forms import Form
 from xopt.mapping.mapper import WEIGHTS, Mapper

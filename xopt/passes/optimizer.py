@@ -10,9 +10,10 @@ from xopt.analysis.ledger import OBJECTIVES, Ledger
 from xopt.codegen.options import DEFAULTS, CodegenOptions
 from xopt.errors import Location, XoptError, check_choice
 from xopt.ir.assumptions import Assumptions
+from xopt.ir.entities import UNKNOWN, Function
 from xopt.ir.inline import unrolled_sizes
 from xopt.ir.node import Node, postorder
-from xopt.ir.package import UNKNOWN, Function, Package
+from xopt.ir.package import Package
 from xopt.ir.storage import READS
 from xopt.mapping.forms import Form
 from xopt.mapping.mapper import WEIGHTS, Mapper
@@ -312,7 +313,7 @@ class Optimizer:
 
     def _explanation(self, node: Node, lines: Iterable[str]) -> Explanation:
         place = self.record.origins.get(node, UNKNOWN).place
-        return Explanation(self._name(node), place and str(place.location()), tuple(lines))
+        return Explanation(self._name(node), str(place.location()) if place else None, tuple(lines))
 
     def _explain(self) -> Iterable[Explanation]:
         for decision in self.decisions:

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 from xopt import progress
 from xopt.codegen.options import DEFAULTS, CodegenOptions
 from xopt.ir.assumptions import Assumptions
-from xopt.ir.package import Design, Function, Package, Proc, as_package
+from xopt.ir.entities import Function, Proc
+from xopt.ir.package import Design, Package, as_package
 from xopt.passes.custom import Custom
 from xopt.passes.optimizer import PASSES, Optimizer
 from xopt.passes.report import Optimized

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from xopt.ir.entities import Entity, Origin
 from xopt.ir.node import Node
-from xopt.ir.package import Entity, Origin, Package
+from xopt.ir.package import Package
 from xopt.proof.answers import Answers
 from xopt.proof.transcript import Inference
 from xopt.rewriting.step import Step

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from xopt.analysis.cost import CostModel
 from xopt.analysis.ledger import Ledger
+from xopt.ir.entities import Entity
 from xopt.ir.node import Node, postorder
-from xopt.ir.package import Entity
 from xopt.ir.storage import READS, memories
 from xopt.mapping.regions import Scope, find_comparisons, find_sums, plain_parts, quick_parts
 from xopt.timing.library import Library

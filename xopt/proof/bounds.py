@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from xopt.ir import builder as b
+from xopt.ir.entities import Entity
 from xopt.ir.node import Node
-from xopt.ir.package import Entity
 from xopt.ir.types import dimensions
 from xopt.proof.congruence import ACCESSES, Congruence
 from xopt.proof.obligation import TRUE

@@ -2,9 +2,9 @@
 
 from collections.abc import Hashable
 
+from xopt.ir.entities import Function
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import PURE
-from xopt.ir.package import Function
 
 Signature = tuple[Hashable, tuple[int, ...]]
 """An op with its attributes and type, and the classes of its operands."""

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 
 from xopt.ir import builder as b
+from xopt.ir.entities import Entity, Function, Proc, predicate_of
 from xopt.ir.node import Node, postorder, substitute
 from xopt.ir.order import IO, waits
-from xopt.ir.package import Entity, Function, Proc, predicate_of
 from xopt.ir.storage import READS, WRITES, roots_of
 from xopt.proof.congruence import Congruence, Use
 from xopt.proof.forms import outputs_of, with_copies

@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from xopt.ir.entities import Entity, Function, Origin, Proc, callee, has_effect
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import CALLS, OPS
-from xopt.ir.package import Entity, Function, Origin, Package, Proc, callee, has_effect
+from xopt.ir.package import Package
 from xopt.ir.storage import roots_of
 
 _REFERENCES = {"proc": "proc", "block": "block", "foreign_function": "fn"}

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from xopt.ir import builder as b
+from xopt.ir.entities import Block, Proc
 from xopt.ir.node import Node
-from xopt.ir.package import Block, Proc
 from xopt.ir.storage import Cell, cells_of, next_value
 from xopt.proof.answers import Answers
 from xopt.proof.cells import filled, folded, replaced

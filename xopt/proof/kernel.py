@@ -11,9 +11,9 @@ from collections.abc import Callable, Sequence
 
 from xopt.errors import XoptError
 from xopt.ir import builder as b
+from xopt.ir.entities import Block, Entity, Function, Proc
 from xopt.ir.inline import inline, inline_body
 from xopt.ir.node import Node
-from xopt.ir.package import Block, Entity, Function, Proc
 from xopt.proof import effects, guards, induction, premises, recoding
 from xopt.proof import transcript as entries
 from xopt.proof.answers import Answers

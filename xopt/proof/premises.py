@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
+from xopt.ir.entities import Entity, Function
 from xopt.ir.node import Node
-from xopt.ir.package import Entity, Function
 from xopt.proof.forms import outputs_of, with_copies
 from xopt.proof.substitution import substitute
 from xopt.proof.verdict import require

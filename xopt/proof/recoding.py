@@ -9,9 +9,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from xopt.ir import builder as b
+from xopt.ir.entities import UNKNOWN, Block, Entity, Origin, Proc, StateElement
 from xopt.ir.node import Node, postorder, substitute
 from xopt.ir.ops import OPS
-from xopt.ir.package import UNKNOWN, Block, Entity, Origin, Proc, StateElement
 from xopt.ir.storage import READS, WRITES, Cell, cells_of, roots_of
 from xopt.ir.values import Value
 from xopt.proof.answers import Answers

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
+from xopt.ir.entities import Entity, Function, Origin
 from xopt.ir.node import Node
-from xopt.ir.package import Entity, Function, Origin
 from xopt.proof.obligation import Equation
 from xopt.proof.solver import THOROUGH
 

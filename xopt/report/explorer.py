@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from xopt.codegen.hardware import Hardware
+from xopt.ir.entities import UNKNOWN, Block, Entity, Function, Proc
 from xopt.ir.inline import inline, inline_body
 from xopt.ir.node import Node
-from xopt.ir.package import UNKNOWN, Block, Entity, Function, Proc
 from xopt.passes.report import Explanation, Optimized
 from xopt.proof.forms import needed
 from xopt.report import layout, rewrites
@@ -68,7 +68,7 @@ class Explorer:
         for entity, graph in zip(side.entities, side.graphs, strict=True):
             for vertex in graph if explanations else ():
                 place = entity.origins.get(vertex.node, UNKNOWN).place
-                where = place and str(place.location())
+                where = str(place.location()) if place else None
                 for key in (vertex.name, where), ("", where or ""):
                     by_place.setdefault(key, self._numbers["before"][vertex.node])
         found = {

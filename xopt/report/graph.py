@@ -4,10 +4,10 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePath
 
+from xopt.ir.entities import UNKNOWN, Entity, Function, Origin
 from xopt.ir.naming import node_names
 from xopt.ir.node import Node
 from xopt.ir.ops import CALLS, OPS, PURE, SELECTS, WIRING
-from xopt.ir.package import UNKNOWN, Entity, Function, Origin
 from xopt.ir.types import BitsType
 from xopt.ir.values import Value
 from xopt.report.timing import Cost

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from xopt.ir.entities import Entity
 from xopt.ir.naming import node_names
 from xopt.ir.node import Node
-from xopt.ir.package import Entity
 from xopt.passes.report import History
 from xopt.report import matching
 

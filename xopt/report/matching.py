@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
 
+from xopt.ir.entities import Entity
 from xopt.ir.node import Node
 from xopt.ir.ops import PURE
-from xopt.ir.package import Entity
 
 
 def by_structure(one: Entity, other: Entity) -> dict[Node, Node]:

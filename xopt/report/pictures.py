@@ -10,11 +10,12 @@ from xopt.analysis.cost import TARGETS
 from xopt.codegen.options import DEFAULTS, CodegenOptions
 from xopt.errors import XoptError, check_choice
 from xopt.ir import builder as b
+from xopt.ir.entities import Block, Entity, Function, Proc
 from xopt.ir.inline import inline
 from xopt.ir.naming import node_names
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import CALLS, PURE
-from xopt.ir.package import Block, Entity, Function, Package, Proc
+from xopt.ir.package import Package
 from xopt.mapping.regions import plain_sketch
 from xopt.report import graph as graphs
 from xopt.report import layout

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from xopt.codegen.hardware import Hardware
 from xopt.codegen.identifiers import identifier, unqualified
+from xopt.ir.entities import Entity
 from xopt.ir.naming import node_names
 from xopt.ir.node import Node
 from xopt.ir.ops import PURE
-from xopt.ir.package import Entity
 from xopt.report import matching
 from xopt.report.timing import Cost, Times, owners
 from xopt.report.verilog_lines import VerilogLines

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from xopt.ir.entities import UNKNOWN
 from xopt.ir.naming import Uniquifier
 from xopt.ir.node import Node
-from xopt.ir.package import UNKNOWN
 from xopt.ir.storage import READS
 from xopt.passes.report import History
 from xopt.proof.obligation import TRUE, Obligation, cut

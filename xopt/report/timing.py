@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from xopt.codegen.hardware import Hardware
 from xopt.codegen.scheduling.schedule import Schedule
+from xopt.ir.entities import Entity
 from xopt.ir.node import Node
-from xopt.ir.package import Entity
 from xopt.timing.sketch import Sketch, built_operands, sinks
 from xopt.timing.words import last_bit
 

@@ -4,10 +4,10 @@ from bisect import insort
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 
+from xopt.ir.entities import has_effect
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import OPS
 from xopt.ir.order import waits
-from xopt.ir.package import has_effect
 from xopt.proof.effects import STATE_OPS, describe
 from xopt.proof.substitution import CycleError, substitute
 from xopt.rewriting.step import Step

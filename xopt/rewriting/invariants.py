@@ -13,10 +13,10 @@ from typing import NamedTuple
 
 from xopt.analysis.facts import Fact, anything, exactly, fact
 from xopt.analysis.transfer import Analysis
+from xopt.circuits.circuit import State
 from xopt.interp.program import Program
 from xopt.interp.stimulus import Stimulus
 from xopt.ir import builder as b
-from xopt.ir.circuit import State
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import PURE
 from xopt.ir.types import BitsType

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Mapping
 
+from xopt.ir.entities import UNKNOWN, Entity, Origin
 from xopt.ir.node import Node, postorder
-from xopt.ir.package import UNKNOWN, Entity, Origin
 from xopt.proof.transcript import Inference
 from xopt.proof.verdict import Verdict
 from xopt.rewriting.prover import Prover

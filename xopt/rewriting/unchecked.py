@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from xopt.ir.entities import Entity
 from xopt.ir.node import Node
-from xopt.ir.package import Entity
 from xopt.proof.kernel import Kernel
 from xopt.proof.transcript import Drop, Enable, Entry, Join
 from xopt.proof.verdict import PROVED, Verdict

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from xopt.circuits.fifo import Storage
+from xopt.circuits.netlist import OFF, ON, all_of, any_of, choose, unless
 from xopt.codegen.hints import ChannelHints
 from xopt.ir import builder as b
-from xopt.ir.fifo import Storage
-from xopt.ir.netlist import OFF, ON, all_of, any_of, choose, unless
 from xopt.ir.network import Channel
 from xopt.ir.node import Node, postorder
 from xopt.ir.types import BIT, bits, dimensions

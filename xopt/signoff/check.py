@@ -3,12 +3,12 @@
 from importlib.util import find_spec
 
 from xopt import progress
+from xopt.circuits.blocks import flatten
 from xopt.codegen.hardware import Hardware
 from xopt.codegen.interface import Elaborated
 from xopt.errors import XoptError
-from xopt.ir.blocks import flatten
+from xopt.ir.entities import Function, Proc
 from xopt.ir.network import Network
-from xopt.ir.package import Function, Proc
 from xopt.signoff.circuits import prove_same
 from xopt.signoff.claims import claim
 from xopt.signoff.functions import Calling, prove_function

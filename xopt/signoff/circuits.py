@@ -6,7 +6,7 @@ of one name are proved equal from the inputs up, so that each query holds about 
 
 from collections.abc import Mapping
 
-from xopt.ir.circuit import State
+from xopt.circuits.circuit import State
 from xopt.ir.node import Node
 from xopt.signoff.logic import Logic
 from xopt.signoff.prover import Prover

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from xopt.codegen.hardware import Hardware
-from xopt.ir.package import Function, Proc
+from xopt.ir.entities import Function, Proc
 
 
 def claim(hardware: Hardware) -> str:

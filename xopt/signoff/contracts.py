@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
+from xopt.circuits.circuit import State
+from xopt.circuits.fifo import Stream
+from xopt.circuits.netlist import ON, Netlist, all_of, any_of, unless
 from xopt.ir import builder as b
-from xopt.ir.circuit import State
-from xopt.ir.fifo import Stream
-from xopt.ir.netlist import ON, Netlist, all_of, any_of, unless
 from xopt.ir.node import Node
 from xopt.ir.types import BIT, Type
 from xopt.signoff.prover import Prover

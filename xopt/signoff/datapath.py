@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
+from xopt.circuits.netlist import OFF, ON, any_of, choose, zero
 from xopt.codegen.hints import ProcHints
 from xopt.ir import builder as b
-from xopt.ir.netlist import OFF, ON, any_of, choose, zero
+from xopt.ir.entities import predicate_of
 from xopt.ir.network import IO, Instance
 from xopt.ir.node import Node
 from xopt.ir.ops import PURE
-from xopt.ir.package import predicate_of
 from xopt.signoff.contracts import Running
 from xopt.signoff.verdict import undecided
 

@@ -7,8 +7,8 @@ function of cycle 0's arguments only if every path holds that many registers.
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from xopt.ir.entities import Function
 from xopt.ir.node import Node
-from xopt.ir.package import Function
 from xopt.signoff.logic import Logic
 from xopt.signoff.prover import Prover
 from xopt.signoff.timeline import Timeline

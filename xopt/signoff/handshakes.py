@@ -8,10 +8,10 @@ holds happens once, in order, and all that it sends is computed from what it rec
 from collections.abc import Mapping
 from itertools import combinations
 
+from xopt.circuits.fifo import Stream
+from xopt.circuits.netlist import OFF, ON, all_of, any_of, choose, unless, zero
 from xopt.codegen.hints import ChannelHints
 from xopt.ir import builder as b
-from xopt.ir.fifo import Stream
-from xopt.ir.netlist import OFF, ON, all_of, any_of, choose, unless, zero
 from xopt.ir.network import IO
 from xopt.ir.node import Node
 from xopt.ir.types import TOKEN

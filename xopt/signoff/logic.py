@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from xopt.ir.circuit import Circuit, State
+from xopt.circuits.circuit import Circuit, State
 from xopt.ir.naming import Uniquifier
 from xopt.ir.node import Node, postorder
 from xopt.signoff.graph import Graph

@@ -5,10 +5,10 @@ Each part may assume of the signals that it reads what their driver is proved to
 
 from collections.abc import Sequence
 
+from xopt.circuits.fifo import Stream
+from xopt.circuits.netlist import ON, Netlist
 from xopt.codegen.hints import ChannelHints, NetworkHints
 from xopt.codegen.interface import ChannelPorts
-from xopt.ir.fifo import Stream
-from xopt.ir.netlist import ON, Netlist
 from xopt.ir.network import Network
 from xopt.signoff.channels import prove_channel
 from xopt.signoff.contracts import Running

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from xopt.circuits.circuit import Circuit, Register, State
 from xopt.codegen import foreign
 from xopt.codegen.verilog.file import VerilogModule
 from xopt.ir import builder as b
-from xopt.ir.circuit import Circuit, Register, State
+from xopt.ir.entities import Function
 from xopt.ir.node import Node
-from xopt.ir.package import Function
 from xopt.ir.values import mask
 from xopt.signoff.logic import Logic
 from xopt.signoff.verdict import refuted

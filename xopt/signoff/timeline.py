@@ -3,7 +3,7 @@
 from collections.abc import Container, Iterable, Mapping, Sequence
 from functools import cache
 
-from xopt.ir.circuit import State, model
+from xopt.circuits.circuit import State, model
 from xopt.ir.node import Node
 from xopt.ir.ops import PURE
 from xopt.ir.types import bits

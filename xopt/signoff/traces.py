@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from random import Random
 from typing import NamedTuple
 
+from xopt.circuits.circuit import State
 from xopt.interp.program import Program, affordable_steps
 from xopt.interp.stimulus import Stimulus
-from xopt.ir.circuit import State
 from xopt.ir.node import Node, postorder
 from xopt.proof.solver import THOROUGH
 from xopt.signoff.prover import Prover

@@ -8,8 +8,9 @@ from xopt.codegen.options import DEFAULTS, CodegenOptions
 from xopt.errors import XoptError
 from xopt.interp.procs import Streams
 from xopt.ir.assumptions import NONE, Assumptions
+from xopt.ir.entities import Function, Proc
 from xopt.ir.interfaces import check_same_interface
-from xopt.ir.package import Design, Function, Package, Proc, as_package
+from xopt.ir.package import Design, Package, as_package
 from xopt.sim.blocks import compare_blocks
 from xopt.sim.functions import Calls, compare_functions
 from xopt.sim.procs import compare_procs

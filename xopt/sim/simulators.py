@@ -5,12 +5,12 @@ from itertools import accumulate
 from operator import lshift
 
 from xopt import progress
+from xopt.circuits.circuit import Circuit
 from xopt.codegen.hardware import Hardware
 from xopt.codegen.lowering.circuit import signal_width
 from xopt.errors import XoptError, check_choice
 from xopt.interp.outcome import Event, event_of
 from xopt.interp.program import Clockwork
-from xopt.ir.circuit import Circuit
 from xopt.ir.node import Node
 from xopt.ir.values import mask
 from xopt.sim import external, pysim

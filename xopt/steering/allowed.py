@@ -4,14 +4,15 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from random import Random
 
+from xopt.circuits.circuit import Machine
+from xopt.circuits.netlist import all_of
 from xopt.errors import XoptError
 from xopt.ir import builder as b
 from xopt.ir.assumptions import Assumptions
-from xopt.ir.circuit import Machine
+from xopt.ir.entities import Block, Proc
 from xopt.ir.inline import inline_body
-from xopt.ir.netlist import all_of
 from xopt.ir.node import Node, postorder, substitute
-from xopt.ir.package import Block, Package, Proc
+from xopt.ir.package import Package
 from xopt.ir.values import Call, Value, mask
 from xopt.proof.forms import needed
 from xopt.proof.solver import THOROUGH

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
-from xopt.ir.netlist import OFF
+from xopt.circuits.netlist import OFF
 from xopt.ir.node import Node
 from xopt.proof.obligation import NONLINEAR, Obligation, cut
 from xopt.proof.solver import QUICK, Answer, blast

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 from xopt.analysis.facts import at_most_one_hot
 from xopt.analysis.transfer import Analysis
+from xopt.circuits.netlist import ON, all_of
 from xopt.ir import builder as b
-from xopt.ir.netlist import ON, all_of
+from xopt.ir.entities import UNKNOWN, Entity, predicate_of
 from xopt.ir.node import Node
 from xopt.ir.ops import SELECTS
-from xopt.ir.package import UNKNOWN, Entity, predicate_of
 from xopt.steering.finder import Finder
 
 _NEARBY = 40

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from xopt.ir.netlist import ON, all_of, any_of
+from xopt.circuits.netlist import ON, all_of, any_of
 from xopt.ir.node import Node
 from xopt.steering.finder import Finder
 from xopt.steering.stepper import UNROLLING_COST, Row, Stepper, Unrolling

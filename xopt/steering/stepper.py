@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import filterfalse
 
+from xopt.circuits.circuit import Machine
+from xopt.circuits.netlist import all_of, any_of
 from xopt.interp import scalar
 from xopt.interp.program import Program
 from xopt.ir import builder as b
-from xopt.ir.circuit import Machine
-from xopt.ir.netlist import all_of, any_of
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import PURE
 from xopt.ir.types import BIT, ArrayType

@@ -10,10 +10,11 @@ import numpy as np
 from xopt import limits, progress
 from xopt.errors import Location, XoptError
 from xopt.ir import builder as b
+from xopt.ir.entities import Function, Origin
 from xopt.ir.naming import Uniquifier
 from xopt.ir.node import Node
-from xopt.ir.package import Function, Origin, Package
-from xopt.ir.scanner import RESERVED
+from xopt.ir.package import Package
+from xopt.ir.spelling import RESERVED
 from xopt.ir.types import ArrayType, Type, array_of, bits, tuple_of
 from xopt.tensor.graph import Op, Region
 from xopt.tensor.scalars.algebra import UnsupportedError

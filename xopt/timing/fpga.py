@@ -18,11 +18,11 @@ from functools import partial
 from itertools import pairwise
 
 from xopt.analysis.families import Dsp, adder_before, logic_before
+from xopt.circuits.circuit import Circuit, Register
 from xopt.gates.network import FALSE, TRUE, Network, Signal, Word, inverted, resized
 from xopt.gates.operators import Operator, divide, flip_sign
-from xopt.ir.circuit import Circuit, Register
+from xopt.ir.entities import Entity
 from xopt.ir.node import Node
-from xopt.ir.package import Entity
 from xopt.timing.library import Library
 from xopt.timing.products import PRODUCTS, fits_one_dsp
 

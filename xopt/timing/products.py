@@ -5,8 +5,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from xopt.analysis.families import Dsp
+from xopt.circuits.netlist import choose
 from xopt.ir import builder as b
-from xopt.ir.netlist import choose
 from xopt.ir.node import Node
 from xopt.timing.library import Library
 

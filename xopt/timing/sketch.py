@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 from xopt.analysis.cost import CostModel
 from xopt.analysis.transfer import Analysis
+from xopt.circuits.circuit import Circuit
 from xopt.expansion.core import NOTHING, Core
 from xopt.expansion.ops import EXPANSIONS
 from xopt.gates.network import Network, Signal, Word, constant
 from xopt.gates.operators import OPERATORS
 from xopt.ir import builder as b
-from xopt.ir.circuit import Circuit
+from xopt.ir.entities import Entity, Function, callee
 from xopt.ir.foreign import declared_delay
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import EFFECTS, PURE
-from xopt.ir.package import Entity, Function, callee
 from xopt.ir.storage import roots_of
 from xopt.timing.analysis import Timing
 from xopt.timing.fpga import Fabric

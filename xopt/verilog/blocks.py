@@ -1,13 +1,14 @@
 """Turns a Verilog module into an XLS block."""
 
 from contextlib import suppress
+from typing import NamedTuple
 
 from xopt.errors import Location, XoptError
 from xopt.ir import builder as b
+from xopt.ir.entities import Attribute, Block, Declaration, Origin, Place, Port
 from xopt.ir.naming import Uniquifier
 from xopt.ir.node import Node, postorder, substitute
-from xopt.ir.package import Attribute, Block, Declaration, Origin, Package, Port
-from xopt.ir.scanner import Place, Source
+from xopt.ir.package import Package
 from xopt.ir.types import Type
 from xopt.ir.values import Value
 from xopt.ir.verifier import verify
@@ -37,12 +38,17 @@ def refuse_instances(module: Module) -> None:
         raise XoptError(cause, instance.location)
 
 
+class _VerilogPlace(NamedTuple):
+    """Makes an error in the block point at the Verilog."""
+
+    where: Location
+
+    def location(self) -> Location:
+        return self.where
+
+
 def place_of(location: Location | None) -> Place:
-    """Return a place that makes an error in the block point at the Verilog."""
-    file, line, column = location or ("<verilog>", 1, 1)
-    source = Source("", file)
-    source.positions = [(line, column)]
-    return Place(source, 0)
+    return _VerilogPlace(location or Location("<verilog>", 1, 1))
 
 
 class _Builder:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from xopt.ir import builder as b
 from xopt.ir.node import Node
-from xopt.ir.scanner import RESERVED
+from xopt.ir.spelling import RESERVED
 from xopt.ir.storage import element
 from xopt.ir.types import ArrayType, TupleType, Type
 

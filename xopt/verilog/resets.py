@@ -3,9 +3,9 @@
 import re
 from typing import NamedTuple
 
+from xopt.circuits.circuit import Reset
 from xopt.errors import XoptError
 from xopt.ir import builder as b
-from xopt.ir.circuit import Reset
 from xopt.ir.node import Node, substitute
 from xopt.verilog.constants import folded
 from xopt.verilog.module import Module, Register

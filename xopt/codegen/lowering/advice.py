@@ -3,10 +3,10 @@
 from collections import Counter
 from typing import NamedTuple
 
+from xopt.circuits.circuit import Circuit
 from xopt.codegen.lowering.circuit import Lowered, Memory
 from xopt.codegen.lowering.memories import Memories, size_of
 from xopt.codegen.ports import Pinout
-from xopt.ir.circuit import Circuit
 from xopt.ir.node import Node
 
 _FEWEST_ENTRIES, _FEWEST_BITS = 16, 128

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from xopt import limits
+from xopt.circuits.circuit import Circuit, Register, rewired
 from xopt.codegen.lowering import memories
 from xopt.codegen.lowering.memories import Memories, Write
 from xopt.codegen.ports import Pinout
@@ -12,11 +13,10 @@ from xopt.expansion.core import Core
 from xopt.expansion.ops import EXPANSIONS
 from xopt.expansion.parts import cat
 from xopt.ir import builder as b
-from xopt.ir.circuit import Circuit, Register, rewired
+from xopt.ir.entities import UNKNOWN, Entity, callee, condition_of
 from xopt.ir.naming import node_names
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import EFFECTS
-from xopt.ir.package import UNKNOWN, Entity, callee, condition_of
 from xopt.ir.types import ArrayType, array_of, bits
 from xopt.ir.values import unpack
 

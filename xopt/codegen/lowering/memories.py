@@ -9,11 +9,11 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
+from xopt.circuits.circuit import Circuit, Register
+from xopt.circuits.netlist import OFF, ON, all_of, unless
 from xopt.expansion.parts import resized
 from xopt.expansion.tables import address_of
 from xopt.ir import builder as b
-from xopt.ir.circuit import Circuit, Register
-from xopt.ir.netlist import OFF, ON, all_of, unless
 from xopt.ir.node import Node, postorder
 from xopt.ir.types import ArrayType
 

@@ -9,12 +9,12 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 
 from xopt.analysis.transfer import Analysis
+from xopt.circuits.netlist import OFF, ON, any_of
 from xopt.codegen.channels import Channels
-from xopt.ir.netlist import OFF, ON, any_of
+from xopt.ir.entities import predicate_of
 from xopt.ir.network import Channel, Instance
 from xopt.ir.node import Node
 from xopt.ir.order import IO, waits
-from xopt.ir.package import predicate_of
 from xopt.ir.tokens import trace_tokens
 from xopt.proof.solver import QUICK
 from xopt.rewriting.prover import Claim, Prover

@@ -5,10 +5,10 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from xopt.ir import builder as b
+from xopt.ir.entities import Function
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import EFFECTS, PURE
 from xopt.ir.order import IO
-from xopt.ir.package import Function
 from xopt.ir.storage import roots_of
 from xopt.mapping.forms import Form
 from xopt.timing.library import Library

@@ -12,8 +12,8 @@ import numpy as np
 
 from xopt.codegen.scheduling.bounds import Stages
 from xopt.codegen.scheduling.problem import Gap, Problem
+from xopt.ir.entities import UNKNOWN
 from xopt.ir.node import Node
-from xopt.ir.package import UNKNOWN
 
 _TIE = 64
 

@@ -8,16 +8,16 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from xopt import progress
+from xopt.circuits.circuit import Circuit, Hierarchy
 from xopt.codegen import foreign
 from xopt.codegen.identifiers import identifier, unqualified
 from xopt.codegen.lowering.circuit import signal_width
 from xopt.codegen.options import CodegenOptions
 from xopt.codegen.ports import Pin, Pinout
 from xopt.codegen.verilog.module import Context, ModuleWriter, Written
-from xopt.ir.circuit import Circuit, Hierarchy
+from xopt.ir.entities import Function, Origin
 from xopt.ir.naming import Uniquifier
 from xopt.ir.node import Node
-from xopt.ir.package import Function, Origin
 
 _WAIVERS = "// verilator lint_off UNUSEDSIGNAL\n// verilator lint_off SYMRSVDWORD\n"
 """Some bits are never read, and a port keeps its name even if, like `set`, C++ has that word."""

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
+from xopt.circuits.circuit import Register
 from xopt.codegen.lowering.circuit import Lowered, Memory
-from xopt.ir.circuit import Register
 from xopt.ir.node import Node
 
 

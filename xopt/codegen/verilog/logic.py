@@ -14,9 +14,9 @@ from xopt.codegen.verilog.expressions import (
     statement,
 )
 from xopt.expansion.core import Core
+from xopt.ir.entities import Function, callee
 from xopt.ir.naming import Uniquifier
 from xopt.ir.node import Node
-from xopt.ir.package import Function, callee
 
 _LONGEST_INLINE = 64
 """Characters."""

@@ -4,6 +4,7 @@ from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from xopt.circuits.circuit import Circuit
 from xopt.codegen import foreign
 from xopt.codegen.identifiers import identifier, unqualified
 from xopt.codegen.lowering.circuit import Lowered
@@ -15,10 +16,9 @@ from xopt.codegen.verilog.layout import Layout
 from xopt.codegen.verilog.logic import Logic, function_lines
 from xopt.codegen.verilog.monitors import monitors
 from xopt.codegen.verilog.operators import with_modules
-from xopt.ir.circuit import Circuit
+from xopt.ir.entities import UNKNOWN, Function, Origin, callee
 from xopt.ir.naming import Uniquifier
 from xopt.ir.node import Node
-from xopt.ir.package import UNKNOWN, Function, Origin, callee
 
 _FEWEST_PACKED, _LONGEST_PACKED = 32, 90
 

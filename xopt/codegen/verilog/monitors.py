@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from xopt.codegen.lowering.circuit import signal_width
 from xopt.ir import formats
 from xopt.ir.node import Node
-from xopt.ir.scanner import quote
+from xopt.ir.spelling import quote
 from xopt.ir.types import TOKEN, ArrayType, BitsType, TupleType, Type
 
 _CODES = {

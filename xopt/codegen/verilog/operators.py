@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from xopt.circuits.circuit import Circuit, Instance, rewired
 from xopt.ir import builder as b
-from xopt.ir.circuit import Circuit, Instance, rewired
+from xopt.ir.entities import UNKNOWN, Operator, Origin
 from xopt.ir.naming import Uniquifier
 from xopt.ir.node import Node
-from xopt.ir.package import UNKNOWN, Operator, Origin
 
 Group = tuple[Operator, int | None]
 _LOGIC = ("and", "or", "xor", "sel")

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from xopt.circuits.circuit import Register
 from xopt.codegen.lowering.circuit import Lowered, Memory
 from xopt.codegen.verilog.expressions import GAP, Text, literal, number, range_of, statement
-from xopt.ir.circuit import Register
 from xopt.ir.node import Node
 
 _LONGEST_RESET_LOOP = 64

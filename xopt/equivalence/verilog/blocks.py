@@ -4,15 +4,16 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
+from xopt.circuits.blocks import reset_of
 from xopt.equivalence.verilog.effects import without_effect
 from xopt.errors import XoptError
 from xopt.ir import builder as b
-from xopt.ir.blocks import reset_of
+from xopt.ir.entities import Block, Entity, Port
 from xopt.ir.inline import inline_body
 from xopt.ir.interfaces import boundary
 from xopt.ir.naming import Uniquifier
 from xopt.ir.node import Node, postorder, substitute
-from xopt.ir.package import Block, Entity, Package, Port
+from xopt.ir.package import Package
 from xopt.ir.storage import roots_of
 from xopt.ir.types import Type
 from xopt.verilog.blocks import to_package

@@ -11,7 +11,8 @@ from xopt.equivalence.functions import Equivalence, check_functions
 from xopt.equivalence.verilog.blocks import Side, as_blocks, reset_port
 from xopt.equivalence.verilog.functions import FunctionPair
 from xopt.errors import XoptError
-from xopt.ir.package import Design, Function, Package, Proc, as_package
+from xopt.ir.entities import Function, Proc
+from xopt.ir.package import Design, Package, as_package
 from xopt.ir.values import mask
 from xopt.verilog.design import VerilogDesign
 from xopt.verilog.module import Module

@@ -7,10 +7,10 @@ from xopt.equivalence.verilog.effects import without_effect
 from xopt.equivalence.verilog.pipelines import Pipeline, valid_ports
 from xopt.errors import XoptError
 from xopt.ir import builder as b
+from xopt.ir.entities import Function, Origin
 from xopt.ir.inline import inline
 from xopt.ir.naming import Uniquifier
 from xopt.ir.node import Node, postorder, substitute
-from xopt.ir.package import Function, Origin
 from xopt.ir.types import TupleType, Type
 from xopt.verilog.blocks import effect_of, place_of, refuse_instances
 from xopt.verilog.module import Module

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 
 from xopt.analysis.facts import Fact
-from xopt.ir.circuit import State
-from xopt.ir.package import Block, Proc
+from xopt.circuits.circuit import State
+from xopt.ir.entities import Block, Proc
 from xopt.ir.storage import cells_of, next_value
 from xopt.passes.optimizer import Optimizer
 from xopt.passes.schedule import COSTED

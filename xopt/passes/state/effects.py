@@ -4,11 +4,11 @@ from collections import Counter
 from functools import reduce
 from operator import or_
 
+from xopt.circuits.netlist import OFF, zero
 from xopt.ir import builder as b
-from xopt.ir.netlist import OFF, zero
+from xopt.ir.entities import Block, Proc
 from xopt.ir.node import Node
 from xopt.ir.order import IO
-from xopt.ir.package import Block, Proc
 from xopt.ir.storage import roots_of
 from xopt.proof.effects import earlier_tokens, enable_of, idle_result, without_enable
 from xopt.proof.kernel import Kernel

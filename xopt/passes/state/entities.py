@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from xopt.ir.package import Block, Package, Proc
+from xopt.ir.entities import Block, Proc
+from xopt.ir.package import Package
 from xopt.ir.storage import cells_of
 from xopt.passes.optimizer import Optimizer
 from xopt.passes.report import Optimized, StateReport

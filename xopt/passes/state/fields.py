@@ -6,9 +6,9 @@ state: (bits[1], bits[8])   becomes   state_0: bits[1], state_1: bits[8]
 import re
 
 from xopt.ir import builder as b
+from xopt.ir.entities import UNKNOWN, Block, Proc
 from xopt.ir.naming import Uniquifier
 from xopt.ir.node import Node
-from xopt.ir.package import UNKNOWN, Block, Proc
 from xopt.ir.storage import cells_of, divides, element, memories
 from xopt.ir.types import ArrayType
 from xopt.passes.state.narrowing import value_of

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
+from xopt.ir.entities import Entity
 from xopt.ir.node import Node
 from xopt.ir.ops import SELECTS
-from xopt.ir.package import Entity
 from xopt.ir.storage import READS, WRITES, Cell, roots_of
 from xopt.ir.types import BitsType
 from xopt.ir.values import mask

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from xopt.circuits.circuit import Circuit
 from xopt.errors import XoptError
 from xopt.ir.assumptions import Assumptions
-from xopt.ir.circuit import Circuit
+from xopt.ir.entities import UNKNOWN
 from xopt.ir.node import Node
-from xopt.ir.package import UNKNOWN
 from xopt.steering.allowed import allowed_rows, premise_of
 from xopt.steering.finder import Finder
 from xopt.steering.goals import Goals

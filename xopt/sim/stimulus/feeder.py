@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from xopt.circuits.circuit import Machine, State
+from xopt.circuits.netlist import OFF, ON, choose, unless
 from xopt.codegen.interface import Elaborated
 from xopt.interp.streams import Flat
 from xopt.ir import builder as b
-from xopt.ir.circuit import Machine, State
-from xopt.ir.netlist import OFF, ON, choose, unless
 from xopt.ir.node import Node, substitute
 from xopt.ir.types import BIT
 from xopt.steering.stepper import Row, Stepper

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
+from xopt.circuits.netlist import all_of
 from xopt.errors import XoptError
 from xopt.interp.interpreter import evaluate, run_batch
 from xopt.interp.lanes import Lanes
 from xopt.ir.assumptions import Assumptions
+from xopt.ir.entities import Function
 from xopt.ir.inline import inline
-from xopt.ir.netlist import all_of
 from xopt.ir.node import Node
-from xopt.ir.package import Function
 from xopt.ir.values import Call, Value
 from xopt.steering.allowed import allowed_calls, premise_of
 from xopt.steering.finder import Finder

@@ -10,6 +10,7 @@ from dataclasses import replace
 from functools import cached_property, partial
 from typing import NamedTuple
 
+from xopt.circuits.netlist import all_of, any_of
 from xopt.codegen.hardware import Hardware
 from xopt.codegen.interface import Elaborated
 from xopt.errors import XoptError
@@ -17,10 +18,9 @@ from xopt.interp.procs import Runtime, Samples, to_values, typed_streams
 from xopt.interp.streams import Flat, random_streams
 from xopt.ir import builder as b
 from xopt.ir.assumptions import Assumptions
-from xopt.ir.netlist import all_of, any_of
+from xopt.ir.entities import Entity, Proc
 from xopt.ir.network import Network
 from xopt.ir.node import Node, postorder
-from xopt.ir.package import Entity, Proc
 from xopt.sim.stimulus.feeder import Feeder
 from xopt.steering.allowed import allowed_inputs, allowed_rows, premise_of
 from xopt.steering.finder import Finder

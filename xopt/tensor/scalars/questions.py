@@ -7,8 +7,8 @@ import numpy as np
 from xopt.interp import lanes
 from xopt.interp.stimulus import random_calls
 from xopt.ir import builder as b
+from xopt.ir.entities import Function
 from xopt.ir.node import Node, postorder
-from xopt.ir.package import Function
 from xopt.ir.types import Type
 from xopt.proof.obligation import cut
 

@@ -1,0 +1,1 @@
+"""Synchronous logic: registers and wires, which every design becomes as hardware."""
