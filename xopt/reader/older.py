@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from xopt.ir import builder as b
-from xopt.ir.entities import Attribute, Declaration, Origin, Port, StateElement
+from xopt.ir.entities import Attribute, Declaration, Origin, Place, Port, StateElement
 from xopt.ir.node import Node
 from xopt.ir.types import TOKEN, UNIT, Type
 from xopt.reader.body_parser import BodyParser
@@ -34,7 +34,7 @@ class LenientBodyParser(BodyParser):
             )
         return None
 
-    def undefined(self, name: str, place: TokenPlace) -> Node:
+    def undefined(self, name: str, place: Place) -> Node:
         """A proc's parameters stood for their own values."""
         if name == self.token:
             return self.define(name, b.flat_literal(0, TOKEN), Origin(name, place=place))
@@ -104,7 +104,7 @@ def implied_interfaces(
     ports: Sequence[Port],
     options: Mapping[str, dict[str, Any]],
     declared: Sequence[Declaration],
-    place: TokenPlace,
+    place: Place,
 ) -> list[Declaration]:
     """Return the `chan_interface` lines of a proc from before there were any."""
     if any(it.keyword == "chan_interface" for it in declared):
@@ -122,7 +122,7 @@ def implied_interfaces(
     ]
 
 
-def implied_reset(body: BodyParser, place: TokenPlace) -> list[Attribute]:
+def implied_reset(body: BodyParser, place: Place) -> list[Attribute]:
     """Return the reset of a block in which each register said for itself how it is reset."""
     kinds = {
         tuple(it.options.pop(key, False) for key in ("asynchronous", "active_low"))
