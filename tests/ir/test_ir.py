@@ -181,3 +181,24 @@ def test_optimized_ir_keeps_names_positions_and_foreign_calls():
     assert '#[ffi_proto("""' in printed
     assert 'file_number 0 "p.x"' in printed
     assert optimized(package.function()).nodes_after < len(package.function().nodes)
+
+
+def test_attributes_are_read_by_name():
+    proc = xopt.parse("""package p
+    chan c(bits[8], id=0, kind=streaming, ops=receive_only, flow_control=ready_valid)
+    top proc f(count: bits[8], init={0}) {
+      start: token = after_all()
+      go: bits[1] = bit_slice(count, start=3, width=1)
+      got: (token, bits[8], bits[1]) = receive(start, predicate=go, channel=c, blocking=false)
+      data: bits[8] = tuple_index(got, index=1)
+      check: token = assert(start, go, message="stalled", label="goes")
+      write: () = next_value(state_read=count, value=data)
+    }""").entity()
+    of = {it.op: it for it in proc.nodes}
+    assert (of["bit_slice"].start, of["tuple_index"].index) == (3, 1)
+    receive, write = of["receive"], of["next_value"]
+    assert (receive.channel, receive.has_enable, receive.blocking) == ("c", True, False)
+    assert (write.name, write.has_enable, write.label) == ("count", False, None)
+    assert (of["assert"].text, of["assert"].label) == ("stalled", "goes")
+    with pytest.raises(AttributeError, match="`tuple_index` has no `start`"):
+        assert of["tuple_index"].start

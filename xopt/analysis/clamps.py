@@ -21,7 +21,7 @@ def clamp_of(node: Node) -> Clamp | None:
     x, limit = test.operands[0], test.operands[1].value if test.op == "ult" else 1
     is_top = x.op == "bit_slice" and sum(x.attrs) == x.operands[0].width
     if limit and is_top and all(_offset(arm, x) is None for arm in node.operands[1:]):
-        x, limit = x.operands[0], limit << x.attrs[0]
+        x, limit = x.operands[0], limit << x.start
     offsets = [_offset(arm, x) for arm in node.operands[1:]]
     if not limit or offsets == [None, None]:
         return None

@@ -87,7 +87,7 @@ class CostModel:
             return self._carry_chain(node, inputs, shared)
         if node.op in ("and", "or") and node.width == 1:
             return self._control_gate(node, inputs)
-        if node.op in _IN_COLUMNS and not (node.op == "bit_slice" and node.attrs[0] > 2):
+        if node.op in _IN_COLUMNS and not (node.op == "bit_slice" and node.start > 2):
             return Timing(arrival + delay, max(it.early for it in inputs) + delay)
         if node.op in ("sel", "one_hot_sel", "priority_sel"):
             decoded = inputs[0].arrival

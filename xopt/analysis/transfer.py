@@ -208,7 +208,7 @@ def _array_index(node: Node, *facts: Fact) -> Fact:
 
 # Ops that the rules rewrite into others need no entry. Nor does `gate`, which must not fold away.
 TRANSFERS: dict[str, Transfer] = {
-    "literal": lambda n: exactly(n.width, n.attrs[0]),
+    "literal": lambda n: exactly(n.width, n.constant),
     "not": lambda n, x: _not(x),
     "and": lambda n, *xs: reduce(_and, xs),
     "or": lambda n, *xs: reduce(_or, xs),
@@ -229,7 +229,7 @@ TRANSFERS: dict[str, Transfer] = {
     "shrl": _shrl,
     "dynamic_bit_slice": _shrl,
     "concat": _concat,
-    "bit_slice": lambda n, x: _slice(x, n.attrs[0], n.width),
+    "bit_slice": lambda n, x: _slice(x, n.start, n.width),
     "zero_ext": lambda n, x: fact(n.width, ~x.maybe, x.ones, x.low, x.high, x.sparse),
     "sign_ext": _sign_ext,
     "reverse": _reverse,

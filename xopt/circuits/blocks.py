@@ -24,7 +24,7 @@ def reset_of(block: Block) -> Reset | None:
             fields = dict(re.findall(r'(\w+)="?([\w.]+)', attribute.text))
             flags = (fields.get(key) == "true" for key in ("active_low", "asynchronous"))
             reset = Reset(fields.get("port", ""), *flags)
-            inputs = {it.attrs[0]: it.type for it in block.nodes if it.op == "input_port"}
+            inputs = {it.name: it.type for it in block.nodes if it.op == "input_port"}
             if inputs.get(reset.port) is not BIT:
                 raise XoptError(f"the reset `{reset.port}` is no input of bits[1]", block.locate())
             return reset
@@ -35,7 +35,7 @@ def flatten(package: Package, top: Block) -> Circuit:
     net = Netlist(top)
     net.reset = reset_of(top)
     net.clock = next((port.name for port in top.ports if port.type is None), None)
-    driven = {node.attrs[0] for node in top.nodes if node.op == "input_port"}
+    driven = {node.name for node in top.nodes if node.op == "input_port"}
     inputs = {
         it.name: net.input(it.name, it.type) for it in top.ports if it.name in driven and it.type
     }
@@ -90,18 +90,18 @@ class _Flattener:
             value = zero(node.type)
             match node.op:
                 case "input_port":
-                    value = inputs[node.attrs[0]]
+                    value = inputs[node.name]
                 case "output_port":
-                    outputs[node.attrs[0]] = operands[0]
+                    outputs[node.name] = operands[0]
                 case "register_read":
-                    value = reads[node.attrs[0]]
+                    value = reads[node.name]
                 case "register_write":
-                    writes[node.attrs[0]].append(node.copy(tuple(operands)))
+                    writes[node.name].append(node.copy(tuple(operands)))
                 case "instantiation_input":
-                    fed.setdefault(node.attrs[0], {})[node.attrs[1]] = operands[0]
+                    fed.setdefault(node.name, {})[node.port_name] = operands[0]
                 case "instantiation_output":
-                    wire = net.wire(f"{prefix}{node.attrs[0]}.{node.attrs[1]}", node.type)
-                    value = taken.setdefault(node.attrs[0], {}).setdefault(node.attrs[1], wire)
+                    wire = net.wire(f"{prefix}{node.name}.{node.port_name}", node.type)
+                    value = taken.setdefault(node.name, {}).setdefault(node.port_name, wire)
                 case op if op in EFFECTS:
                     net.add_effect(net.copy(node, operands, block, prefix), ON)
                 case op if not OPS[op].scope:
@@ -122,7 +122,7 @@ class _Flattener:
     def _child(self, instance: Declaration, pins: "_Pins", prefix: str) -> dict[str, Node]:
         child = self.blocks[instance.options["block"]]
         net, ports = self.net, (node for node in child.nodes if node.op == "input_port")
-        fed = {it.attrs[0]: pins.get(it.attrs[0], it.type) for it in ports}
+        fed = {it.name: pins.get(it.name, it.type) for it in ports}
         with net.module(child.name, prefix.removesuffix("__"), prefix, f"block {child.name}"):
             inputs = {port: net.enter(port, value) for port, value in fed.items()}
             outputs = self.block(child, inputs, prefix)
@@ -145,7 +145,7 @@ class _Flattener:
 
     def _extern(self, instance: Declaration, pins: "_Pins", prefix: str) -> dict[str, Node]:
         function = self.functions[instance.options["foreign_function"]]
-        arguments = [pins.get(param.attrs[0], param.type) for param in function.params]
+        arguments = [pins.get(param.name, param.type) for param in function.params]
         return parts("return", self.net.name(b.invoke(function, *arguments), prefix + "return"))
 
 

@@ -65,11 +65,11 @@ class _Cutter:
         held = [it for it in scope.registers if it in self.live]
         nodes = net.resolve([*scope.effects, *outputs.values(), *fed, *held], leaves)
         self.flat_nodes |= {new: self.copies[it] for it, new in nodes.items() if it in self.copies}
-        outside = {wire.attrs[0] for wire in scope.outputs.values()}
+        outside = {wire.name for wire in scope.outputs.values()}
         origins = {
             new: _local(origin, scope.prefix, outside)
             for old, new in nodes.items()
-            if (origin := Origin(old.attrs[0]) if old is new and old.op == "param" else None)
+            if (origin := Origin(old.name) if old is new and old.op == "param" else None)
             or (origin := net.origins.get(old))
         }
         is_clocked = held or scope.effects or any(it.module.clock for it in instances)

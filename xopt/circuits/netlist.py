@@ -115,7 +115,7 @@ class Netlist:
         return b.param(name, type_)
 
     def drive(self, wire: Node, value: Node) -> None:
-        self._drivers[wire] = self.name(value, wire.attrs[0])
+        self._drivers[wire] = self.name(value, wire.name)
 
     def load(
         self, wire: Node, data: Node, enable: Node = ON, initial: int = 0, *, reset: bool = True
@@ -207,7 +207,7 @@ class Netlist:
         try:
             order = [*TopologicalSorter(graph).static_order()]
         except CycleError as error:
-            wires = [node.attrs[0] for node in error.args[1][1:] if node in self._drivers]
+            wires = [node.name for node in error.args[1][1:] if node in self._drivers]
             cause = f"combinational loop through {' -> '.join([*wires, wires[0]])}"
             raise CombinationalLoop(cause, self.design.locate()) from None
         copies: dict[Node, Node] = {}

@@ -42,7 +42,7 @@ class Channels:
                 along, against = (
                     (net.leave, net.enter) if op.op == "send" else (net.enter, net.leave)
                 )
-                name, (data, valid, ready) = op.attrs[1], self._ends[end]
+                name, (data, valid, ready) = op.channel, self._ends[end]
                 inside._ends[end] = Stream(
                     along(name, data), along(f"{name}_vld", valid), against(f"{name}_rdy", ready)
                 )

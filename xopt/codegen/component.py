@@ -47,9 +47,9 @@ def _signed(op: Callable[[Value, Value], Value]) -> Callable[..., Value]:
 
 _ORDERS = {"lt": operator.lt, "le": operator.le, "gt": operator.gt, "ge": operator.ge}
 OPERATORS: dict[str, Callable[..., Value]] = {
-    "literal": lambda n: Const(n.attrs[0], n.width),
+    "literal": lambda n: Const(n.constant, n.width),
     "identity": lambda n, x: x,
-    "bit_slice": lambda n, x: x[n.attrs[0] : n.attrs[0] + n.width],
+    "bit_slice": lambda n, x: x[n.start : n.start + n.width],
     "concat": lambda n, *xs: Cat(*reversed(xs)),
     "sign_ext": lambda n, x: x.as_signed(),
     "not": lambda n, x: ~x,
@@ -136,7 +136,7 @@ class _Builder:
     def build(self, inputs: Mapping[Node, Value]) -> dict[Node, Value]:
         lowered, values = self.lowered, dict(inputs)
         for it in lowered.registers:
-            name = identifier(it.current.attrs[0])
+            name = identifier(it.current.name)
             values[it.current] = Signal(it.current.width, name=name, init=it.initial)
         self._logic([it for it in lowered.nodes if it not in self.stores], values)
         for it in lowered.registers:

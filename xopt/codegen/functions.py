@@ -32,7 +32,7 @@ def elaborate_function(function: Function, options: CodegenOptions, target: str)
         name=function.name,
         place=function.place,
         origins=function.origins,
-        inputs={unique(param.attrs[0]): param for param in function.params},
+        inputs={unique(param.name): param for param in function.params},
         outputs={options.output_port_name: function.result},
         effects=function.effects,
     )
@@ -60,7 +60,7 @@ def _pipeline(function: Function, options: CodegenOptions, target: str) -> Elabo
     datapath = Datapath(net, problem.entity, stage, valid, options)
     for node in postorder([*function.params, *ends]):
         if node.op == "param":
-            datapath.define(node, net.input(net.port_name(node.attrs[0]), node.type))
+            datapath.define(node, net.input(net.port_name(node.name), node.type))
         elif node is not result:
             datapath.define(node, copy := datapath.copy(node))
             if node.op in EFFECTS:

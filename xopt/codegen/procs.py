@@ -47,9 +47,7 @@ def elaborate_procs(network: Network, options: CodegenOptions, target: str) -> E
         raise XoptError(f"{error.cause}; {advice}", error.where) from None
     if options.generator == "combinational":
         if circuit.registers:
-            cause = (
-                f"`{network.top.name}` needs the register `{circuit.registers[0].current.attrs[0]}`"
-            )
+            cause = f"`{network.top.name}` needs the register `{circuit.registers[0].current.name}`"
             raise XoptError(f"{cause}, so it cannot be combinational", network.top.locate())
         circuit.clock = None
     elif circuit.registers and not (options.reset or options.initial_values):

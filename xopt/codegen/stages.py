@@ -78,12 +78,12 @@ class ProcPipeline:
         for node in proc.nodes:
             value = zero(node.type)
             if node.op == "state_read":
-                value = state[node.attrs[0]]
+                value = state[node.name]
             elif node.op == "receive":
-                name = f"{self.prefix}{node.attrs[1]}_received"
+                name = f"{self.prefix}{node.channel}_received"
                 value = self.results[node] = net.wire(name, node.type)
             elif node.op == "next_value":
-                writes[node.attrs[0]].append(node)
+                writes[node.name].append(node)
             elif node.op in EFFECTS:
                 net.add_effect(datapath.copy(node), self.fires[stage[node]])
             elif node.width:
@@ -123,7 +123,7 @@ class _Stage:
             elif op in self.pipeline.plan.queued and not self.instance.channel(op).single_value:
                 self._add_early_receive(op)
             else:
-                present = all_of(self._free(op), self._end(op).valid if op.attrs[2] else ON)
+                present = all_of(self._free(op), self._end(op).valid if op.blocking else ON)
                 self.passed[op] = any_of(unless(self.pipeline.predicate(op)), present)
                 if self.instance.is_sampling(op):
                     sampling.append((op, len(self.commits)))
@@ -153,10 +153,10 @@ class _Stage:
         return self.pipeline.channels.end(self.instance.channel(op), op.op)
 
     def _free(self, op: Node) -> Node:
-        return self.free.get((op.op, op.attrs[1]), ON)
+        return self.free.get((op.op, op.channel), ON)
 
     def _wire(self, op: Node, role: str, like: Node = ON) -> Node:
-        wire = self.net.wire(f"{self.pipeline.prefix}{op.attrs[1]}_{role}", like.type)
+        wire = self.net.wire(f"{self.pipeline.prefix}{op.channel}_{role}", like.type)
         self.net.stages[wire] = self.at
         return wire
 
@@ -169,11 +169,11 @@ class _Stage:
         asks = all_of(self._is_due(op), predicate, unless(done))
         over = any_of(done, all_of(asks, answer))
         if not fires_at_once:
-            self.net.name(over, f"{pipeline.prefix}{op.attrs[1]}_through")
+            self.net.name(over, f"{pipeline.prefix}{op.channel}_through")
             self.net.load(done, all_of(over, ~self.fires))
             pipeline.hints.latches[op] = done
         if op in pipeline.plan.queued:
-            self.free[op.op, op.attrs[1]] = all_of(self._free(op), any_of(unless(predicate), done))
+            self.free[op.op, op.channel] = all_of(self._free(op), any_of(unless(predicate), done))
         self.commits[op] = asks
         return asks, any_of(unless(predicate), over), done
 
@@ -186,7 +186,7 @@ class _Stage:
     def _add_early_receive(self, op: Node) -> None:
         """Take the value and keep it, so that the next receive can see the one behind it."""
         valid = self._end(op).valid
-        asks, self.passed[op], done = self._attempt(op, valid if op.attrs[2] else ON)
+        asks, self.passed[op], done = self._attempt(op, valid if op.blocking else ON)
         self._give(op, self._held(op, self._arrival(op, valid), done), asks)
 
     def _add_sample(self, op: Node, used: Node) -> None:
@@ -204,10 +204,10 @@ class _Stage:
     def _arrival(self, op: Node, valid: Node) -> Node:
         """Return what a receive gives in this cycle. Data that is not received is zero."""
         got, data = (
-            all_of(self.pipeline.predicate(op), ON if op.attrs[2] else valid),
+            all_of(self.pipeline.predicate(op), ON if op.blocking else valid),
             self._end(op).data,
         )
-        return b.tuple_(zero(TOKEN), choose(got, data, zero(data.type)), *[got] * (not op.attrs[2]))
+        return b.tuple_(zero(TOKEN), choose(got, data, zero(data.type)), *[got] * (not op.blocking))
 
     def _held(self, op: Node, live: Node, frozen: Node) -> Node:
         held = self.net.load(self._wire(op, "held", live), live, unless(frozen), reset=False)

@@ -58,11 +58,11 @@ def _offset(node: Node) -> int | None:
     """Return the bit of its operand at which a fixed slice or element starts."""
     source = node.operands[0].type
     if node.op == "bit_slice":
-        return int(node.attrs[0])
+        return node.start
     if node.op == "tuple_index" and isinstance(source, TupleType):
-        return source.offsets[int(node.attrs[0])]
+        return source.offsets[node.index]
     if node.op == "array_index" and len(node.operands) == 2 and node.operands[1].op == "literal":
-        return min(int(node.operands[1].attrs[0]), len(source.elements) - 1) * node.width
+        return min(node.operands[1].constant, len(source.elements) - 1) * node.width
     return None
 
 

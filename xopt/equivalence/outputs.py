@@ -45,7 +45,7 @@ def _events(first: Function, second: Function) -> Iterator[Pair]:
     kinds: dict[tuple[Any, ...], tuple[list[Node], list[Node]]] = {}
     for side, function in enumerate((first, second)):
         for effect in function.effects:
-            text = cover_name(effect.attrs[0]) if effect.op == "cover" else effect.attrs[0]
+            text = cover_name(effect.text) if effect.op == "cover" else effect.text
             key = (effect.op, text, *(data.type for data in effect.operands[2:]))
             kinds.setdefault(key, ([], []))[side].append(effect)
     for (op, text, *_), (left, right) in kinds.items():

@@ -122,7 +122,7 @@ class Product:
         def change(node: Node) -> Node:
             if node.op in IO:
                 return transfers.add(node)
-            return current[node.attrs[0]] if node.op == "state_read" else node
+            return current[node.name] if node.op == "state_read" else node
 
         copies = substitute(proc.nodes, change)
         effects = [node for node in proc.nodes if node.op in EFFECTS]

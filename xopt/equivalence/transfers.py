@@ -71,21 +71,21 @@ class Transfers:
         self._roles[op], self._so_far[op] = dict(turns.items()), b.concat(*after[::-1])
         data, valid = zero(type_), OFF
         for turn, is_turn in turns.items():
-            shown = copy.operands[1] if op.op == "send" else ON if op.attrs[2] else OFF
+            shown = copy.operands[1] if op.op == "send" else ON if op.blocking else OFF
             self.outputs[turn, "happens"] = after[turn.number]
             self.outputs[turn] = choose(is_turn, shown, self.outputs.get(turn) or zero(shown.type))
             if op.op == "receive":
-                takes = all_of(is_turn, ON if op.attrs[2] else self._input((turn, "valid"), BIT))
+                takes = all_of(is_turn, ON if op.blocking else self._input((turn, "valid"), BIT))
                 data, valid = choose(takes, self._input(turn, type_), data), any_of(valid, takes)
                 self.taken[turn] = any_of(self.taken.get(turn, OFF), takes)
         if op.op == "send":
             return zero(TOKEN)
-        return b.tuple_(zero(TOKEN), data, *[valid] * (not op.attrs[2]))
+        return b.tuple_(zero(TOKEN), data, *[valid] * (not op.blocking))
 
     def add_event(self, effect: Node, copy: Node) -> None:
         """Add an assert, trace or cover."""
         position, firing = condition_of(copy)
-        text = cover_name(effect.attrs[0]) if effect.op == "cover" else effect.attrs[0]
+        text = cover_name(effect.text) if effect.op == "cover" else effect.text
         self._roles[effect] = {f'the {effect.op} "{text}"': b.eq(copy.operands[position], firing)}
 
     @cached_property
@@ -156,7 +156,7 @@ class Transfers:
 
 
 def _blocks(op: Node) -> bool:
-    return op.op == "receive" and bool(op.attrs[2])
+    return op.op == "receive" and op.blocking
 
 
 def _waited(ops: Sequence[Node], *, in_line: bool = False) -> dict[Node, list[Node]]:

@@ -25,13 +25,13 @@ def trace(node: Node, operands: Sequence[list[Wire]]) -> list[Wire]:
     """Return the wires of an op in `TRACED`, lowest first."""
     match node.op:
         case "literal":
-            return [ZERO.flipped(bool(node.attrs[0] >> i & 1)) for i in range(node.width)]
+            return [ZERO.flipped(bool(node.constant >> i & 1)) for i in range(node.width)]
         case "concat":
             return [wire for part in reversed(operands) for wire in part]
         case "not":
             return [wire.flipped() for wire in operands[0]]
         case "bit_slice":
-            return operands[0][node.attrs[0] : node.attrs[0] + node.width]
+            return operands[0][node.start : node.start + node.width]
         case "reverse":
             return operands[0][::-1]
     fill = operands[0][-1] if node.op == "sign_ext" else ZERO

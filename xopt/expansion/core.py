@@ -58,9 +58,9 @@ class Core:
         if not node.width:
             return NOTHING
         if node.op == "param":
-            return self.add(b.param(node.attrs[0], node.width))
+            return self.add(b.param(node.name, node.width))
         if node.op in PURE and all(it.op == "literal" for it in operands):
-            value = evaluate(node, [it.attrs[0] for it in operands])
+            value = evaluate(node, [it.constant for it in operands])
             return self._intern("literal", [], (value,), node.width)
         expand = self.expansions.get(node.op)
         if simpler := expand and expand(self, node, *operands):

@@ -21,7 +21,7 @@ def _bit_slice(core: Core, node: Node, x: Node) -> Node | None:
     (start, width), source = node.attrs, x
     while width < source.width and source not in core.names:
         if source.op == "bit_slice":
-            start, source = start + source.attrs[0], source.operands[0]
+            start, source = start + source.start, source.operands[0]
         elif source.op == "sign_ext":
             return b.sign_ext(source.operands[0], width)
         elif source.op == "concat":
@@ -55,8 +55,8 @@ def _joined(core: Core, high: Node, low: Node) -> Node | None:
     if high.op == low.op == "literal":
         return b.concat(high, low)
     if high.op == low.op == "bit_slice" and high.operands == low.operands:
-        start = low.attrs[0]
-        if start + low.width == high.attrs[0]:
+        start = low.start
+        if start + low.width == high.start:
             return low.operands[0][start : start + low.width + high.width]
     bit, other = (it.operands[0] if it.op == "sign_ext" else it for it in (high, low))
     return b.sign_ext(bit, high.width + low.width) if bit is other and bit.width == 1 else None
@@ -72,7 +72,7 @@ def _sign_ext(core: Core, node: Node, x: Node) -> Node | None:
 def _tuple_index(core: Core, node: Node, x: Node) -> Node:
     source = node.operands[0].type
     assert isinstance(source, TupleType)
-    low = source.offsets[node.attrs[0]]
+    low = source.offsets[node.index]
     return x[low : low + node.width]
 
 
@@ -169,7 +169,7 @@ def _bit_slice_update(core: Core, node: Node, x: Node, start: Node, update: Node
 
 
 def _one_hot(core: Core, node: Node, x: Node) -> Node:
-    if node.attrs[0]:
+    if node.lsb_prio:
         return parts.first_set(core, x)
     found = parts.first_set(core, b.reverse(x))
     return b.concat(found[-1], b.reverse(found[:-1]))
@@ -181,7 +181,7 @@ def _one_hot(core: Core, node: Node, x: Node) -> Node:
 def _sel(core: Core, node: Node, selector: Node, *arms: Node) -> Node | None:
     """A choice of two is core; so is a wider one in a function, which `parts.case` makes."""
     if selector.width == 1 and selector.value is None:
-        return b.sel(selector, arms) if node.attrs[0] else None
+        return b.sel(selector, arms) if node.has_default else None
     if (
         selector.value is None
         and len(arms) > LONGEST_CASE
@@ -211,12 +211,12 @@ def _array_index(core: Core, node: Node, x: Node, *indices: Node) -> Node | None
 
 
 def _array_slice(core: Core, node: Node, x: Node, start: Node) -> Node:
-    elements = split(x, node.width // node.attrs[0])
+    elements = split(x, node.width // node.slice_size)
     if start.value is not None:
         last = len(elements) - 1
-        return cat([elements[min(start.value + i, last)] for i in range(node.attrs[0])])
-    padded = elements + elements[-1:] * node.attrs[0]
-    return cat([select(core, start, padded[i : i + len(elements)]) for i in range(node.attrs[0])])
+        return cat([elements[min(start.value + i, last)] for i in range(node.slice_size)])
+    padded = elements + elements[-1:] * node.slice_size
+    return cat([select(core, start, padded[i : i + len(elements)]) for i in range(node.slice_size)])
 
 
 def _array_update(core: Core, node: Node, x: Node, update: Node, *indices: Node) -> Node:

@@ -29,12 +29,12 @@ def look_up(core: Core, table: Node, width: int, index: Node) -> Node:
     type_ = array_of(bits(width), table.width // width)
     if core.target == "fpga" and type_.size > _ROW:
         if (table, width) not in core.tables:
-            core.tables[table, width] = core.add(b.flat_literal(table.attrs[0], type_))
+            core.tables[table, width] = core.add(b.flat_literal(table.constant, type_))
             core.names[core.tables[table, width]] = core.names.get(table, "lookup")
         return b.array_index(core.tables[table, width], address_of(index, type_.size))
 
     def body(index: Node) -> Node:
-        entries = [b.literal(it, width) for it in unpack(type_, table.attrs[0])]
+        entries = [b.literal(it, width) for it in unpack(type_, table.constant)]
         return (case if type_.size <= LONGEST_CASE else _by_rows)(core, index, entries)
 
     address = address_of(index, 1 << (type_.size - 1).bit_length())

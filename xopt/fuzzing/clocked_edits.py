@@ -49,7 +49,7 @@ def _without_names(package: Package, names: Collection[tuple[str, str]]) -> str:
         if not isinstance(entity, Proc):
             entities.append(entity)
             continue
-        ops = [it for it in entity.nodes if it.op in IO and it.attrs[1] in gone]
+        ops = [it for it in entity.nodes if it.op in IO and it.channel in gone]
         declarations = [
             replace(it, arguments=[name for name in it.arguments if name not in gone])
             for it in entity.declarations
@@ -74,7 +74,7 @@ def _without_parts(package: Package) -> Iterator[Edit]:
 
 
 def _without_part(package: Package, entity: Entity, name: str) -> str:
-    ops = [it for it in entity.nodes if it.op in _STORAGE + _PINS and it.attrs[0] == name]
+    ops = [it for it in entity.nodes if it.op in _STORAGE + _PINS and it.name == name]
     edited = replace(entity, declarations=[it for it in entity.declarations if it.name != name])
     if isinstance(edited, Proc):
         edited = replace(edited, state=[it for it in edited.state if it.name != name])
@@ -90,10 +90,10 @@ def _without_port(package: Package, block: Block, port: str) -> str:
     entities = []
     for entity in package.entities:
         users = {it.name for it in entity.declarations if it.options.get("block") == block.name}
-        pins = [it for it in entity.nodes if it.op in _PINS and it.attrs[0] in users]
-        ops, edited = [it for it in pins if it.attrs[1] == port], entity
+        pins = [it for it in entity.nodes if it.op in _PINS and it.name in users]
+        ops, edited = [it for it in pins if it.port_name == port], entity
         if entity is block:
-            ops = [it for it in block.nodes if it.op.endswith("_port") and it.attrs[0] == port]
+            ops = [it for it in block.nodes if it.op.endswith("_port") and it.name == port]
             resets = f'port="{port}"'
             edited = replace(
                 block,
@@ -127,8 +127,8 @@ def _plainer(op: Node) -> Iterator[Node]:
         attrs = list(op.attrs)
         attrs[op.op not in IO] = False
         yield Node(op.op, op.operands[:-1], tuple(attrs), op.type)
-    if op.op == "register_write" and op.attrs[1]:
-        yield Node(op.op, (op.operands[0], *op.operands[2:]), (op.attrs[0], False, op.attrs[2]))
+    if op.op == "register_write" and op.has_enable:
+        yield Node(op.op, (op.operands[0], *op.operands[2:]), (op.name, False, op.has_reset))
 
 
 def _with_node(package: Package, entity: Entity, old: Node, new: Node) -> str:
@@ -175,7 +175,7 @@ def _replaced(entity: Entity, table: Mapping[Node, Node]) -> Entity:
         if node in table:
             copies[node] = copies[table[node]]
         elif node.op == "tuple_index" and (whole := copies[node.operands[0]]).op == "tuple":
-            copies[node] = whole.operands[node.attrs[0]]
+            copies[node] = whole.operands[node.index]
         else:
             copies[node] = node.copy(tuple(copies[it] for it in node.operands))
     kept = [it for it in map(copies.__getitem__, roots) if OPS[it.op].scope or has_effect(it)]

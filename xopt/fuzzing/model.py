@@ -84,7 +84,7 @@ class Model:
                 for node in pending:
                     is_ready = not waiting or waiting.keys().isdisjoint(node.operands)
                     if node.op in IO:
-                        end = node.op, node.attrs[1]
+                        end = node.op, node.channel
                         is_ready = is_ready and end not in jammed and not is_behind_receive
                         if not is_ready or not self._move(instance, node, program):
                             jammed.add(end)
@@ -93,13 +93,13 @@ class Model:
                     elif not is_ready:
                         waiting[node] = None
                     elif node.op == "state_read":
-                        program[node] = state[node.attrs[0]]
+                        program[node] = state[node.name]
                     else:
                         program.run(steps[node])
                 yield len(pending) - len(waiting)
                 pending = list(waiting)
             for write in (it for it in nodes if it.op == "next_value" and _is_on(it, program)):
-                state[write.attrs[0]] = program[write.operands[0]]
+                state[write.name] = program[write.operands[0]]
             self._freed += activation.received
             activation.is_complete = True
             yield 1
@@ -119,7 +119,7 @@ class Model:
             stream.append(program[op.operands[1]])
             activation.sent.setdefault(name, []).append(stream[-1])
             return True
-        is_blocking, is_there = op.attrs[2], len(stream) > self._taken[name]
+        is_blocking, is_there = op.blocking, len(stream) > self._taken[name]
         replayed = self._replayed.get((instance.name, name))
         if is_blocking and not channel.single_value:
             hits = True

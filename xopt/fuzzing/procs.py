@@ -177,7 +177,7 @@ def _wrong_values(
 def _traces(network: Network, events: Sequence[Event]) -> Mapping[str, list[str]]:
     """Return the lines of each trace that can be told from the others by how it starts."""
     nodes = (node for it in network.instances for node in it.proc.nodes if node.op == "trace")
-    starts = [node.attrs[0].partition("{")[0] for node in nodes]
+    starts = [node.text.partition("{")[0] for node in nodes]
     lines = [text for kind, text in events if kind == "trace"]
     return {
         start: [it for it in lines if it.startswith(start)]

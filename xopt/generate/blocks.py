@@ -100,12 +100,12 @@ class _BlockBody(Logic):
             child = hierarchy.blocks[-1] if is_repeated else hierarchy.add(size, self.depth + 1)
             name = dice.name("u")
             self._declare(f"instantiation {name}(block={child.name}, kind=block)")
-            inputs = [it.attrs[0] for it in child.nodes if it.op == "input_port"]
+            inputs = [it.name for it in child.nodes if it.op == "input_port"]
             self._feed(name, "rst", self.reset)
             self._feed(name, inputs[1], self.shareable(self.word()))
             for port in inputs[2:]:
                 self._feed(name, port, self.word())
-            outputs = [it.attrs[0] for it in child.nodes if it.op == "output_port"]
+            outputs = [it.name for it in child.nodes if it.op == "output_port"]
             results += [self._read(name, port, dice.word) for port in outputs]
         for word in dice.sample(results, len(results)):
             self.add(self.shareable(word))

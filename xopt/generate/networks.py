@@ -156,7 +156,7 @@ class _Script:
         """Take a value that an earlier activation sent: the top's own, or another proc's."""
         sender = self.dice.choice([it for it in self.peers if it is not body] or [body])
         channel = self._new(sender, body)
-        channel.initial = [body.constant().attrs[0] for _ in range(self.dice.randint(1, 2))]
+        channel.initial = [body.constant().constant for _ in range(self.dice.randint(1, 2))]
         channel.load = len(channel.initial) + 1
         body.receive(channel.name, channel.type)
         self._last_steps.append(lambda: sender.send(channel.name, sender.value()))

@@ -92,7 +92,7 @@ class ProcBody(Logic):
         """Some procs have their lines shuffled: only those on one end of a channel keep order."""
         roots, previous, latest = list(self.roots), {}, dict[tuple[str, str], Node]()
         for op in (it for it in roots if it.op in (*IO, "state_read", "next_value")):
-            end = (op.op, op.attrs[1]) if op.op in IO else ("state", op.attrs[0])
+            end = (op.op if op.op in IO else "state", op.name)
             previous[op], latest[end] = _listed(latest.get(end)), op
         if self.dice.chance(0.3):
             self.dice.shuffle(roots)

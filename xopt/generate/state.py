@@ -26,7 +26,7 @@ def random_cell(logic: Logic) -> Cell:
 def _accumulator(logic: Logic) -> Cell:
     """Under a mask, some of its bits never change."""
     mask = logic.constant() if logic.dice.chance(0.5) else -1
-    initial = Value(logic.dice.word, logic.dice.choice((0, logic.constant().attrs[0])))
+    initial = Value(logic.dice.word, logic.dice.choice((0, logic.constant().constant)))
     return Cell(initial, lambda it: (it + logic.value()) & mask, logic.add)
 
 
@@ -50,7 +50,7 @@ def _phase(logic: Logic) -> Cell:
         logic.flags += [phase[0], phase[1]]
 
     initial = b.literal(logic.dice.choice((1, 1, 4, 3)), 3)
-    return Cell(Value(initial.type, initial.attrs[0]), lambda it: b.concat(it[:2], it[2]), show)
+    return Cell(Value(initial.type, initial.constant), lambda it: b.concat(it[:2], it[2]), show)
 
 
 def _constant(logic: Logic) -> Cell:
@@ -62,7 +62,7 @@ def _constant(logic: Logic) -> Cell:
             return b.sel(logic.rare_flag(), [held, logic.word()])
         return b.sel(logic.flag(), [held, first])
 
-    return Cell(Value(first.type, first.attrs[0]), update, logic.add)
+    return Cell(Value(first.type, first.constant), update, logic.add)
 
 
 def _dead(logic: Logic) -> Cell:

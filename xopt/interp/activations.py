@@ -67,7 +67,7 @@ class Activations:
         program = self.program
         program.run(self._rest)
         written = {
-            write.attrs[0]: program[write.operands[0]]
+            write.name: program[write.operands[0]]
             for write, predicate in self._writes
             if not predicate or program[predicate]
         }
@@ -79,7 +79,7 @@ class Activations:
     def _start(self) -> None:
         self._pending, self._done = self._tasks, 0
         for read in self._reads:
-            self.program[read] = self.state[read.attrs[0]]
+            self.program[read] = self.state[read.name]
 
     def _divide(self, proc: Proc, ops: list[Node], masks: dict[Node, int]) -> list[_Task]:
         """Return a task for each op, and one for all logic that needs the same ops, in order."""

@@ -111,8 +111,8 @@ class _Machine:
             return self._dynamic_loop(node, operands, ids)
         carried, *invariants = operands
         width = body.params[0].width
-        for trip in range(node.attrs[0]):
-            index = lanes.broadcast(trip * node.attrs[1] & mask(width), width, len(ids))
+        for trip in range(node.trip_count):
+            index = lanes.broadcast(trip * node.stride & mask(width), width, len(ids))
             carried = self.run(body, [index, carried, *invariants], ids)
         return carried
 

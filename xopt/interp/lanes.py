@@ -117,7 +117,7 @@ _KERNELS: dict[str, Kernel] = {
     "shrl": lambda n, x, by: x >> by,
     "shra": lambda n, x, by: _signed(x, n.width) >> np.minimum(by, 63).astype(np.int64),
     "concat": lambda n, *parts: _concat(n.operands, parts),
-    "bit_slice": lambda n, x: x >> np.uint64(n.attrs[0]),
+    "bit_slice": lambda n, x: x >> np.uint64(n.start),
     "dynamic_bit_slice": lambda n, x, start: x >> start,
     "zero_ext": lambda n, x: x,
     "sign_ext": lambda n, x: _signed(x, n.operands[0].width),
@@ -129,7 +129,7 @@ _KERNELS: dict[str, Kernel] = {
     "priority_sel": _priority_sel,
     "gate": lambda n, condition, x: condition * x,
     "tuple": lambda n, *parts: _concat(n.operands, parts),
-    "tuple_index": lambda n, x: x >> np.uint64(n.operands[0].type.offsets[n.attrs[0]]),
+    "tuple_index": lambda n, x: x >> np.uint64(n.operands[0].type.offsets[n.index]),
     "array": lambda n, *parts: _concat(n.operands, parts[::-1]),
     "array_index": _array_index,
 }

@@ -27,8 +27,8 @@ def event_of(effect: Node, data: Sequence[int]) -> Event:
     """Describe an effect that fired. `data` holds the values that a trace prints."""
     if effect.op == "trace":
         values = [Value(node.type, x) for node, x in zip(effect.operands[2:], data, strict=True)]
-        return Event("trace", formats.fill(effect.attrs[0], values))
-    return Event("assert" if effect.op == "assert" else "cover", effect.attrs[0])
+        return Event("trace", formats.fill(effect.text, values))
+    return Event("assert" if effect.op == "assert" else "cover", effect.text)
 
 
 def cover_name(label: str) -> str:

@@ -183,7 +183,7 @@ class Runtime:
             self._changes += not (channel.single_value and value in queue)
             queue.append(value)
             return True
-        blocking = op.attrs[2]
+        blocking = op.blocking
         if not looks_back and instance in channel.users["send"] and instance.is_sampling(op):
             return False
         if self._samples is not None and instance.is_sampling(op):

@@ -62,13 +62,13 @@ def _set_bits(x: int) -> list[int]:
 def _one_hot(node: Node, x: int) -> int:
     if x == 0:
         return 1 << node.width - 1
-    return x & -x if node.attrs[0] else 1 << x.bit_length() - 1
+    return x & -x if node.lsb_prio else 1 << x.bit_length() - 1
 
 
 def _tuple_index(node: Node, x: int) -> int:
     source = node.operands[0].type
     assert isinstance(source, TupleType)
-    return x >> source.offsets[int(node.attrs[0])]
+    return x >> source.offsets[node.index]
 
 
 def _array_index(node: Node, x: int, *indices: int) -> int:
@@ -88,7 +88,7 @@ def _array_update(node: Node, x: int, update: int, *indices: int) -> int:
 def _array_slice(node: Node, x: int, start: int) -> int:
     elements = unpack(node.operands[0].type, x)
     last = len(elements) - 1
-    return pack(node.type, [elements[min(start + i, last)] for i in range(node.attrs[0])])
+    return pack(node.type, [elements[min(start + i, last)] for i in range(node.slice_size)])
 
 
 def _array_concat(node: Node, *arrays: int) -> int:
@@ -98,7 +98,7 @@ def _array_concat(node: Node, *arrays: int) -> int:
 
 
 MEANINGS: dict[str, Meaning] = {
-    "literal": lambda n: n.attrs[0],
+    "literal": lambda n: n.constant,
     "identity": lambda n, x: x,
     "not": lambda n, x: ~x,
     "neg": lambda n, x: -x,
@@ -135,7 +135,7 @@ MEANINGS: dict[str, Meaning] = {
     "shrl": lambda n, x, by: x >> by,
     "shra": lambda n, x, by: signed(x, n.width) >> by,
     "concat": _concat,
-    "bit_slice": lambda n, x: x >> n.attrs[0],
+    "bit_slice": lambda n, x: x >> n.start,
     "dynamic_bit_slice": lambda n, x, start: x >> start,
     "bit_slice_update": lambda n, x, start, update: _overwrite(
         x, min(start, n.width), n.operands[2].width, update

@@ -22,7 +22,7 @@ class Stimulus:
 
     def __init__(self, nodes: Iterable[Node], seed: int) -> None:
         literals = (it for it in nodes if it.op == "literal" and isinstance(it.type, BitsType))
-        self._constants = sorted({node.attrs[0] for node in literals}) or [0]
+        self._constants = sorted({node.constant for node in literals}) or [0]
         self._random = Random(seed)
 
     def rows(self, types: Sequence[Type], count: int) -> list[list[int]]:

@@ -54,7 +54,7 @@ class Assumptions:
         """Return each condition, and then each of the design's own asserts that is a premise."""
         nodes = (node for entity in _parts(package) for node in entity.nodes)
         own = (it for it in nodes if self.covers(it) and not self._stands_for_condition(it))
-        return [*self.conditions, *dict.fromkeys(f'assert "{it.attrs[0]}"' for it in own)]
+        return [*self.conditions, *dict.fromkeys(f'assert "{it.text}"' for it in own)]
 
     def on_inputs(self, package: Package) -> tuple[dict[str, Node], list[Node]]:
         """Return a `param` for each input of the top proc or block, and the conditions on those."""
@@ -79,8 +79,8 @@ NONE = Assumptions()
 
 
 def _stands_for(node: Node, text: str) -> bool:
-    is_same = node.op == "assert" and node.attrs[0] == _MESSAGE + text
-    return is_same and (node.attrs[1] or "").startswith(_LABEL)
+    is_same = node.op == "assert" and node.text == _MESSAGE + text
+    return is_same and (node.label or "").startswith(_LABEL)
 
 
 def _with_condition(package: Package, text: str) -> Package:
@@ -88,7 +88,7 @@ def _with_condition(package: Package, text: str) -> Package:
     if isinstance(top, Proc):
         owner, facts = _on_channel(package, top, text)
     else:
-        ports = {it.attrs[0]: it for it in top.nodes if it.op in ("param", "input_port")}
+        ports = {it.name: it for it in top.nodes if it.op in ("param", "input_port")}
         owner, facts = top, [parse_condition(text, ports)]
         _named_inputs(facts[0], ports)
     label = re.sub(r"\W", "_", f"{_LABEL}{owner.name}_{crc32(ascii(text).encode()):08x}")
@@ -96,7 +96,7 @@ def _with_condition(package: Package, text: str) -> Package:
     for entity in _parts(package):
         for node in (it for it in entity.nodes if _stands_for(it, text)):
             # That of a callee speaks of other inputs, and must not pass for a premise.
-            if entity is not owner or not node.attrs[1].startswith(label):
+            if entity is not owner or not (node.label or "").startswith(label):
                 cause = "this assert, made for another top, reads the same; word it differently"
                 raise XoptError(cause, entity.locate(node))
             earlier.add(node)
@@ -134,7 +134,7 @@ def _on_channel(package: Package, top: Proc, text: str) -> tuple[Entity, list[No
     facts = []
     for op in (it for it in owner.nodes if it.op == "receive" and instance.channel(it) is channel):
         fact = parse_condition(text, {name: b.tuple_index(op, 1)})
-        for arrived in (predicate_of(op), None if op.attrs[2] else b.tuple_index(op, 2)):
+        for arrived in (predicate_of(op), None if op.blocking else b.tuple_index(op, 2)):
             fact = ~arrived | fact if arrived else fact
         facts.append(fact)
     return owner, facts

@@ -167,7 +167,7 @@ class Function(Entity):
 
     @property
     def param_names(self) -> list[str]:
-        return [param.attrs[0] for param in self.params]
+        return [param.name for param in self.params]
 
     @property
     def foreign(self) -> bool:
@@ -220,8 +220,7 @@ def condition_of(effect: Node) -> tuple[int, int]:
 
 def predicate_of(node: Node) -> Node | None:
     """Return the predicate of a send, receive, `state_read` or `next_value`, if it has one."""
-    present = node.attrs[0 if node.op in ("send", "receive") else 1]
-    return node.operands[-1] if present else None
+    return node.operands[-1] if node.has_enable else None
 
 
 @dataclass(eq=False, kw_only=True, repr=False)

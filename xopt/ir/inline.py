@@ -74,7 +74,7 @@ def _copies(call: Node) -> int | None:
         return bound if bound <= limits.DYNAMIC_TRIPS else None
     if call.op == "map":
         return len(call.type.elements)
-    return 1 if call.op == "invoke" else int(call.attrs[0])
+    return 1 if call.op == "invoke" else call.trip_count
 
 
 def _upper_bound(node: Node) -> int:
@@ -149,7 +149,7 @@ class _Inliner:
             return self._dynamic_loop(body, copies, operands, active)
         carried, *invariants = operands
         for trip in range(copies):
-            index = b.flat_literal(trip * node.attrs[1], body.params[0].type)
+            index = b.flat_literal(trip * node.stride, body.params[0].type)
             carried = self._apply(body, [index, carried, *invariants], active)
         return carried
 

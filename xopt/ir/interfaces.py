@@ -14,7 +14,7 @@ def boundary(package: Design, direction: str) -> dict[str, Type]:
     top = package.entity()
     if isinstance(top, Block):
         ports = (node for node in top.nodes if node.op == f"{direction}put_port")
-        return {node.attrs[0]: (*node.operands, node)[0].type for node in ports}
+        return {node.name: (*node.operands, node)[0].type for node in ports}
     channels = Network(package, package.proc()).channels
     return {it.name: it.type for it in channels if it.direction == direction}
 

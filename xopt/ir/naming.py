@@ -37,7 +37,7 @@ def label_nodes(*entities: Entity) -> list[dict[Node, Label]]:
     tables = []
     for entity in entities:
         fixed = {
-            node: node.attrs[0]
+            node: node.name
             for node in entity.nodes
             if node.op in ("param", "input_port", "output_port")
         }

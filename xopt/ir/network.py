@@ -47,11 +47,11 @@ class Instance:
     """Whether its ops may wait for the receives above them. See `order.py`."""
 
     def channel(self, op: Node) -> Channel:
-        return self.channels[op.attrs[1]]
+        return self.channels[op.channel]
 
     def is_sampling(self, op: Node) -> bool:
         """Whether the op is a receive whose result depends on when it happens."""
-        return op.op == "receive" and (not op.attrs[2] or self.channel(op).single_value)
+        return op.op == "receive" and (not op.blocking or self.channel(op).single_value)
 
 
 class Network:
@@ -144,7 +144,7 @@ class Network:
         uses = [(it, op) for it in self.instances for op in it.proc.nodes if op.op in IO]
         names: dict[tuple[Instance, str, Channel], str] = {}
         for instance, op in uses:
-            channel, name = instance.channel(op), op.attrs[1]
+            channel, name = instance.channel(op), op.channel
             if (other := names.setdefault((instance, op.op, channel), name)) != name:
                 cause = (
                     f"is both `{other}` and `{name}` to `{instance.name}`, which {op.op}s on both"

@@ -9,7 +9,7 @@ from numbers import Integral
 from typing import Any, TypeAlias
 
 from xopt.errors import ArgumentError, XoptError
-from xopt.ir.ops import FIXED_ARITY, OPS
+from xopt.ir.ops import FIXED_ARITY, OPS, attribute_positions
 from xopt.ir.types import BitsType, Type, bits
 from xopt.ir.values import Nested, Value, fit
 
@@ -33,15 +33,55 @@ class _NoSuchBitError(XoptError, IndexError):
     """`for bit in node` ends on an IndexError."""
 
 
+def _attribute(*keywords: str) -> Any:
+    """Return a property that reads the attribute which the IR writes as one of these keywords."""
+    positions = attribute_positions(*keywords)
+
+    def read(node: Node) -> Any:
+        try:
+            return node.attrs[positions[node.op]]
+        except KeyError:
+            raise AttributeError(f"`{node.op}` has no `{keywords[0]}`") from None
+
+    return property(read)
+
+
 class Node:
     """An immutable, well-typed operation on other nodes. Nodes compare by identity.
 
     The operators `~ - & | ^ + * << >> < <= > >=` and `x[low:high]` build new nodes, and never
     simplify. They are unsigned. `==` builds nothing: use `builder.eq`.
+
+    Attributes such as `start` are read by name. An op that lacks one raises `AttributeError`.
     """
 
     __slots__ = ("attrs", "op", "operands", "serial", "type", "width")
     type: Type
+
+    constant: int = _attribute("value")
+    """Like `value`, for a node that is known to be a literal."""
+    name: str = _attribute("name", "state_element", "register", "instantiation", "channel")
+    """Of the parameter, port, state element, register, instance or channel that the op is on."""
+    start: int = _attribute("start")
+    index: int = _attribute("index")
+    slice_size: int = _attribute("width")
+    """How many elements an `array_slice` takes."""
+    lsb_prio: bool = _attribute("lsb_prio")
+    has_default: bool = _attribute("default")
+    assumed_in_bounds: bool = _attribute("assumed_in_bounds")
+    trip_count: int = _attribute("trip_count")
+    stride: int = _attribute("stride")
+    delay: int = _attribute("delay")
+    text: str = _attribute("message", "format", "label")
+    """The message of an assert, the format of a trace, or the label of a cover."""
+    label: str | None = _attribute("label")
+    verbosity: int = _attribute("verbosity")
+    channel: str = _attribute("channel")
+    blocking: bool = _attribute("blocking")
+    has_enable: bool = _attribute("predicate", "load_enable")
+    """Whether the op has a predicate, or a register has a load enable."""
+    has_reset: bool = _attribute("reset")
+    port_name: str = _attribute("port_name")
 
     def __init__(
         self,

@@ -135,6 +135,17 @@ OPS: dict[str, Op] = {
     "instantiation_output": _stateful("block", 0, types.declared, *_INSTANCE_PORT),
 }
 
+
+def attribute_positions(*keywords: str) -> dict[str, int]:
+    """Return, for each op that has one of these keywords, where in `Node.attrs` the first is."""
+    positions: dict[str, int] = {}
+    for name, op in OPS.items():
+        stored = (it.name for it in op.keywords if it.kind not in ("operand", "operands"))
+        for position in (i for i, it in enumerate(stored) if it in keywords):
+            positions.setdefault(name, position)
+    return positions
+
+
 CALLS = frozenset({"invoke", "map", "counted_for", "dynamic_counted_for"})
 EFFECTS = frozenset({"assert", "trace", "cover"})
 SELECTS = frozenset({"sel", "one_hot_sel", "priority_sel"})

@@ -39,7 +39,7 @@ def reach(ops: Sequence[Node], *, in_line: bool = False) -> dict[Node, int]:
         for operand in node.operands:
             mask |= reached[operand]
         if node.op in IO:
-            end = node.op, node.attrs[1]
+            end = node.op, node.channel
             mask |= reached[latest[end]] if end in latest else 0
             latest[end] = node
         if in_line and node.op == "receive":

@@ -40,7 +40,7 @@ def cells_of(entity: Proc | Block) -> list[Cell]:
         }
     cells = {name: Cell(name, value) for name, value in initial.items()}
     for node in (it for it in entity.nodes if it.op in READS + WRITES):
-        cell = cells[node.attrs[0]]
+        cell = cells[node.name]
         (cell.reads if node.op in READS else cell.writes).append(node)
     return list(cells.values())
 
@@ -54,7 +54,7 @@ def next_value(current: Node, writes: Iterable[Node]) -> Node:
     """If several writes are enabled at once, which XLS leaves undefined, the last one wins."""
     for write in writes:
         value = write.operands[0]
-        current = b.sel(write.operands[1], [current, value]) if write.attrs[1] else value
+        current = b.sel(write.operands[1], [current, value]) if write.has_enable else value
     return current
 
 

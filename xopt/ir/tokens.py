@@ -30,14 +30,12 @@ def trace_tokens(proc: Proc) -> dict[Node, list[Token]]:
         if node.op in ("tuple", "identity"):
             tokens[node] = given
         elif node.op == "tuple_index":
-            start = (
-                sum(map(_count, node.operands[0].type.elements[: node.attrs[0]])) if count else 0
-            )
+            start = sum(map(_count, node.operands[0].type.elements[: node.index])) if count else 0
             tokens[node] = given[start : start + count]
         elif node.op == "state_read":
-            tokens[node] = [{Carried(node.attrs[0], i): 0} for i in range(count)]
+            tokens[node] = [{Carried(node.name, i): 0} for i in range(count)]
         else:
-            joined = _after_all(given, node.attrs[0] if node.op == "min_delay" else 0)
+            joined = _after_all(given, node.delay if node.op == "min_delay" else 0)
             tokens[node] = [{**joined, node: 0} if node.op in IO else joined] * count
     return tokens
 
@@ -53,7 +51,7 @@ def earlier_activations(
     }
     for write in (node for node in proc.nodes if node.op == "next_value"):
         for i, token in enumerate(tokens[write.operands[0]]):
-            written[Carried(write.attrs[0], i)].append(token)
+            written[Carried(write.name, i)].append(token)
     found: dict[Carried, dict[Node, int]] = {}
     for start in written:
         found[start], seen, pending = {}, {start}, [(start, 0)]

@@ -233,7 +233,7 @@ def _call(callee: Any, arguments: Types) -> Type:
         count = len(callee.params)
         raise XoptError(f"`{callee.name}` takes {count} arguments, not {len(arguments)}")
     for param, argument in zip(callee.params, arguments, strict=True):
-        _expect(f"argument `{param.attrs[0]}` of `{callee.name}`", argument, param.type)
+        _expect(f"argument `{param.name}` of `{callee.name}`", argument, param.type)
     result: Type = callee.result.type
     return result
 

@@ -84,14 +84,14 @@ def _verify_proc(proc: Proc, ends: ChannelEnds, defined: Mapping[tuple[str, str]
     state = _unique(((it.name, it.initial.type) for it in proc.state), "state element")
     for node in proc.nodes:
         if node.op in ("state_read", "next_value"):
-            _check_use(proc, node, f"state element `{node.attrs[0]}`", state.get(node.attrs[0]))
+            _check_use(proc, node, f"state element `{node.name}`", state.get(node.name))
         elif node.op in ("send", "receive"):
-            what = f"channel `{node.attrs[1]}` to {node.op} on"
-            data = ends.get((node.attrs[1], node.op))
+            what = f"channel `{node.channel}` to {node.op} on"
+            data = ends.get((node.channel, node.op))
             if node.op == "send" or data is None:
                 _check_use(proc, node, what, data, data and node.operands[1].type)
             else:
-                valid = [] if node.attrs[2] else [BIT]
+                valid = [] if node.blocking else [BIT]
                 _check_use(proc, node, what, tuple_of(TOKEN, data, *valid))
 
 
@@ -132,15 +132,13 @@ def _verify_block(block: Block, defined: Mapping[tuple[str, str], Entity]) -> No
     unconnected = {name: type_ for name, type_ in ports.items() if type_}
     for node in block.nodes:
         if node.op in ("input_port", "output_port"):
-            name = node.attrs[0]
+            name = node.name
             _check_use(block, node, f"unconnected port `{name}`", unconnected.pop(name, None))
         elif node.op in ("register_read", "register_write"):
-            register = registers.get(node.attrs[0])
-            _check_use(
-                block, node, f"register `{node.attrs[0]}`", register.type if register else None
-            )
+            register = registers.get(node.name)
+            _check_use(block, node, f"register `{node.name}`", register.type if register else None)
             resets = register is not None and "reset_value" in register.options
-            if node.op == "register_write" and node.attrs[2] != resets:
+            if node.op == "register_write" and node.has_reset != resets:
                 cause = "a register is written with `reset=` exactly when it has a `reset_value`"
                 raise XoptError(cause, block.locate(node))
         elif node.op in ("instantiation_input", "instantiation_output"):
@@ -176,7 +174,7 @@ def _instance_ports(
     if child is None:
         raise _fault(instance, f"needs `{key}=` to name a {kind} above it")
     return {
-        (node.attrs[0], node.op.removesuffix("_port")): (*node.operands, node)[0].type
+        (node.name, node.op.removesuffix("_port")): (*node.operands, node)[0].type
         for node in child.nodes
         if node.op in ("input_port", "output_port")
     }

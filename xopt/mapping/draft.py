@@ -56,7 +56,7 @@ class Draft:
                 operands = [known[it] for it in node.operands]
                 known[node] = OPERATORS[node.op](self.network, node.width, node.attrs, *operands)
             elif node.op == "literal":
-                known[node] = constant(node.attrs[0], node.width)
+                known[node] = constant(node.constant, node.width)
             else:
                 places = [(node, i) for i in range(node.width)]
                 known[node] = [self.network.input(self.demands.arrival(*it)) for it in places]

@@ -73,7 +73,7 @@ def _formulas(roots: list[Node], ports: dict[Node, str]) -> list[str]:
     for node in postorder(roots, ports):
         op, operands, plain = node.op, node.operands, [texts[it] for it in node.operands]
         if op == "literal":
-            text = f"{node.width}'d{node.attrs[0]}" if node.width <= 64 else "constant"
+            text = f"{node.width}'d{node.constant}" if node.width <= 64 else "constant"
         elif op in _SIGNS and op[0] == "s" and op not in ("sub", "shll", "shrl"):
             text = f" {_SIGNS[op]} ".join(f"signed({it})" for it in plain)
         elif op in _SIGNS:
@@ -81,7 +81,7 @@ def _formulas(roots: list[Node], ports: dict[Node, str]) -> list[str]:
             first = plain[0] if is_chained else nested(operands[0])
             text = f" {_SIGNS[op]} ".join([first, *map(nested, operands[1:])])
         elif op == "bit_slice":
-            low = node.attrs[0]
+            low = node.start
             text = f"{nested(*operands)}[{f'{low + node.width - 1}:' * (node.width > 1)}{low}]"
         elif op == "concat":
             parts = plain[operands[0].value == 0 :]

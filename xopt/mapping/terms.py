@@ -117,7 +117,7 @@ class Reader:
                 return True
             if node.op == "sel":
                 pending += node.operands[1:] * may_choose
-            elif node.op in _THROUGH and not (node.op == "bit_slice" and node.attrs[0]):
+            elif node.op in _THROUGH and not (node.op == "bit_slice" and node.start):
                 pending += node.operands
         return False
 

@@ -105,8 +105,8 @@ class Optimizer:
         self._active: set[Rule] = set()
         self._use_rules(self.rules)
         for node in self.kernel.design.nodes if state else ():
-            if node.op in READS and node.attrs[0] in state:
-                self.prover.seed(node, state[node.attrs[0]])
+            if node.op in READS and node.name in state:
+                self.prover.seed(node, state[node.name])
 
     def run(self, package: Package, top: str | None = None) -> Optimized:
         function = package.function(top)
@@ -308,7 +308,7 @@ class Optimizer:
     def _name(self, node: Node) -> str:
         name, number = self.record.origins.get(node, UNKNOWN)[:2]
         if node.op in ("param", "input_port"):
-            return str(node.attrs[0])
+            return node.name
         return name or (f"{node.op}.{number}" if number else node.op)
 
     def _explanation(self, node: Node, lines: Iterable[str]) -> Explanation:

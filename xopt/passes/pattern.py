@@ -64,7 +64,7 @@ class Pattern(NamedTuple):
             if node.op not in ops:
                 return False
             if node.op == "literal":
-                value = node.attrs[0]
+                value = node.constant
                 if constant is not None and constant not in (value, value - (1 << node.width)):
                     return False
             else:

@@ -94,9 +94,9 @@ def _field(node: Node) -> tuple[Node, int]:
     while node.operands:
         whole, index = node.operands[0], node.operands[-1].value
         if node.op == "bit_slice":
-            at += node.attrs[0]
+            at += node.start
         elif node.op == "tuple_index" and isinstance(whole.type, TupleType):
-            at += whole.type.offsets[node.attrs[0]]
+            at += whole.type.offsets[node.index]
         elif node.op == "array_index" and len(node.operands) == 2 and index is not None:
             at += min(index * node.width, whole.width - node.width)
         else:

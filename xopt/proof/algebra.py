@@ -175,11 +175,11 @@ class _Ring:
         x, arms = operands[0] if operands else [], operands[1:]
         match op:
             case "literal":
-                return [_ONE if node.attrs[0] >> i & 1 else _ZERO for i in range(node.width)]
+                return [_ONE if node.constant >> i & 1 else _ZERO for i in range(node.width)]
             case "bit_slice":
-                if not node.attrs[0]:
+                if not node.start:
                     self.words[node] = self._loose(node.operands[0])
-                return x[node.attrs[0] : node.attrs[0] + node.width]
+                return x[node.start : node.start + node.width]
             case "reverse":
                 return x[::-1]
             case "concat":

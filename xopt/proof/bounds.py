@@ -11,7 +11,7 @@ from xopt.proof.obligation import TRUE
 
 
 def is_marked(node: Node) -> bool:
-    return node.op in ACCESSES and node.attrs[0]
+    return node.op in ACCESSES and node.assumed_in_bounds
 
 
 def without_mark(node: Node) -> Node:

@@ -19,9 +19,9 @@ def filled(expression: Node, cells: Mapping[str, Node]) -> Node:
         if node.op != "param":
             require(node.op in FOLDABLE, f"a {node.op} is no function of the state")
             return without_mark(node)
-        value = cells.get(node.attrs[0])
-        require(value and value.type is node.type, f"cell `{node.attrs[0]}` cannot be used here")
-        return cells[node.attrs[0]]
+        value = cells.get(node.name)
+        require(value and value.type is node.type, f"cell `{node.name}` cannot be used here")
+        return cells[node.name]
 
     return substitute([expression], fill)[expression]
 

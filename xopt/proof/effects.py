@@ -56,7 +56,7 @@ def idle_result(op: Node) -> Node:
 def enable_of(op: Node) -> Node | None:
     """Return the predicate of a send, receive or `next_value`, or a register's load enable."""
     if op.op == "register_write":
-        return op.operands[1] if op.attrs[1] else None
+        return op.operands[1] if op.has_enable else None
     return predicate_of(op) if op.op in PREDICATED else None
 
 
@@ -71,7 +71,7 @@ def earlier_tokens(node: Node) -> Sequence[Node]:
     """Return the nodes that a token certainly comes straight after."""
     if node.op == "after_all":
         return node.operands
-    of_receive = node.op == "tuple_index" and node.operands[0].op == "receive" and not node.attrs[0]
+    of_receive = node.op == "tuple_index" and node.operands[0].op == "receive" and not node.index
     return node.operands[:1] if of_receive or node.op in _PASS_TOKEN else ()
 
 
@@ -90,7 +90,7 @@ def describe(op: Node) -> str:
 
 def _target(op: Node) -> Hashable:
     """Ops with one target act on the same channel, cell or port."""
-    return op.op, op.attrs[op.op in IO]
+    return op.op, op.name
 
 
 def check_effects(before: Entity, after: Entity, known: Congruence) -> None:

@@ -132,7 +132,7 @@ def _any_of(node: Node, selector: str, terms: Sequence[str]) -> str:
 
 
 def _one_hot(node: Node, x: str) -> str:
-    positions = range(node.width - 1) if node.attrs[0] else range(node.width - 2, -1, -1)
+    positions = range(node.width - 1) if node.lsb_prio else range(node.width - 2, -1, -1)
     cases = [(_is_set(x, i), constant(1 << i, node.width)) for i in positions]
     return _first_match(cases, constant(1 << node.width - 1, node.width))
 
@@ -163,7 +163,7 @@ def _array_index(node: Node, x: str, *indices: str) -> str:
 def _array_slice(node: Node, x: str, start: str) -> str:
     (source,) = dimensions(node.operands[0].type, 1)
     return _join(
-        [_element(x, source, node.operands[1], start, i) for i in range(node.attrs[0])][::-1]
+        [_element(x, source, node.operands[1], start, i) for i in range(node.slice_size)][::-1]
     )
 
 
@@ -185,7 +185,7 @@ def _array_update(node: Node, x: str, update: str, *indices: str) -> str:
 
 
 def _tuple_index(node: Node, x: str) -> str:
-    later = node.operands[0].type.elements[node.attrs[0] + 1 :]
+    later = node.operands[0].type.elements[node.index + 1 :]
     return _extract(x, sum(map(size, later)), size(node.type))
 
 
@@ -194,7 +194,7 @@ def _parity(node: Node, x: str) -> str:
 
 
 ENCODERS: dict[str, Encoder] = {
-    "literal": lambda n: _literal(Value(n.type, n.attrs[0])),
+    "literal": lambda n: _literal(Value(n.type, n.constant)),
     "identity": lambda n, x: x,
     "not": lambda n, x: f"(bvnot {x})",
     "neg": lambda n, x: f"(bvneg {x})",
@@ -225,7 +225,7 @@ ENCODERS: dict[str, Encoder] = {
     "shrl": _shifter("bvlshr"),
     "shra": _shifter("bvashr"),
     "concat": lambda n, *xs: _join(_nonempty(n, xs)),
-    "bit_slice": lambda n, x: _extract(x, n.attrs[0], n.width),
+    "bit_slice": lambda n, x: _extract(x, n.start, n.width),
     "dynamic_bit_slice": lambda n, x, start: _extract(_shifter("bvlshr")(n, x, start), 0, n.width),
     "bit_slice_update": _bit_slice_update,
     "zero_ext": lambda n, x: _resize(x, n.operands[0].width, n.width),

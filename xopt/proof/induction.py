@@ -19,7 +19,7 @@ def predictable(entity: Proc | Block) -> list[Cell]:
     if isinstance(entity, Proc):
         built = {element.name for element in entity.state if element.synthesizable}
         return [cell for cell in cells if cell.name in built]
-    resets = {it: {write.attrs[2] and write.operands[-1] for write in it.writes} for it in cells}
+    resets = {it: {write.has_reset and write.operands[-1] for write in it.writes} for it in cells}
     ports = (node for it in resets.values() for node in it if node and node.op == "input_port")
     shared = {next(ports, None)}
     return [cell for cell in cells if resets[cell] == shared]

@@ -144,11 +144,11 @@ class _Encoder:
             return self._bits(x, low, high, exact=exact)
 
         if op == "literal":
-            return str(node.attrs[0] >> low & mask(high - low))
+            return str(node.constant >> low & mask(high - low))
         if op == "not":
             return f"(- {mask(high - low)} {part(operands[0])})"
         if op == "bit_slice":
-            return self._bits(operands[0], low + node.attrs[0], high + node.attrs[0], exact=exact)
+            return self._bits(operands[0], low + node.start, high + node.start, exact=exact)
         if op in ("concat", "zero_ext"):
             return self._concat(operands, low, high, exact)
         if op == "sign_ext":

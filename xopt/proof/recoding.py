@@ -60,9 +60,9 @@ def _observed(entity: Entity, recodings: Recodings) -> list[Node]:
     """Return all that the outside sees, and all that is stored."""
     observed: list[Node] = []
     for op in roots_of(entity):
-        if op.op not in READS + WRITES or op.attrs[0] not in recodings:
+        if op.op not in READS + WRITES or op.name not in recodings:
             observed += op.operands
-        elif op.op in WRITES and (parts := _encoded(op.attrs[0], recodings, op.operands[0])):
+        elif op.op in WRITES and (parts := _encoded(op.name, recodings, op.operands[0])):
             observed += *parts.values(), *op.operands[1:]
     # `replaced` stops at a call, so what goes into a call counts as observed.
     calls = (it for it in postorder(observed) if not OPS[it.op].pure and not OPS[it.op].scope)
@@ -76,7 +76,7 @@ def recoded(entity: Proc | Block, recodings: Recodings) -> Entity:
     origins, reads = dict(entity.origins), dict[str, Node]()
     for cell in cells:
         origin = origins.get(cell.reads[0], UNKNOWN) if cell.reads else UNKNOWN
-        label = next((it.attrs[2] for it in cell.reads if it.op == "state_read"), None)
+        label = next((it.label for it in cell.reads if it.op == "state_read"), None)
         for name, value in initial[cell.name].items():
             if isinstance(entity, Proc):
                 reads[name] = Node("state_read", (), (name, False, label), value.type)
@@ -87,7 +87,7 @@ def recoded(entity: Proc | Block, recodings: Recodings) -> Entity:
 
     def change(node: Node) -> Node:
         """An index may now be out of bounds where nothing observes it, so its mark goes."""
-        return decoded.get(node.attrs[0], node) if node.op in READS else without_mark(node)
+        return decoded.get(node.name, node) if node.op in READS else without_mark(node)
 
     copies = substitute(roots_of(entity), change)
     origins |= {
@@ -96,10 +96,10 @@ def recoded(entity: Proc | Block, recodings: Recodings) -> Entity:
     roots = list(reads.values())
     for old in roots_of(entity):
         op = copies[old]
-        if old.op not in READS + WRITES or old.attrs[0] not in recodings:
+        if old.op not in READS + WRITES or old.name not in recodings:
             roots.append(op)
         elif old.op in WRITES:
-            for name, part in _encoded(op.attrs[0], recodings, op.operands[0]).items():
+            for name, part in _encoded(op.name, recodings, op.operands[0]).items():
                 roots.append(Node(op.op, (part, *op.operands[1:]), (name, *op.attrs[1:])))
                 origins[roots[-1]] = origins.get(old, UNKNOWN)
     return with_outputs(_declared(entity, initial), roots, origins)
@@ -107,7 +107,7 @@ def recoded(entity: Proc | Block, recodings: Recodings) -> Entity:
 
 def _initial_values(cell: Cell, recodings: Recodings) -> dict[str, Value]:
     parts = _encoded(cell.name, recodings, b.flat_literal(cell.initial.bits, cell.initial.type))
-    return {name: Value(it.type, folded(it).attrs[0]) for name, it in parts.items()}
+    return {name: Value(it.type, folded(it).constant) for name, it in parts.items()}
 
 
 def _declared(entity: Proc | Block, initial: Mapping[str, Mapping[str, Value]]) -> Entity:

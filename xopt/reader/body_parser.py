@@ -117,9 +117,9 @@ class BodyParser:
 
     def _restate_param(self, name: str, restated: Node, place: Place) -> Node:
         """XLS writes `ret x: T = param(name=x)` for a function that returns its parameter."""
-        param = self.scope.get(restated.attrs[0])
+        param = self.scope.get(restated.name)
         if param is None or param.op != "param" or param.type is not restated.type:
-            self.scanner.fail(f"no parameter is `{restated.attrs[0]}: {restated.type}`", place)
+            self.scanner.fail(f"no parameter is `{restated.name}: {restated.type}`", place)
         if self.scope.setdefault(name, param) is not param:
             self.scanner.fail(f"`{name}` is already defined", place)
         return param

@@ -57,7 +57,7 @@ class LenientBodyParser(BodyParser):
             place, read = scanner.place, self.read_operand()
             if read.op != "state_read":
                 scanner.fail(f"`{key}=` must name a state element", place)
-            given["state_element"] = read.attrs[0]
+            given["state_element"] = read.name
         elif key == "pos" and scanner.peek(1) == "=" and scanner.peek(2).isdigit():
             scanner.expect(key, "=")
             numbers = [scanner.integer()]
@@ -83,7 +83,7 @@ class LenientBodyParser(BodyParser):
 
     def finish_state(self) -> None:
         """Today every state element has a read."""
-        read = {node.attrs[0] for node in self.origins if node.op == "state_read"}
+        read = {node.name for node in self.origins if node.op == "state_read"}
         for name, initial, _ in (it for it in self.state if it.name not in read):
             self.origins[Node("state_read", (), (name, False, None), initial.type)] = Origin(name)
 
@@ -129,11 +129,11 @@ def implied_reset(body: BodyParser, place: Place) -> list[Attribute]:
         for it in body.declarations
         if it.options.keys() & {"asynchronous", "active_low"}
     }
-    resets = {it.operands[-1] for it in body.origins if it.op == "register_write" and it.attrs[2]}
+    resets = {it.operands[-1] for it in body.origins if it.op == "register_write" and it.has_reset}
     if not kinds or not resets:
         return []
     (asynchronous, active_low), port = kinds.pop(), resets.pop()
     if kinds or resets or port.op != "input_port":
         body.scanner.fail("a block's registers must share one reset port, of one kind", place)
     kind = f"asynchronous={asynchronous}, active_low={active_low}".lower()
-    return [Attribute("reset", f'reset(port="{port.attrs[0]}", {kind})')]
+    return [Attribute("reset", f'reset(port="{port.name}", {kind})')]

@@ -96,11 +96,11 @@ def _read_call(scanner: Scanner, function: Function) -> Call:
     wrong_count = f"`{function.name}` takes {len(function.params)} arguments, separated by `;`"
     for param in function.params:
         if (arguments and not scanner.accept(";")) or scanner.peek() == END:
-            scanner.fail(f"no value for `{param.attrs[0]}`: {wrong_count}")
+            scanner.fail(f"no value for `{param.name}`: {wrong_count}")
         try:
             arguments.append(read_value(scanner, param.type))
         except XoptError as error:
-            raise XoptError(f"argument `{param.attrs[0]}`: {error.cause}", error.where) from None
+            raise XoptError(f"argument `{param.name}`: {error.cause}", error.where) from None
     scanner.accept(";")
     if scanner.peek() != END:
         scanner.fail(f"too many values: {wrong_count}")

@@ -72,7 +72,7 @@ def source_of(origin: Origin, files: Mapping[int, str]) -> str:
 def literal_text(node: Node) -> str:
     if node.width > 256:  # not worth formatting, only to be cut short
         return f"{node.type}:…"
-    return shorten(Value(node.type, node.attrs[0]).untyped(), 40)
+    return shorten(Value(node.type, node.constant).untyped(), 40)
 
 
 def expression(node: Node, operands: Sequence[str]) -> str:

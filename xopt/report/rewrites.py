@@ -55,11 +55,11 @@ def describe(history: History, names: Names, files: Mapping[int, str]) -> dict[s
 
 def _formula(node: Node, operands: Sequence[str]) -> str:
     """Like `expression`, with a slice written as in Verilog, and a select's default marked."""
-    if node.op == "sel" and node.attrs[0]:
+    if node.op == "sel" and node.has_default:
         operands = [*operands[:-1], f"default={operands[-1]}"]
     if node.op != "bit_slice":
         return expression(node, operands)
-    low = node.attrs[0]
+    low = node.start
     return f"{operands[0]}[{f'{low + node.width - 1}:' * (node.width != 1)}{low}]"
 
 
@@ -68,7 +68,7 @@ def _spelled(node: Node, names: Names, depth: int, *, typed: bool = False) -> st
     if node.op == "literal":
         return f"{node.type}:" * typed + literal_text(node)
     if node.op in ("param", "input_port", *READS):
-        return str(node.attrs[0])
+        return node.name
 
     def operand(it: Node) -> str:
         if it in names and it.op != "literal" and names[it] != names.get(node):

@@ -106,7 +106,7 @@ class Picture:
 
 def _expression(node: Node, labels: Mapping[Node, str]) -> str:
     if node.op == "literal":
-        return Value(node.type, node.attrs[0]).untyped()
+        return Value(node.type, node.constant).untyped()
     keywords = [it for it in OPS[node.op].keywords if it.kind not in ("operand", "operands")]
     pairs = zip(keywords, node.attrs, strict=True)
     attrs = [f"{key.name}={value}" for key, value in pairs if value or key.default is not False]

@@ -51,7 +51,7 @@ class Datapath:
         for node in (node for node in self.nodes if node.width and node in self.stage):
             own, *carried = hints.copies[node]
             if node.op == "state_read":
-                self._same(own, hints.state[node.attrs[0]], 0, "a read of state")
+                self._same(own, hints.state[node.name], 0, "a read of state")
             elif node.op != "receive":
                 operands = tuple(self.value(operand, node) for operand in node.operands)
                 self._same(own, node.copy(operands), 0, f"a node `{node.op}`")
@@ -85,9 +85,9 @@ class Datapath:
         users: dict[tuple[str, str], list[Node]] = {}
         for node in (node for node in self.nodes if node in self.stage):
             if node.op in IO:
-                users.setdefault((node.op, node.attrs[1]), []).append(node)
+                users.setdefault((node.op, node.channel), []).append(node)
             elif node.op in ("state_read", "next_value"):
-                users.setdefault(("state", node.attrs[0]), []).append(node)
+                users.setdefault(("state", node.name), []).append(node)
         return users
 
     def _check_stages(self) -> None:

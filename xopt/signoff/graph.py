@@ -54,7 +54,7 @@ class Graph(Words):
             return self.literal(0, 0)
         match node.op:
             case "literal":
-                return self.literal(node.attrs[0], width)
+                return self.literal(node.constant, width)
             case "identity":
                 return xs[0]
             case "array_index":
@@ -77,18 +77,18 @@ class Graph(Words):
             case "array" | "array_concat":
                 return self.concat(xs)
             case "bit_slice":
-                return self.slice(xs[0], node.attrs[0], width)
+                return self.slice(xs[0], node.start, width)
             case "tuple_index":
                 source = node.operands[0].type
                 assert isinstance(source, TupleType)
-                return self.slice(xs[0], source.offsets[node.attrs[0]], width)
+                return self.slice(xs[0], source.offsets[node.index], width)
             case "zero_ext" | "sign_ext":
                 return self.resize(xs[0], width, signed=node.op == "sign_ext")
             case "reverse":
                 return self.concat(self._words(xs[0], 1)[::-1])
             case "array_slice":
-                words = self._words(xs[0], width // node.attrs[0])
-                tails = (words[i:] or words[-1:] for i in range(node.attrs[0]))
+                words = self._words(xs[0], width // node.slice_size)
+                tails = (words[i:] or words[-1:] for i in range(node.slice_size))
                 return self.concat([self._select("sel", xs[1], tail) for tail in tails])
             case "gate":
                 return self._select("sel", xs[0], [self.literal(0, width), xs[1]])

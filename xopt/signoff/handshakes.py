@@ -61,7 +61,7 @@ def prove_handshakes(datapath: Datapath, channels: Mapping[str, ChannelHints]) -
 
 
 def _key(op: Node) -> tuple[str, str]:
-    return op.op, op.attrs[1]
+    return op.op, op.channel
 
 
 class _Stage:
@@ -105,7 +105,7 @@ class _Stage:
             moves = self._add_send(op, turn) if op.op == "send" else self._add_receive(op, turn)
             contract.load(done, (done | moves) & ~fires)
             once = implies(fires, same(done | moves, self.happens[op]))
-            contract.require(f"each {op.op} on `{op.attrs[1]}` happens once", once)
+            contract.require(f"each {op.op} on `{op.channel}` happens once", once)
             turns[_key(op)] = all_of(turn, done | ~self.happens[op])
         fixed = {op: self._add_fixed(op) for op in self.right}
         fed = all_of(is_oldest, *(self.end(op).valid for op in self.right))
@@ -138,8 +138,8 @@ class _Stage:
         self.acts[op], self.happens[op] = offers, self.datapath.predicate(op)
         data = same(end.data, self.datapath.value(op.operands[1], op))
         due = all_of(self._is_due(op), turn, self.happens[op], ~self.done[op])
-        self.contract.require(f"a send on `{op.attrs[1]}` waits its turn", implies(offers, due))
-        self.contract.require(f"`{op.attrs[1]}` gets the IR's value", implies(offers, data))
+        self.contract.require(f"a send on `{op.channel}` waits its turn", implies(offers, due))
+        self.contract.require(f"`{op.channel}` gets the IR's value", implies(offers, data))
         moves = offers & end.ready
         if self.datapath.instance.channel(op).direction:
             self.sent[op] = any_of(~self.happens[op], self.done[op], moves)
@@ -150,7 +150,7 @@ class _Stage:
     def _add_receive(self, op: Node, turn: Node) -> Node:
         """A result is right if the channel gives it now, or gave it earlier in this activation."""
         contract, end, result, done = self.contract, self.end(op), self._result(op), self.done[op]
-        predicate, blocking = self.datapath.predicate(op), op.attrs[2]
+        predicate, blocking = self.datapath.predicate(op), op.blocking
         got = predicate & end.valid
         live = b.tuple_(
             zero(TOKEN), choose(got, end.data, zero(end.data.type)), *[got] * (not blocking)
@@ -166,7 +166,7 @@ class _Stage:
         right = self.right[op] = all_of(self._is_due(op), given | kept)
         contract.load(was_right, right)
         self.acts[op], self.happens[op] = takes, happens
-        name = op.attrs[1]
+        name = op.channel
         contract.require(f"a receive gives what `{name}` holds", implies(self.fires, right))
         contract.require(
             f"a receive on `{name}` waits its turn", implies(takes, right, happens, ~done)
@@ -179,7 +179,7 @@ class _Stage:
         used = any_of(*(self.acts[op] for op in self.ops if receive in self.needs[op]))
         contract.load(fixed, (fixed | used) & ~self.fires)
         stays = implies(fixed, self.right[receive], self._steady([receive]))
-        contract.require(f"what came from `{receive.attrs[1]}` does not change once used", stays)
+        contract.require(f"what came from `{receive.channel}` does not change once used", stays)
         return fixed
 
     def _add_exclusions(self) -> None:

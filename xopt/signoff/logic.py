@@ -32,7 +32,7 @@ class Logic:
         names, unique = names or {}, Uniquifier()
         machine, count = circuit.machine(names), len(circuit.outputs)
         state = {
-            unique(names.get(register.current, register.current.attrs[0])): register
+            unique(names.get(register.current, register.current.name)): register
             for register in machine.state
         }
         return Logic(

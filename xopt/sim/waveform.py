@@ -77,7 +77,7 @@ def signals_of(hardware: Hardware, trace: Trace) -> Signals:
     nodes = circuit.inputs | circuit.outputs
     ports = [Signal(name, nodes[name].type, trace.column(name)) for name in trace.ports]
     registers = (it for it in state_registers(hardware) if it.width <= _WIDEST_STATE)
-    watched: dict[tuple[str, ...], Node] = {(it.attrs[0],): it for it in registers}
+    watched: dict[tuple[str, ...], Node] = {(it.name,): it for it in registers}
     state = []
     if watched:
         clockwork = Clockwork(replace(hardware.simulated.circuit, probes=watched))

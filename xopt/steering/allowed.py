@@ -55,7 +55,7 @@ def _initially(proc: Proc, node: Node) -> Node:
     """A read with a predicate may give another value, and stays unknown."""
     if node.op != "state_read" or node.operands:
         return node
-    element = next(element for element in proc.state if element.name == node.attrs[0])
+    element = next(element for element in proc.state if element.name == node.name)
     return b.literal(element.initial, node.type)
 
 

@@ -181,7 +181,7 @@ class Sketch:
         for node in postorder([root], signals):
             operands = [signals[it] for it in node.operands]
             if node.op == "literal":
-                signals[node] = constant(node.attrs[0], node.width)
+                signals[node] = constant(node.constant, node.width)
             elif node.op == "invoke":
                 arguments = dict(zip(callee(node).params, operands, strict=True))
                 signals[node] = self._blast(callee(node).result, arguments)

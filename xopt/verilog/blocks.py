@@ -115,7 +115,7 @@ class _Builder:
         """
         value = register.value
         data, enable, reset_value = self.resets.write_of(register)
-        name = ir_name(value.attrs[0])
+        name = ir_name(value.name)
         name = self.unique(f"{name}_q" if name in self.port_names.values() else name)
         options = {} if reset_value is None else {"reset_value": Value(value.type, reset_value)}
         place = place_of(self.module.locations.get(value) or self.module.location)

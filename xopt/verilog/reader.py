@@ -82,7 +82,7 @@ class _Reader:
             clock=None,
             inputs=self.inputs,
             outputs={name: wires[name] for name, it in ports.items() if it.direction == "output"},
-            registers={it.value.attrs[0]: it for it in self._registers()},
+            registers={it.value.name: it for it in self._registers()},
             instances={cell.name[1:]: self._instance(cell) for cell in self.box_outputs},
             checks=[self._check(cell) for cell in top.cells if cell.type == "$check"],
             unknowns=self.logic.unknowns,
@@ -91,8 +91,8 @@ class _Reader:
         )
         self._refuse_several_drivers(module)
         if self.clock:
-            module.clock = self.clock.attrs[0]
-            del module.inputs[self.clock.attrs[0]]
+            module.clock = self.clock.name
+            del module.inputs[self.clock.name]
             self._refuse_clock_as_data(module, self.clock)
         return module
 
@@ -157,7 +157,7 @@ class _Reader:
             after = self.logic.mux(self._active(cell, "EN"), after, value)
         if "ALOAD" in cell.ports and (active := self._active(cell, "ALOAD")).value != 0:
             if (loaded := bits_of("AD").value) is None:
-                cause = f"the asynchronous reset of `{value.attrs[0]}` must load a constant"
+                cause = f"the asynchronous reset of `{value.name}` must load a constant"
                 raise self.values.error(cause, cell.place)
             reset = AsyncReset(active, loaded)
         self.values.locate(value, cell.place)
@@ -175,7 +175,7 @@ class _Reader:
                 "this clock is not a one-bit input; turn a gated or divided clock into an enable"
             )
         elif self.clock:
-            names = f"`{self.clock.attrs[0]}` and `{clock.attrs[0]}`"
+            names = f"`{self.clock.name}` and `{clock.name}`"
             cause = f"there are several clocks, {names}; only one can be read"
         else:
             self.clock = clock

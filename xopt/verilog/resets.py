@@ -62,7 +62,7 @@ def _asynchronous_reset(module: Module) -> Reset | None:
         port, active_low = _level(register.reset.active)
         if port not in module.inputs.values():
             raise XoptError(f"the asynchronous reset of `{name}` must be a one-bit input", where)
-        reset = Reset(port.attrs[0], active_low, asynchronous=True)
+        reset = Reset(port.name, active_low, asynchronous=True)
         if found not in (None, reset):
             cause = f"`{name}` has a second asynchronous reset; only one can be read"
             raise XoptError(cause, where)

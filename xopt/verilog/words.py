@@ -40,7 +40,7 @@ class Words:
         if key not in self._nodes:
             node = Node(op, operands, attrs, type_)
             if operands and all(it.op == "literal" for it in operands):
-                node = self.literal(evaluate(node, [it.attrs[0] for it in operands]), node.type)
+                node = self.literal(evaluate(node, [it.constant for it in operands]), node.type)
             self._nodes[key] = node
         return self._nodes[key]
 
@@ -148,7 +148,7 @@ class Words:
 
     def _literal_piece(self, piece: Piece) -> Piece:
         """A constant piece is always a whole literal."""
-        value = piece.node.attrs[0] >> piece.low & mask(piece.width)
+        value = piece.node.constant >> piece.low & mask(piece.width)
         if value >> piece.width - 1:
             value |= mask(piece.copies) << piece.width
         width = piece.width + piece.copies
@@ -157,7 +157,7 @@ class Words:
     def _merged(self, lower: Piece, upper: Piece) -> Piece | None:
         width = lower.width + upper.width
         if lower.node.op == upper.node.op == "literal":
-            value = upper.node.attrs[0] << lower.width | lower.node.attrs[0]
+            value = upper.node.constant << lower.width | lower.node.constant
             return Piece(self.literal(value, width), 0, width)
         if lower.node is not upper.node:
             return None

@@ -34,7 +34,7 @@ def report_memories(circuit: Circuit, target: str) -> list[MemoryReport]:
         "read and write it only by index, within one stage"
         for array, user in Memories(circuit).obstacles.items()
     }
-    names = {array: array.attrs[0] for array in faults}
+    names = {array: array.name for array in faults}
     unregistered = _read_into_logic(lowered) if target == "fpga" else set()
     for memory in lowered.memories:
         faults[memory.array] = _fault(memory, is_registered=memory.array not in unregistered)

@@ -103,7 +103,7 @@ class Lowered:
             it: circuit.stages[node] for it, node in self.sources.items() if node in circuit.stages
         }
         self.memories += [
-            Memory(it, unpack(it.type, it.attrs[0]))
+            Memory(it, unpack(it.type, it.constant))
             for it in self.nodes
             if it.op == "literal" and isinstance(it.type, ArrayType)
         ]
@@ -115,7 +115,7 @@ class Lowered:
             return self.core.names.get(value, f"{value.op}_term")
         label = self.labels.get(source, "")
         if source.op == "param":
-            return self.circuit.origins.get(source, UNKNOWN).name or str(source.attrs[0])
+            return self.circuit.origins.get(source, UNKNOWN).name or source.name
         part = self.core.functions[callee(value)].name if value.op == "invoke" else value.op
         return label if self.values[source] is value else f"{label}_{part}"
 
@@ -123,7 +123,7 @@ class Lowered:
         core = self.core
         if node in found.versions:
             size = memories.size_of(node)
-            value = core.add(b.param(node.attrs[0], array_of(bits(node.width // size), size)))
+            value = core.add(b.param(node.name, array_of(bits(node.width // size), size)))
         elif node.op == "array_index" and node.operands[0] in found.versions:
             value = core.lower(memories.read(node))
         elif node.op == "invoke":

@@ -53,7 +53,7 @@ def queued(ops: Sequence[Node]) -> list[Node]:
     prover, found = Prover((), Analysis()), []
     later: dict[tuple[str, str], Node] = {}
     for op in reversed(ops):
-        end, happens = (op.op, op.attrs[1]), _happens(op)
+        end, happens = (op.op, op.channel), _happens(op)
         if end in later and not _exclude(prover, happens, later[end]):
             found.append(op)
         later[end] = happens | later[end] if end in later else happens
@@ -109,7 +109,7 @@ def _hazards(
 def _can_block(op: Node, channel: Channel) -> bool:
     if op.op == "receive":
         always_there = channel.single_value and (channel.direction or channel.initial)
-        return op.attrs[2] and not always_there
+        return op.blocking and not always_there
     has_no_ready = channel.direction and channel.options.get("flow_control") == "valid_data"
     return not (channel.single_value or has_no_ready)
 

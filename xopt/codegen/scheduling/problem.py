@@ -116,14 +116,14 @@ class Problem:
             for one, other in pairwise(nodes):
                 gaps += [Gap(one, other, 0)] + [Gap(other, one, 0)] * (op not in IO)
         for node in (it for it in self.nodes if it.op == "min_delay"):
-            gaps += [Gap(operand, node, node.attrs[0]) for operand in self.operands[node]]
+            gaps += [Gap(operand, node, node.delay) for operand in self.operands[node]]
         return gaps
 
     def _groups(self) -> dict[tuple[str, str], list[Node]]:
         groups: dict[tuple[str, str], list[Node]] = {}
         for node in self.entity.nodes:
             if node.op in (*IO, "state_read", "next_value"):
-                groups.setdefault((node.op, node.attrs[node.op in IO]), []).append(node)
+                groups.setdefault((node.op, node.name), []).append(node)
         return groups
 
     def _loops(self) -> Iterator[tuple[Node, Node]]:

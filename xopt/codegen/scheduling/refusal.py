@@ -79,10 +79,10 @@ def hindrance(problem: Problem, request: Request) -> str | None:
     if stage is None or bounds.earliest(problem, request._replace(period=period)) is not None:
         return None
     op, other, _ = next(it for it in problem.order if stage[it.early] > stage[it.late])
-    first, second = (f"the {it.op} on `{it.attrs[1]}`" for it in (op, other))
+    first, second = (f"the {it.op} on `{it.channel}`" for it in (op, other))
     advice = "if it may wait for that, pass it the token"
     if other.op == "send":
-        advice += f", and give `{other.attrs[1]}` a buffer with a registered ready"
+        advice += f", and give `{other.channel}` a buffer with a registered ready"
     return f"{first} cannot be in a later stage than {second}, or a ring could deadlock; {advice}"
 
 

@@ -72,18 +72,18 @@ def literal(value: int, width: int) -> str:
 
 def number(x: Text) -> Text:
     """Spell a small constant in decimal, where it is a quantity rather than a pattern of bits."""
-    if x.node and x.node.width > 1 and x.node.attrs[0] < 10_000:
-        return Text(f"{x.node.width}'d{x.node.attrs[0]}")
+    if x.node and x.node.width > 1 and x.node.constant < 10_000:
+        return Text(f"{x.node.width}'d{x.node.constant}")
     return x
 
 
 def _signed(x: Text, *, may_negate: bool = False) -> Text:
     if not x.node or x.node.width > 64:
         return Text(f"$signed({x.flat})")
-    width, value = x.node.width, signed(x.node.attrs[0], x.node.width)
+    width, value = x.node.width, signed(x.node.constant, x.node.width)
     if value >= 0 or (may_negate and -value < 1 << width - 1):
         return Text(f"{'-' * (value < 0)}{width}'sd{abs(value)}")
-    return Text(f"{width}'sh{x.node.attrs[0]:x}")
+    return Text(f"{width}'sh{x.node.constant:x}")
 
 
 def _prefix(operator: str) -> Callable[..., Text]:
@@ -109,7 +109,7 @@ def _infix(operator: str, spell: Callable[[Text], Text] = lambda x: x) -> Callab
 
 def _signed_product(node: Node, *factors: Text) -> Text:
     def spell(x: Text) -> Text:
-        if x.node and node.width <= 64 and (value := signed(x.node.attrs[0], x.node.width)) < 0:
+        if x.node and node.width <= 64 and (value := signed(x.node.constant, x.node.width)) < 0:
             return _signed(Text("", node=b.literal(value, node.width)), may_negate=True)
         return _signed(x)
 
@@ -119,7 +119,7 @@ def _signed_product(node: Node, *factors: Text) -> Text:
 def _shift(operator: str) -> Callable[..., Text]:
     def write(node: Node, x: Text, by: Text) -> Text:
         shifted = _signed(x) if node.op == "shra" else x
-        amount = by.node.attrs[0] if by.node else by.within()
+        amount = by.node.constant if by.node else by.within()
         return Text(f"{shifted.within()} {operator} {amount}", operator)
 
     return write
@@ -137,7 +137,7 @@ def _division(operator: str, by_zero: int) -> Callable[..., Text]:
 
 
 def _slice(node: Node, x: Text) -> Text:
-    low = node.attrs[0]
+    low = node.start
     return Text(f"{x.code}[{f'{low + node.width - 1}:' * (node.width > 1)}{low}]")
 
 
@@ -155,7 +155,7 @@ def _choice(node: Node, selector: Text, otherwise: Text, then: Text) -> Text:
 def call(function: str, *arguments: Text) -> Text:
     """Constants are in hex of full length, so that the rows of a table line up."""
     texts = (
-        f"{it.node.width}'h{it.node.attrs[0]:0{-(-it.node.width // 4)}x}"
+        f"{it.node.width}'h{it.node.constant:0{-(-it.node.width // 4)}x}"
         if it.node and 4 < it.node.width <= 64
         else it.nested
         for it in arguments
@@ -165,7 +165,7 @@ def call(function: str, *arguments: Text) -> Text:
 
 _ORDERS = {"lt": "<", "le": "<=", "gt": ">", "ge": ">="}
 OPERATORS: dict[str, Callable[..., Text]] = {
-    "literal": lambda n: Text(literal(n.attrs[0], n.width), node=n),
+    "literal": lambda n: Text(literal(n.constant, n.width), node=n),
     "identity": lambda n, x: x,
     "bit_slice": _slice,
     "concat": _concat,

@@ -90,7 +90,7 @@ def function_lines(
         return name
 
     name, result = functions[function], function.result
-    params = {it: local(it.attrs[0]) for it in function.params}
+    params = {it: local(it.name) for it in function.params}
     variables = _Variables(core, function, local)
     logic = Logic(
         function.nodes,

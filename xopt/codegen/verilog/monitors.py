@@ -22,12 +22,12 @@ def monitors(wires: Mapping[Node, str], clock: str | None, verbosity: int) -> li
     counters, actions = [], []
     for effect, wire in wires.items():
         if effect.op == "cover":
-            counters.append(f"  integer {wire}$hits;  // cover {quote(effect.attrs[0])}")
+            counters.append(f"  integer {wire}$hits;  // cover {quote(effect.text)}")
             counters.append(f"  initial {wire}$hits = 0;")
             action = f"{wire}$hits <= {wire}$hits + 1"
         elif effect.op == "assert":
             action = _error(effect)
-        elif effect.attrs[1] <= verbosity:
+        elif effect.verbosity <= verbosity:
             action = f"$display({', '.join(_trace(effect, wire))})"
         else:
             continue
@@ -47,7 +47,7 @@ def _final_asserts(wires: Mapping[Node, str]) -> list[str]:
 
 
 def _error(effect: Node) -> str:
-    return f"$error({_string(effect.attrs[0].replace('%', '%%'))})"
+    return f"$error({_string(effect.text.replace('%', '%%'))})"
 
 
 def _string(text: str) -> str:
@@ -57,7 +57,7 @@ def _string(text: str) -> str:
 def _trace(effect: Node, wire: str) -> list[str]:
     text, arguments = "", []
     data, low = iter(effect.operands[2:]), 1
-    for piece, is_field in formats.pieces(effect.attrs[0]):
+    for piece, is_field in formats.pieces(effect.text):
         if not is_field:
             text += piece.replace("%", "%%")
             continue

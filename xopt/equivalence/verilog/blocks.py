@@ -97,7 +97,7 @@ def _missing(block: Entity, direction: str, name: str) -> XoptError:
 
 def _reads(block: Block, port: str) -> bool:
     operands = (operand for node in block.nodes for operand in node.operands)
-    return any(it.op == "input_port" and it.attrs[0] == port for it in operands)
+    return any(it.op == "input_port" and it.name == port for it in operands)
 
 
 def _with_ports(
@@ -112,10 +112,10 @@ def _with_ports(
 
     def rewire(node: Node) -> Node:
         if node.op == "input_port":
-            port = ports.get(node.attrs[0])
+            port = ports.get(node.name)
             return _as(nodes[port.name], node.type) if port else b.flat_literal(0, node.type)
         if node.op == "output_port":
-            if not (port := ports.get(node.attrs[0])) or not port.type:
+            if not (port := ports.get(node.name)) or not port.type:
                 return b.tuple_()
             return Node(node.op, [_as(node.operands[0], port.type)], (port.name, None))
         return change(node)

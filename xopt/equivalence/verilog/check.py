@@ -79,7 +79,7 @@ def _compare_functions(
     if module.registers and result.status != "unknown":
         latency = f"at a latency of {cycles} cycle{'s' * (cycles != 1)}"
         detail = f"{detail}, {latency}" if detail else latency
-    tied = [f"{port.attrs[0]} == {level.value}" for port, level in pair.pipeline.tied.items()]
+    tied = [f"{port.name} == {level.value}" for port, level in pair.pipeline.tied.items()]
     return replace(
         result,
         counterexample=call and call[: len(function.params)],

@@ -72,9 +72,9 @@ class FunctionPair:
     def _arguments(self) -> Iterator[tuple[Node, Node]]:
         used = set(postorder([self.function.result]))
         for param in (it for it in self.function.params if it.width):
-            ports = list(_ports_for(param.attrs[0], param.type, self.module.inputs))
+            ports = list(_ports_for(param.name, param.type, self.module.inputs))
             if ports or param in used:
-                self._check_width(f"parameter `{param.attrs[0]}`", param.width, ports)
+                self._check_width(f"parameter `{param.name}`", param.width, ports)
             whole, low = to_bits(param), param.width
             for port in ports:
                 low -= port.width
@@ -98,7 +98,7 @@ class FunctionPair:
             if pipeline.valid and port not in self.results:
                 given = {it: pipeline.free_like(it) for it in self.module.inputs.values()}
                 (seen,) = pipeline.follow(given, [port], pipeline.latency)
-                message = f"{name} follows {pipeline.valid.attrs[0]}"
+                message = f"{name} follows {pipeline.valid.name}"
                 yield b.assert_(b.after_all(), b.eq(seen, given[pipeline.valid]), message)
 
     def _refuse_other_inputs(self, roots: Sequence[Node], given: Iterable[Node]) -> None:

@@ -31,12 +31,12 @@ def narrow_to_demand(search: Search) -> None:
         readers = slices.get(node, ())
         found = None
         if readers and node not in whole and is_bits(node):
-            low = min(it.attrs[0] for it in readers)
-            found = narrowed(node, low, max(it.attrs[0] + it.width for it in readers))
+            low = min(it.start for it in readers)
+            found = narrowed(node, low, max(it.start + it.width for it in readers))
         if found:
             low, new = found
             steps = [
-                Step("narrow", it, new[it.attrs[0] - low :][: it.width], [node]) for it in readers
+                Step("narrow", it, new[it.start - low :][: it.width], [node]) for it in readers
             ]
             if search.edit.submit(steps):
                 search.changed = True
@@ -63,7 +63,7 @@ def narrowed(node: Node, low: int, high: int) -> tuple[int, Node] | None:
     if op in ("shrl", "dynamic_bit_slice"):
         return low, b.dynamic_bit_slice(operands[0][low:], operands[1], high - low)
     if op == "bit_slice":
-        return low, b.identity(operands[0][node.attrs[0] + low : node.attrs[0] + high])
+        return low, b.identity(operands[0][node.start + low : node.start + high])
     if op == "sign_ext":
         start = min(low, operands[0].width - 1)
         return low, b.identity(resize(operands[0][start:high], high - low, signed=True))

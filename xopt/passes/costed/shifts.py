@@ -37,7 +37,7 @@ def split_shifters(search: Search) -> None:
     for node in ledger.walk():
         users = ledger.users[node]
         if node.op in _RIGHT and len(users) > 1 and all(it.op == "bit_slice" for it in users):
-            cuts = {it.attrs[0] + end for it in users if it.width > 1 for end in (0, it.width)}
+            cuts = {it.start + end for it in users if it.width > 1 for end in (0, it.width)}
             if 2 < len(cuts) <= 8 and node.width <= _WIDEST:
                 x, by = node.operands
                 for stride, on in _strides(x, by):

@@ -23,7 +23,7 @@ def _elements(known: Query, array: Node) -> list[Node]:
 @rule("tuple_index(tuple(*elements))")
 def element_of_tuple(node: Node, elements: Nodes) -> Node:
     """It was there before the tuple was made."""
-    return elements[int(node.attrs[0])]
+    return elements[node.index]
 
 
 @rule("tuple(tuple_index(x), *_rest)", "array(array_index(x, _), *_rest)")
@@ -34,7 +34,7 @@ def repacked(known: Query, node: Node, x: Node) -> Node | None:
     for i, element in enumerate(node.operands):
         if element.op != f"{node.op}_index" or known.unfold(element)[0] is not x:
             return None
-        if (element.attrs[0] if node.op == "tuple" else element.operands[-1].value) != i:
+        if (element.index if node.op == "tuple" else element.operands[-1].value) != i:
             return None
     return x
 
@@ -51,7 +51,7 @@ def select_of_tuples(node: Node, arms: Nodes) -> Node | None:
 @rule("array_index|array_update(*_operands)")
 def forget_in_bounds(node: Node) -> Node | None:
     """The mark may not survive rewrites around it. It returns, at the end, where it is proven."""
-    return Node(node.op, node.operands, (False,)) if node.attrs[0] else None
+    return Node(node.op, node.operands, (False,)) if node.assumed_in_bounds else None
 
 
 @rule("array_index(x)", "array_update(_, x)")

@@ -127,9 +127,9 @@ def one_bit_sum(x: Node, y: Node) -> Node | None:
 @rule("bit_slice(sum_@add|sub(x, y))")
 def below_the_first_carry(known: Query, node: Node, sum_: Node, x: Node, y: Node) -> Node | None:
     """Where one operand has only zeros so far, the other passes through."""
-    end = node.attrs[0] + node.width
+    end = node.start + node.width
     for kept, other in [(x, y), (y, x)][: 1 + (sum_.op == "add")]:
         if not known.hint(other).maybe & mask(end):
             known.assume(b.eq(other[:end], 0))
-            return kept[node.attrs[0] : end]
+            return kept[node.start : end]
     return None

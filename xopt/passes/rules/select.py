@@ -40,7 +40,7 @@ def two_way_priority(s: Node, then: Node, otherwise: Node) -> Node:
 def sel_form(known: Query, node: Node, s: Node, arms: Nodes) -> Node | None:
     """Arms that the selector cannot reach go, as do last cases that equal the default."""
     count = len(arms)
-    while count > 1 and node.attrs[0] and arms[count - 2] is arms[-1]:
+    while count > 1 and node.has_default and arms[count - 2] is arms[-1]:
         count -= 1
     reachable = known.hint(s).high + 1
     if reachable < count and known.below(s, reachable):

@@ -38,14 +38,14 @@ def extend_known_sign(known: Query, node: Node, x: Node) -> Node | None:
 @rule("bit_slice(inner@bit_slice(x))")
 def slice_of_slice(node: Node, inner: Node, x: Node) -> Node:
     """The starts add up."""
-    start = node.attrs[0] + inner.attrs[0]
+    start = node.start + inner.start
     return x[start : start + node.width]
 
 
 @rule("bit_slice(concat(*parts))")
 def slice_of_concat(node: Node, parts: Nodes) -> Node:
     """Take from each part what lies in the slice."""
-    pieces, start = [], node.attrs[0]
+    pieces, start = [], node.start
     for part in reversed(parts):
         low, high = max(start, 0), min(start + node.width, part.width)
         if low < high:
@@ -57,13 +57,13 @@ def slice_of_concat(node: Node, parts: Nodes) -> Node:
 @rule("bit_slice(sign_ext(x))")
 def slice_of_sign_ext(node: Node, x: Node) -> Node:
     """Slice first, and extend only as far as the slice reaches."""
-    return resize(x[min(node.attrs[0], x.width - 1) :], node.width, signed=True)
+    return resize(x[min(node.start, x.width - 1) :], node.width, signed=True)
 
 
 @rule("bit_slice(reverse(x))")
 def slice_of_reverse(node: Node, x: Node) -> Node:
     """Slice from the other end, and reverse only that."""
-    end = x.width - node.attrs[0]
+    end = x.width - node.start
     return b.reverse(x[end - node.width : end])
 
 
@@ -84,7 +84,7 @@ def flatten_concat(known: Query, parts: Nodes) -> Node | None:
 
 def _adjoin(high: Node, low: Node) -> bool:
     if high.op == "bit_slice" == low.op:
-        return high.operands == low.operands and bool(high.attrs[0] == low.attrs[0] + low.width)
+        return high.operands == low.operands and high.start == low.start + low.width
     return high.op == "literal" == low.op
 
 
@@ -100,11 +100,11 @@ def merge_neighbours(known: Query, parts: Nodes) -> Node | None:
             merged.append(low)
         elif low.op == "literal":
             merged[-1] = b.literal(
-                high.attrs[0] << low.width | low.attrs[0], high.width + low.width
+                high.constant << low.width | low.constant, high.width + low.width
             )
         else:
             (source,), _ = known.unfold(low), known.unfold(high)
-            merged[-1] = source[low.attrs[0] : high.attrs[0] + high.width]
+            merged[-1] = source[low.start : high.start + high.width]
     return b.concat(*merged)
 
 

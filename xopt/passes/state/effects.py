@@ -34,7 +34,7 @@ class _Tidier:
     def __init__(self, entity: Proc | Block, kernel: Kernel, rewriter: Rewriter) -> None:
         self._kernel = kernel
         self._rewriter = rewriter
-        self._users = Counter((it.op, it.attrs[1]) for it in entity.nodes if it.op in IO)
+        self._users = Counter((it.op, it.channel) for it in entity.nodes if it.op in IO)
         self._earlier: dict[Node, int] = {}
         """For each token, a set of bits: itself, and the tokens that it certainly follows."""
 
@@ -59,8 +59,8 @@ class _Tidier:
     def _without_idle(self, op: Node) -> Node:
         if op.op not in IO:
             return self._step("useless_write", op, idle_result(op), Drop(op))
-        if self._users[op.op, op.attrs[1]] > 1:
-            self._users[op.op, op.attrs[1]] -= 1
+        if self._users[op.op, op.channel] > 1:
+            self._users[op.op, op.channel] -= 1
             return self._step("useless_io", op, idle_result(op), Drop(op))
         if all(it.value == 0 for it in op.operands[1:]):
             return op

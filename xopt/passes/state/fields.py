@@ -18,13 +18,13 @@ from xopt.proof.transcript import Recoding
 def split_into_fields(entity: Proc | Block) -> dict[str, Recoding]:
     """A memory stays whole. Each cell ends up with one read."""
     cells = cells_of(entity)
-    taken = [node.attrs[0] for node in entity.nodes if node.op.endswith("put_port")]
+    taken = [node.name for node in entity.nodes if node.op.endswith("put_port")]
     unique = Uniquifier([*taken, *(cell.name for cell in cells)])
     whole = memories(entity.nodes)
     fields: dict[tuple[Node, int], Node] = {}
     for node in (it for it in entity.nodes if it.op == "tuple_index"):
         if entity.origins.get(node, UNKNOWN).name:
-            fields.setdefault((node.operands[0], node.attrs[0]), node)
+            fields.setdefault((node.operands[0], node.index), node)
 
     def split(name: str, value: Node, view: Node | None) -> Recoding:
         type_ = value.type

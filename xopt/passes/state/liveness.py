@@ -53,7 +53,7 @@ def _operands(node: Node, bits: int) -> Iterator[tuple[Node, int]]:
     elif op in SELECTS and isinstance(node.type, BitsType):
         yield from ((operand, bits if i else -1) for i, operand in enumerate(operands))
     elif op == "bit_slice":
-        yield operands[0], bits << node.attrs[0]
+        yield operands[0], bits << node.start
     elif op == "concat":
         for operand in reversed(operands):
             yield operand, bits

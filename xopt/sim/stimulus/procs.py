@@ -44,7 +44,7 @@ class StreamStimulus:
         self.goals = Goals(procs.values())
         self._texts = {goal: f"stimulus goal {i}" for i, goal in enumerate(self.goals.open)}
         nodes = (node for proc in procs.values() for node in proc.nodes)
-        self._premises = {node.attrs[0] for node in nodes if assumptions.covers(node)}
+        self._premises = {node.text for node in nodes if assumptions.covers(node)}
         """Their messages. The hardware has other asserts too."""
         self._premise_in_procs = all_of(
             *[premise_of(proc.nodes, assumptions) for proc in procs.values()]
@@ -153,7 +153,7 @@ class StreamStimulus:
 
     def _premise(self) -> Node:
         effects = self._elaborated.circuit.effects
-        own = (node for node in effects if self.is_premise((node.op, node.attrs[0])))
+        own = (node for node in effects if self.is_premise((node.op, node.text)))
         return premise_of(own, self._assumptions)
 
     def _steered(self, random: Flat) -> Iterator[tuple[Flat, int]]:
@@ -166,7 +166,7 @@ class StreamStimulus:
             return
         fires: dict[str, list[Node]] = {}
         for trace in (node for node in self._elaborated.circuit.effects if node.op == "trace"):
-            fires.setdefault(trace.attrs[0], []).append(trace.operands[1])
+            fires.setdefault(trace.text, []).append(trace.operands[1])
         goals = [any_of(*fires.get(self._texts[goal], ())) for goal in self.goals.open]
         feeder = Feeder(self._elaborated, [self._premise(), *goals], holds_offers=True)
         for rows in steered_runs(feeder.stepper, partial(feeder.row, random), finder):

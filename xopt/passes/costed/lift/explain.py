@@ -39,9 +39,9 @@ def _remedy(selector: Node, name: Namer) -> str:
 def _as_input(node: Node) -> str | None:
     """Return what `--assume` calls this value, if it is an input."""
     if node.op in ("param", "input_port"):
-        return str(node.attrs[0])
+        return node.name
     is_received = node.op == "tuple_index" and node.operands[0].op == "receive"
-    return str(node.operands[0].attrs[1]) if is_received and node.attrs[0] == 1 else None
+    return node.operands[0].channel if is_received and node.index == 1 else None
 
 
 def describe(decision: Decision, name: Namer) -> Iterator[str]:

@@ -98,7 +98,7 @@ class _Lifter:
             return b.priority_sel(gather(selector, positions[:-1]), column[:-1], column[-1])
         values = dict(zip(positions, column, strict=True))
         last = len(self.arms) - 1
-        if self.select.attrs[0] and last in values:
+        if self.select.has_default and last in values:
             default = values.pop(last)
             return b.sel(b.ult(selector, last), [default, _tell_apart(selector, values)])
         return _tell_apart(selector, values)

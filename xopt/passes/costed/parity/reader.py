@@ -83,7 +83,7 @@ class Reader:
             case "concat":
                 return [bit for word in reversed(words) for bit in word]
             case "bit_slice":
-                return words[0][node.attrs[0] :][: node.width]
+                return words[0][node.start :][: node.width]
             case "reverse":
                 return words[0][::-1]
         return words[0] + words[0][-1:] * (node.width - len(words[0]))

@@ -51,9 +51,9 @@ def _needs(node: Node, own: Lanes, samples: Samples) -> Sequence[Lanes | None]:
     if op in ("concat", "tuple", "array"):
         return [own >> start for start in _starts(node)]
     if op == "bit_slice":
-        return [own << node.attrs[0]]
+        return [own << node.start]
     if op == "tuple_index" and isinstance(whole := operands[0].type, TupleType):
-        return [own << whole.offsets[node.attrs[0]]]
+        return [own << whole.offsets[node.index]]
     if op == "array_index" and len(operands) == 2 and node.width:
         last = operands[0].width // node.width - 1
         return [own << np.minimum(value(operands[1]), last) * node.width, None]

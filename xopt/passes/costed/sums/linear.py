@@ -112,7 +112,7 @@ class Reader:
             return self.loose(operands[0]).times(-1).offset(-1)
         if op == "concat":
             return self._concat(node)
-        if op == "bit_slice" and not node.attrs[0] and operands[0].op not in _OPEN:
+        if op == "bit_slice" and not node.start and operands[0].op not in _OPEN:
             return self.atom(operands[0])
         if not self.may_enter(node):
             return None
@@ -124,11 +124,11 @@ class Reader:
             x, factor = operands
             form = self.loose(x) if x.width >= node.width else self.exact(x, op == "smul")
             return form.times(
-                signed(factor.attrs[0], factor.width) if op == "smul" else factor.attrs[0]
+                signed(factor.constant, factor.width) if op == "smul" else factor.constant
             )
         if (
             op == "bit_slice"
-            and not node.attrs[0]
+            and not node.start
             and is_sum(operands[0])
             and self.may_enter(operands[0])
         ):

@@ -174,7 +174,7 @@ class _Sums:
             for at, part in parts_of(word) if word.op == "concat" else [(0, word)]:
                 if part.op == "bit_slice" and (whole := words.get(part.operands[0])):
                     apart = form
-                    for each, start in ((atom, at), (whole, part.attrs[0])):
+                    for each, start in ((atom, at), (whole, part.start)):
                         x, k, end = each.node, form.terms[each], start + part.width
                         apart = apart.plus(Linear({each: -k}))
                         for field, shift in ((x[:start], 0), (part, start), (x[end:], end)):

@@ -20,7 +20,7 @@ def _first_set(x: Node) -> tuple[Node, Node]:
 @rule("encode(found@one_hot(x))", "encode(bit_slice(found@one_hot(x)))")
 def count_by_halves(node: Node, found: Node, x: Node) -> Node | None:
     """Each half is searched on its own, with no one-hot word in between."""
-    if not found.attrs[0] or not 4 <= x.width <= 256:
+    if not found.lsb_prio or not 4 <= x.width <= 256:
         return None
     if node.operands[0] is found:
         return _first_set(b.concat(b.literal(1, 1), x))[1]

@@ -91,13 +91,13 @@ def factored_majority(x: Node, y: Node, z: Node) -> Node:
 @rule("sub(x, concat(0, low@bit_slice(x)))")
 def clear_low_bits(x: Node, low: Node) -> Node | None:
     """x - x % 2**k only clears bits."""
-    return None if low.attrs[0] else shifted(x[low.width :], low.width)
+    return None if low.start else shifted(x[low.width :], low.width)
 
 
 @rule("bit_slice(add(concat(*xs), concat(*ys)))")
 def carry_column_as_operand(node: Node, xs: tuple[Node, ...], ys: tuple[Node, ...]) -> Node | None:
     """A column that only makes a carry is a third operand, and x + y may be there already."""
-    if node.attrs[0] != 1 or xs[-1].width != 1 or xs[-1].value != 1 or ys[-1].width != 1:
+    if node.start != 1 or xs[-1].width != 1 or xs[-1].value != 1 or ys[-1].width != 1:
         return None
     total = b.concat(*xs[:-1]) + b.concat(*ys[:-1])
     return (total + resize(ys[-1], total.width))[: node.width]
