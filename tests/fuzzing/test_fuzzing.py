@@ -15,7 +15,7 @@ from xopt.cli import main
 from xopt.fuzzing import functions, subject
 from xopt.fuzzing.campaign import random_package
 from xopt.fuzzing.mutants import designs, fate, mutants
-from xopt.interp import scalar
+from xopt.ir import scalar
 from xopt.ir.ops import OPS
 from xopt.proof import encoding, solver
 from xopt.proof.answers import Answers

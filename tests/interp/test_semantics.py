@@ -10,7 +10,7 @@ from xopt.codegen import component
 from xopt.codegen.verilog import expressions
 from xopt.expansion.ops import EXPANSIONS
 from xopt.generate.expressions import OPERATORS
-from xopt.interp import scalar
+from xopt.ir import scalar
 from xopt.ir.inline import inline
 from xopt.ir.ops import PURE
 from xopt.proof.encoding import ENCODERS

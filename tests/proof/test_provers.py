@@ -8,7 +8,7 @@ from support import functions
 
 from xopt.equivalence.exhaustion import exhaust
 from xopt.generate.designs import random_function
-from xopt.interp import scalar
+from xopt.ir import scalar
 from xopt.ir.node import postorder
 from xopt.ir.types import BitsType
 from xopt.proof import solver

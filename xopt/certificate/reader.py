@@ -85,7 +85,7 @@ class Reader:
         if "function" not in record:
             return [self._entry(record)]
         # Version 1 opens a function and replaces it in one line, after all the proofs.
-        opened = self._entry(record | {"open": ["fn", record["function"]]})
+        opened = self._open("fn", record["function"], record)._replace(pruned=False)
         return [opened, entries.Replace(self._each([*record["effects"], record["result"]]))]
 
     def _entry(self, record: Record) -> entries.Entry:
@@ -105,14 +105,17 @@ class Reader:
                 return entries.Assume()
             case {"invariant": equations}:
                 return entries.Invariant(list(map(self._pair, equations)))
-            case {"open": [keyword, name], "inlined": inlined, "bodies": bodies}:
-                callees = [self._functions[it] for it in bodies]
-                return entries.Open(self._entities[keyword, name], bool(inlined), callees)
+            case {"open": [keyword, name]}:
+                return self._open(keyword, name, record)
             case {"replace": roots}:
                 return entries.Replace(self._each(roots))
             case {"recode": cells}:
                 return entries.Recode({name: self._recoding(it) for name, it in cells.items()})
         return self._inference(record)
+
+    def _open(self, keyword: str, name: str, record: Record) -> entries.Open:
+        callees = [self._functions[it] for it in record["bodies"]]
+        return entries.Open(self._entities[keyword, name], bool(record["inlined"]), callees)
 
     def _inference(self, record: Record) -> entries.Inference:
         cut, opaque = (set(self._each(record[key])) for key in ("cut", "opaque"))

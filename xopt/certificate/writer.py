@@ -69,7 +69,7 @@ class _Writer:
                 return {"assume": True}
             case entries.Invariant(equations):
                 return {"invariant": [self.each(it) for it in equations]}
-            case entries.Open(entity, inlined, bodies):
+            case entries.Open(entity, inlined, bodies, _):
                 names = [it.name for it in bodies]
                 return {"open": [entity.keyword, entity.name], "inlined": inlined, "bodies": names}
             case entries.Replace(roots):

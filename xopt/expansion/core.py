@@ -9,11 +9,11 @@ from collections.abc import Callable, Hashable, Mapping
 from itertools import accumulate
 from typing import Any, NamedTuple
 
-from xopt.interp.scalar import evaluate
 from xopt.ir import builder as b
 from xopt.ir.entities import Function
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import PURE
+from xopt.ir.scalar import evaluate
 from xopt.ir.types import bits
 
 NOTHING = b.literal(0, 0)

@@ -7,9 +7,9 @@ from xopt.expansion import parts
 from xopt.expansion.core import Core, Expansion
 from xopt.expansion.parts import cat, magnitude, resized, select, split
 from xopt.expansion.tables import LONGEST_CASE, look_up
-from xopt.interp.scalar import first_partial_product
 from xopt.ir import builder as b
 from xopt.ir.node import Node
+from xopt.ir.scalar import first_partial_product
 from xopt.ir.types import ArrayType, TupleType, bits, dimensions
 from xopt.ir.values import mask
 

@@ -11,12 +11,12 @@ from xopt.codegen.options import DEFAULTS, CodegenOptions
 from xopt.equivalence.functions import check_equivalence
 from xopt.fuzzing.subject import COMMON_CHECKS, FailedError, Subject, random_pipeline
 from xopt.fuzzing.verilog import check_back_ends
-from xopt.interp import scalar
 from xopt.interp.blocks import random_rows
 from xopt.interp.interpreter import evaluate
 from xopt.interp.outcome import Outcome, first_difference
 from xopt.interp.stimulus import random_calls
 from xopt.ir import builder as b
+from xopt.ir import scalar
 from xopt.ir.entities import Function
 from xopt.ir.inline import inline
 from xopt.ir.node import Node, postorder

@@ -12,6 +12,7 @@ from xopt.interp.lanes import Lanes, to_lanes
 from xopt.interp.outcome import Event, Outcome, event_of
 from xopt.ir.entities import Function, callee, condition_of
 from xopt.ir.inline import unrolled_sizes
+from xopt.ir.liveness import live_nodes
 from xopt.ir.node import Node
 from xopt.ir.ops import CALLS, EFFECTS, PURE
 from xopt.ir.package import Design, as_function
@@ -65,17 +66,23 @@ class _Machine:
         self.watch = watch
         self.events: defaultdict[int, list[Event]] = defaultdict(list)
         self.last_users: dict[Function, dict[Node, Node]] = {}
+        self.live: dict[Function, set[Node]] = {}
 
     def run(self, function: Function, arguments: Sequence[Lanes], ids: Lanes) -> Lanes:
         if function not in self.last_users:
             self.last_users[function] = {x: node for node in function.nodes for x in node.operands}
             self.last_users[function].pop(function.result, None)
-        last_user = self.last_users[function]
+            self.live[function] = {
+                it for it, _ in (live_nodes(function) if function.callees else ())
+            }
+        last_user, live = self.last_users[function], self.live[function]
         values = dict(zip(function.params, arguments, strict=True))
         for node in function.nodes:
             operands = [values[operand] for operand in node.operands]
             if node.op in PURE:
                 values[node] = lanes.evaluate(node, operands, len(ids))
+            elif node.op in CALLS and node not in live:  # no select passes its value on
+                values[node] = lanes.broadcast(0, node.width, len(ids))
             elif node.op in CALLS:
                 values[node] = self._call(function, node, operands, ids)
             elif node.op != "param":

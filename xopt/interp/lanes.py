@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from xopt.interp import scalar
+from xopt.ir import scalar
 from xopt.ir.node import Node
 from xopt.ir.types import dimensions
 from xopt.ir.values import mask

@@ -6,11 +6,11 @@ from functools import partial
 from xopt.circuits.circuit import Circuit
 from xopt.interp.interpreter import evaluate
 from xopt.interp.outcome import Event, event_of
-from xopt.interp.scalar import MEANINGS
 from xopt.ir import builder as b
 from xopt.ir.entities import Function, condition_of
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import CALLS, EFFECTS
+from xopt.ir.scalar import MEANINGS
 from xopt.ir.values import Value, mask
 
 Step = tuple[int, Callable[..., int], list[int], int]

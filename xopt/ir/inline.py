@@ -1,6 +1,6 @@
 """Inlining and unrolling: the definition of `invoke`, `map` and the loops."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
@@ -8,6 +8,7 @@ from xopt import limits
 from xopt.errors import XoptError
 from xopt.ir import builder as b
 from xopt.ir.entities import UNKNOWN, Block, Function, Origin, Proc, callee, has_effect
+from xopt.ir.liveness import Constants, live_nodes
 from xopt.ir.naming import Uniquifier
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import CALLS, EFFECTS, OPS
@@ -17,18 +18,23 @@ Body = TypeVar("Body", bound=Proc | Block)
 
 
 def inline(
-    function: Function, *, foreign: bool = False, bodies: Mapping[Function, Function] | None = None
+    function: Function,
+    *,
+    foreign: bool = False,
+    bodies: Mapping[Function, Function] | None = None,
+    prune: bool = True,
 ) -> Function:
     """Return the function with its calls inlined and its loops unrolled.
 
     A dynamic loop with no small bound stays. So does a call of a foreign function, unless
     `foreign` asks for its body, which models the user's Verilog. `bodies` has equal functions to
-    inline in place of some callees.
+    inline in place of some callees. With `prune`, a select on a constant becomes the arm that it
+    picks, and of the other arms only the effects are entered.
     """
     if not function.callees:
         return function
-    unrolled_sizes(function)
-    inliner = _Inliner(foreign, bodies or {})
+    unrolled_sizes(function, prune=prune)
+    inliner = _Inliner(foreign, bodies or {}, prune)
     result = inliner.expand(function, function.params, None)
     return Function(
         function.name,
@@ -50,21 +56,29 @@ def inline_body(entity: Body, *, foreign: bool = False) -> Body:
     return replace(entity, nodes=nodes, origins=flat.origins)
 
 
-def unrolled_sizes(top: Function) -> dict[Function, int]:
-    """Return the nodes of the function and each callee once unrolled. Past the limit, refuse."""
+def unrolled_sizes(top: Function, *, prune: bool = True) -> dict[Function, int]:
+    """Return the nodes of the function and each live callee once unrolled, or refuse too many."""
     sizes: dict[Function, int] = {}
-    for function in top.with_callees():
-        total = 0
-        for node in function.nodes:
-            total += (_copies(node) or 1) * sizes[callee(node)] if node.op in CALLS else 1
-            if total > limits.UNROLLED_NODES:
-                cause = (
-                    f"`{function.name}` unrolls to more than {limits.UNROLLED_NODES} nodes"
-                    + limits.raised_by("unrolled_nodes")
-                )
-                raise XoptError(cause, function.locate(node))
-        sizes[function] = total
+
+    def size(function: Function) -> int:
+        if function not in sizes:
+            total = len(function.nodes)
+            nodes = (it for it, _ in live_nodes(function)) if prune else function.nodes
+            for call in (it for it in nodes if it.op in CALLS) if function.callees else ():
+                total += (_copies(call) or 1) * size(callee(call)) - 1
+                _refuse_too_many(total, function, call)
+            _refuse_too_many(total, function, function.result)
+            sizes[function] = total
+        return sizes[function]
+
+    size(top)
     return sizes
+
+
+def _refuse_too_many(count: int, function: Function, node: Node) -> None:
+    if count > limits.UNROLLED_NODES:
+        cause = f"`{function.name}` unrolls to more than {limits.UNROLLED_NODES} nodes"
+        raise XoptError(cause + limits.raised_by("unrolled_nodes"), function.locate(node))
 
 
 def _copies(call: Node) -> int | None:
@@ -88,8 +102,10 @@ def _upper_bound(node: Node) -> int:
 class _Inliner:
     """`active` is the condition under which code runs, within a dynamic loop; else None."""
 
-    def __init__(self, foreign: bool, bodies: Mapping[Function, Function]) -> None:
+    def __init__(self, foreign: bool, bodies: Mapping[Function, Function], prune: bool) -> None:
         self.bodies = bodies
+        self.prune = prune
+        self.constant = Constants()
         self.foreign = foreign
         self.origins: dict[Node, Origin] = {}
         self.effects: list[Node] = []
@@ -97,9 +113,19 @@ class _Inliner:
 
     def expand(self, function: Function, arguments: Sequence[Node], active: Node | None) -> Node:
         copies = dict(zip(function.params, arguments, strict=True))
-        for node in function.nodes[len(arguments) :]:
-            operands = tuple([copies[operand] for operand in node.operands])
+        nodes: Iterable[tuple[Node, Node | None]]
+        if self.prune:
+            nodes = live_nodes(function, lambda it: self.constant(copies[it]))
+        else:
+            nodes = ((it, None) for it in function.nodes[len(arguments) :])
+        for node, arm in nodes:
             origin = function.origins.get(node, UNKNOWN)
+            if arm:
+                copies[node] = copy = copies[arm]
+                if origin.name and copy.op != "param" and not self.origins.get(copy, UNKNOWN).name:
+                    self.origins[copy] = origin
+                continue
+            operands = tuple([copies[operand] for operand in node.operands])
             if node.op in CALLS:
                 copy = self._call(node, operands, active)
                 origin = origin if origin.name else self.origins.get(copy, origin)

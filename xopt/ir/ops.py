@@ -151,6 +151,7 @@ EFFECTS = frozenset({"assert", "trace", "cover"})
 SELECTS = frozenset({"sel", "one_hot_sel", "priority_sel"})
 WIRING = frozenset({"concat", "bit_slice", "sign_ext", "reverse"})
 PURE = frozenset(name for name, op in OPS.items() if op.pure)
+FOLDABLE = PURE - {"umulp", "smulp"}  # the halves of a partial product are not fixed
 FIXED_ARITY = {
     name: op.arity
     for name, op in OPS.items()

@@ -123,7 +123,7 @@ class Optimizer:
             sizes = unrolled_sizes(function)
             if sizes[function] > max(_LARGE, 4 * sum(len(it.nodes) for it in sizes)):
                 # Most of the search would be the same on every trip, so do it once, on the bodies.
-                bodies = [it for it in function.callees if not it.foreign]
+                bodies = [it for it in function.callees if it in sizes and not it.foreign]
                 for body in bodies:
                     if body not in self.kernel.forms:
                         self._optimize(body, is_top=False)

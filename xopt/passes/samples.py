@@ -7,9 +7,10 @@ from random import Random
 
 import numpy as np
 
-from xopt.interp import lanes, scalar
+from xopt.interp import lanes
 from xopt.interp.lanes import Lanes
 from xopt.interp.stimulus import Stimulus
+from xopt.ir import scalar
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import PURE
 from xopt.ir.types import TupleType

@@ -2,14 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 
-from xopt.interp import scalar
 from xopt.ir import builder as b
+from xopt.ir import scalar
 from xopt.ir.node import Node, postorder, substitute
-from xopt.ir.ops import PURE
+from xopt.ir.ops import FOLDABLE, PURE
 from xopt.proof.bounds import without_mark
 from xopt.proof.verdict import require
-
-FOLDABLE = PURE - {"umulp", "smulp"}  # the halves of a partial product are not fixed
 
 
 def filled(expression: Node, cells: Mapping[str, Node]) -> Node:

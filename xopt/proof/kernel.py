@@ -14,11 +14,12 @@ from xopt.ir import builder as b
 from xopt.ir.entities import Block, Entity, Function, Proc
 from xopt.ir.inline import inline, inline_body
 from xopt.ir.node import Node
+from xopt.ir.ops import FOLDABLE
 from xopt.proof import effects, guards, induction, premises, recoding
 from xopt.proof import transcript as entries
 from xopt.proof.answers import Answers
 from xopt.proof.bounds import unproved_marks
-from xopt.proof.cells import FOLDABLE, folded
+from xopt.proof.cells import folded
 from xopt.proof.congruence import Congruence
 from xopt.proof.forms import with_outputs
 from xopt.proof.obligation import TRUE, Equation, cut
@@ -151,7 +152,7 @@ class Kernel:
             found = {it: self.forms.get(it) for it in entry.bodies}
             bodies = {it: new for it, new in found.items() if isinstance(new, Function)}
             require(len(bodies) == len(found), "a callee has no earlier form")
-            form = inline(form, bodies=bodies)
+            form = inline(form, bodies=bodies, prune=entry.pruned)
         self._open = entry.entity
         self._become(form)
 

@@ -73,6 +73,8 @@ class Open(NamedTuple):
     entity: Entity
     inlined: bool = True
     bodies: Collection[Function] = ()
+    pruned: bool = True
+    """Whether inlining leaves dead arms out. In certificates of version 1 it does not."""
 
 
 class Replace(NamedTuple):

@@ -12,11 +12,13 @@ from xopt.errors import XoptError, check_choice
 from xopt.ir import builder as b
 from xopt.ir.entities import Block, Entity, Function, Proc
 from xopt.ir.inline import inline
+from xopt.ir.liveness import live_nodes
 from xopt.ir.naming import node_names
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import CALLS, PURE
 from xopt.ir.package import Package
 from xopt.mapping.regions import plain_sketch
+from xopt.proof.substitution import substitute
 from xopt.report import graph as graphs
 from xopt.report import layout
 from xopt.report.graph import COLOURS, CRITICAL, Graph, Vertex, critical_operand, shorten
@@ -182,7 +184,13 @@ def _inlined(entity: Entity) -> tuple[Entity, dict[Node, Node]]:
     if not any(it.op in CALLS for it in entity.nodes):
         return entity, {it: it for it in entity.nodes}
     params = entity.params if isinstance(entity, Function) else []
-    every = inline(Function("nodes", params, b.tuple_(*entity.nodes))).result.operands
+    live = {it for it, _ in live_nodes(entity)} if isinstance(entity, Function) else {*entity.nodes}
+    dead = {
+        it: b.flat_literal(0, it.type) for it in entity.nodes if it.op in CALLS and it not in live
+    }
+    kept = substitute(entity.nodes, dead)
+    nodes = [kept.get(it, it) for it in entity.nodes]
+    every = inline(Function("nodes", params, b.tuple_(*nodes))).result.operands
     copies = dict(zip(entity.nodes, every, strict=True))
     if isinstance(entity, Function):
         return Function(entity.name, params, copies[entity.result], every), copies

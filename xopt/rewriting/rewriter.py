@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from xopt.analysis.transfer import Analysis
 from xopt.ir.node import Node, postorder
-from xopt.proof.cells import FOLDABLE, folded
+from xopt.ir.ops import FOLDABLE
+from xopt.proof.cells import folded
 from xopt.proof.kernel import Kernel
 from xopt.proof.observability import Context
 from xopt.proof.substitution import substitute

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from itertools import count
 
-from xopt.interp import scalar
+from xopt.ir import scalar
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import OPS, PURE
 from xopt.ir.types import BitsType

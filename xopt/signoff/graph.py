@@ -7,8 +7,8 @@ of words, so that a proof about it does not grow with its depth.
 from collections.abc import Hashable, Sequence
 from functools import reduce
 
-from xopt.interp import scalar
 from xopt.ir import builder as b
+from xopt.ir import scalar
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import OPS, SELECTS
 from xopt.ir.types import ArrayType, TupleType, Type, array_of, bits, dimensions

@@ -5,9 +5,9 @@ from itertools import filterfalse
 
 from xopt.circuits.circuit import Machine
 from xopt.circuits.netlist import all_of, any_of
-from xopt.interp import scalar
 from xopt.interp.program import Program
 from xopt.ir import builder as b
+from xopt.ir import scalar
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import PURE
 from xopt.ir.types import BIT, ArrayType

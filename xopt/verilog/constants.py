@@ -1,9 +1,9 @@
 """Works out what logic becomes once some of its inputs are tied to constants."""
 
-from xopt.interp.scalar import evaluate
 from xopt.ir import builder as b
 from xopt.ir.node import Node
 from xopt.ir.ops import PURE
+from xopt.ir.scalar import evaluate
 from xopt.ir.values import mask
 
 

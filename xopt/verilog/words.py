@@ -9,8 +9,8 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from typing import Any, NamedTuple
 
-from xopt.interp.scalar import evaluate
 from xopt.ir.node import Node
+from xopt.ir.scalar import evaluate
 from xopt.ir.types import Type, bits
 from xopt.ir.values import mask
 

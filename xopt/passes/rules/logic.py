@@ -2,8 +2,8 @@
 
 from collections import Counter
 
-from xopt.interp import scalar
 from xopt.ir import builder as b
+from xopt.ir import scalar
 from xopt.ir.node import Node
 from xopt.ir.values import mask
 from xopt.passes.engine import rule
