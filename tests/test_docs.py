@@ -1,4 +1,8 @@
-"""The manual: its commands run, its links lead somewhere, and its map matches the tree."""
+"""The manual: its commands run, its links lead somewhere, and its map matches the tree.
+
+A `text` block right after a `sh` block is what those commands print. When the figures move,
+`python tests/test_docs.py` rewrites each such block, and the README's picture.
+"""
 
 import ast
 import os
@@ -6,6 +10,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -14,30 +19,55 @@ from support import ROOT
 from xopt.passes.optimizer import PASSES
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+_SEPARATOR = "next-block"
 
 
 def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
 
 
-@pytest.mark.parametrize("page", [it for it in PAGES if blocks(it, "sh")], ids=lambda it: it.name)
-def test_the_commands_run(page, tmp_path):
-    script = "".join(blocks(page, "sh")).replace("./run xopt", "xopt")
-    script = re.sub(r"^\./run pytest.*", "", script, flags=re.MULTILINE)  # that is this run
+def with_true_output(page, folder):
+    """Run the page's commands in a folder. Return its text, showing what they did print."""
+    script = f"echo {_SEPARATOR}\n".join(blocks(page, "sh")).replace("./run xopt", "xopt")
     for program in ("iverilog", "yosys", "make"):
         if re.search(rf"\b{program}\b", script) and not shutil.which(program):
             pytest.skip(f"{program} is not installed")
-    shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    (tmp_path / "corpus").symlink_to(ROOT / "corpus")
+    shutil.copytree(ROOT / "examples", folder / "examples")
+    (folder / "corpus").symlink_to(ROOT / "corpus")
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     done = subprocess.run(
-        ["sh", "-ex", "-c", script],
-        cwd=tmp_path,
-        env=os.environ | {"PATH": path},
-        capture_output=True,
+        ["sh", "-ec", script],
+        cwd=folder,
+        env=os.environ | {"PATH": path, "PYTHONUNBUFFERED": "1"},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
         text=True,
     )
-    assert done.returncode == 0, done.stderr
+    assert done.returncode == 0, done.stdout
+    outputs = iter(done.stdout.split(f"{_SEPARATOR}\n"))
+
+    def shown(match):
+        output = next(outputs)
+        return f"{match[1]}\n```text\n{output}```\n" if match[2] else match[0]
+
+    return re.sub(r"(?ms)^(```sh\n.*?^```\n)(\n```text\n.*?^```\n)?", shown, page.read_text())
+
+
+def on_any_simulator(text):
+    return re.sub(r"\d+ cycles in (icarus|verilator|amaranth)", "some cycles", text)
+
+
+@pytest.mark.parametrize("page", [it for it in PAGES if blocks(it, "sh")], ids=lambda it: it.name)
+def test_the_commands_run_and_print_what_is_shown(page, tmp_path):
+    printed, shown = map(on_any_simulator, (with_true_output(page, tmp_path), page.read_text()))
+    assert printed == shown, "`python tests/test_docs.py` updates the page"
+
+
+def test_the_first_command_tells_its_story():
+    story = blocks(PAGES[0], "text")[0]
+    assert "merged 3 multipliers into 1: `by_low`, `by_mid`, `by_high`" in story
+    assert re.search(r"`band` .*: proved", story)
+    assert "proved from input to Verilog" in story
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda it: it.name)
@@ -83,3 +113,25 @@ def test_imports_flow_as_the_architecture_page_says():
     for path, part in files.items():
         assert part not in order or not against_the_flow(order, part, path.read_text()), path
     assert against_the_flow(order, "ir", "def f():\n from xopt import cli") == {"cli"}
+
+
+def take_picture(report):
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        tab = browser.new_page(viewport={"width": 1280, "height": 900})
+        tab.goto(report.as_uri())
+        tab.click("#sides >> text=Before")
+        tab.fill("#find", "by_low")
+        tab.keyboard.press("Enter")
+        tab.evaluate("scrollTo(0, 0)")
+        tab.screenshot(path=ROOT / "docs" / "report.png")
+
+
+if __name__ == "__main__":
+    for each in (it for it in PAGES if "```\n\n```text" in it.read_text()):
+        with tempfile.TemporaryDirectory() as scratch:
+            each.write_text(with_true_output(each, Path(scratch)))
+            if each is PAGES[0]:
+                take_picture(Path(scratch) / "out" / "report.html")

@@ -62,7 +62,7 @@ def test_operands_that_differ_are_checked_jointly():
     after, explained = lifted("one_hot_sel(s[:2], [shll(a, i), shll(b, j)])")
     assert count(after, "shll") == 2
     _, explained = lifted("one_hot_sel(s[:2], [a & b, c & d])")
-    assert "and distributes over OR: false for a0 = " in explained
+    assert "`and` distributes over OR: false for a0 = " in explained
 
 
 def test_an_extra_arm_repairs_when_it_is_cheaper_than_a_mask():
@@ -77,5 +77,5 @@ def test_explanations_give_proofs_and_counterexamples():
     assert "selector is never zero: false for s = bits[3]:0x0" in explained
     assert "repair: the result is masked" in explained
     _, explained = lifted("one_hot_sel(s[:2], [x + a, x + b])")
-    assert "cannot lift add of arms 0, 1" in explained
+    assert "cannot lift `add` of arms 0, 1" in explained
     assert "selector is never multi-hot: false for s = " in explained

@@ -9,8 +9,8 @@ from support import CORPUS, ROOT
 from vcd.reader import TokenKind, tokenize
 
 import xopt
+from xopt.passes.account.reasons import reasons
 from xopt.report.explorer import Explorer
-from xopt.report.reasons import reasons
 from xopt.report.timing import timed_schedules
 
 EXAMPLES = ROOT / "examples"

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from argparse import Action, ArgumentParser, Namespace
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import xopt
 from xopt.cli import assuming, flags, parallel
-from xopt.cli.output import say
 from xopt.errors import check_choice
 
 if TYPE_CHECKING:
+    from xopt.mapping.estimate import Estimate
     from xopt.rulekit.loading import Source
 
 
@@ -19,7 +20,7 @@ def define(parser: ArgumentParser) -> None:
     flags.goals(parser)
     define_passes(parser)
     flags.switch(parser, "prove", "make the same rewrites, but prove nothing", default=True)
-    flags.switch(parser, "explain", "say for each select what was proven, or what blocked a lift")
+    flags.switch(parser, "explain", "say what became of each mux and operator, and why")
     text = "write every step here, for `xopt certify`"
     parser.add_argument("--certificate", type=Path, metavar="FILE", help=text)
     flags.report(parser)
@@ -78,11 +79,24 @@ def sources(args: Namespace) -> list[Source]:
     return [it if isinstance(it, Source) else Source.find(it) for it in args.rules]
 
 
-def describe(args: Namespace, optimized: xopt.Optimized) -> str:
-    explanations = map(str, optimized.explanations if args.explain else ())
+def describe(
+    args: Namespace, optimized: xopt.Optimized, estimates: Mapping[str, Estimate] | None = None
+) -> str:
+    """`estimates` take the place of the result's own."""
+    explanations = _explanations(optimized) if args.explain else ()
     warnings = (f"xopt: warning: {warning}" for warning in optimized.warnings)
-    return "\n".join([*explanations, *warnings, optimized.summary()])
+    before, after = (estimates or optimized.estimates).values()
+    ratios = {"area": (before.area, after.area), "delay": (before.delay_ps, after.delay_ps)}
+    gains = ", ".join(f"{it} {new / old - 1:+.0%}" for it, (old, new) in ratios.items() if old)
+    estimated = f"estimated: {before} -> {after}" + f" ({gains})" * bool(gains)
+    return "\n".join([*explanations, *warnings, optimized.summary(), estimated])
 
 
-def report(args: Namespace, optimized: xopt.Optimized) -> None:
-    say(describe(args, optimized))
+def _explanations(optimized: xopt.Optimized) -> list[str]:
+    """The muxes of which there is nothing to tell share one line."""
+    from xopt.passes.account.story import NOTHING_IN_COMMON
+
+    told = [str(it) for it in optimized.explanations if it.lines != (NOTHING_IN_COMMON,)]
+    count = len(optimized.explanations) - len(told)
+    muxes = f"{count} {'other ' * bool(told)}mux{'es' * (count > 1)}"
+    return told + [f"in {muxes}, {NOTHING_IN_COMMON}"] * bool(count)

@@ -51,6 +51,10 @@ class Origin(NamedTuple):
     """Its place in the IR text."""
     gate: Gate | None = None
 
+    def nameless(self) -> Origin:
+        """Return the origin of a node that comes from the same line, but has another value."""
+        return Origin(pos=self.pos, place=self.place)
+
 
 UNKNOWN = Origin()
 _MOST_NODES_DRAWN = 1000

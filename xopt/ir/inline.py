@@ -9,7 +9,7 @@ from xopt.errors import XoptError
 from xopt.ir import builder as b
 from xopt.ir.entities import UNKNOWN, Block, Function, Origin, Proc, callee, has_effect
 from xopt.ir.liveness import Constants, live_nodes
-from xopt.ir.naming import Uniquifier
+from xopt.ir.naming import Uniquifier, apart_from
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import CALLS, EFFECTS, OPS
 from xopt.ir.values import mask
@@ -41,7 +41,7 @@ def inline(
         function.params,
         result,
         inliner.effects,
-        origins={**function.origins, **inliner.origins},
+        origins=apart_from(function.origins, inliner.origins),
         attributes=function.attributes,
         place=function.place,
     )

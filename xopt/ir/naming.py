@@ -1,10 +1,12 @@
 """Unique names and ids for nodes, as close to their origins as XLS allows."""
 
+import re
 from collections.abc import Iterable, Mapping
 from copy import copy
+from functools import cache
 from typing import NamedTuple
 
-from xopt.ir.entities import UNKNOWN, Entity, Kind
+from xopt.ir.entities import UNKNOWN, Entity, Kind, Origin
 from xopt.ir.node import Node
 
 
@@ -41,16 +43,36 @@ def label_nodes(*entities: Entity) -> list[dict[Node, Label]]:
             for node in entity.nodes
             if node.op in ("param", "input_port", "output_port")
         }
-        unique, labels = Uniquifier(fixed.values()), {}
+        # A second node of one name gets a suffix, but never one that the author gave to another.
+        wanted = {name for it in entity.nodes if (name := entity.origins.get(it, UNKNOWN).name)}
+        given, labels = set(fixed.values()), {}
+        unique = Uniquifier([*given, *wanted, *map(_stem, wanted)])
         for node in entity.nodes:
             name, number = entity.origins.get(node, UNKNOWN)[:2]
             if number is None or number in used_ids:
                 number = last_id = last_id + 1
             used_ids.add(number)
-            name = fixed.get(node) or (unique(name) if name else f"{node.op}.{number}")
-            labels[node] = Label(name, number)
+            name = fixed.get(node) or (unique(_stem(name)) if name and name in given else name)
+            given.add(name or "")
+            labels[node] = Label(name or f"{node.op}.{number}", number)
         tables.append(labels)
     return tables
+
+
+def _stem(name: str) -> str:
+    return re.sub(r"(?<=.)__\d+$", "", name)
+
+
+def apart_from(own: Mapping[Node, Origin], inlined: Mapping[Node, Origin]) -> dict[Node, Origin]:
+    """Return both. A callee's node gets a suffix if the caller has its name for another node."""
+    owners = {it.name: it for it in own.values() if it.name}
+    suffixed = cache(Uniquifier(owners))
+    renamed = {
+        node: it._replace(name=suffixed(it.name))
+        for node, it in inlined.items()
+        if it.name in owners and it != owners[it.name]
+    }
+    return {**own, **inlined, **renamed}
 
 
 def with_labels(entity: Kind, labels: Mapping[Node, Label]) -> Kind:

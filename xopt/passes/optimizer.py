@@ -10,20 +10,20 @@ from xopt.analysis.ledger import OBJECTIVES, Ledger
 from xopt.codegen.options import DEFAULTS, CodegenOptions
 from xopt.errors import Location, XoptError, check_choice
 from xopt.ir.assumptions import Assumptions
-from xopt.ir.entities import UNKNOWN, Function
+from xopt.ir.entities import Function
 from xopt.ir.inline import unrolled_sizes
 from xopt.ir.node import Node, postorder
 from xopt.ir.package import Package
 from xopt.ir.storage import READS
 from xopt.mapping.forms import Form
 from xopt.mapping.mapper import WEIGHTS, Mapper
+from xopt.passes.account.story import Story
 from xopt.passes.bounds import mark_in_bounds
-from xopt.passes.costed.lift import explain
 from xopt.passes.costed.lift.search import Decision
 from xopt.passes.custom import Custom, run_custom
 from xopt.passes.engine import Rule, RuleSet
 from xopt.passes.query import Query
-from xopt.passes.report import Explanation, History, Optimized
+from xopt.passes.report import History, Optimized
 from xopt.passes.samples import Samples
 from xopt.passes.schedule import COSTED, LOOPS, ON_WORDS, SHAPING, SHARING, TIMED, Pass, Phase
 from xopt.passes.search import Search
@@ -274,7 +274,7 @@ class Optimizer:
         undo = self._checkpoint(ledger)
         search = Search(self.rewriter, ledger, Query(self.prover), lambda: self._sample(ledger))
         decisions = each.run(search) or []
-        self.decisions += [it for it in decisions if it.applied or not self.decisions]
+        self.decisions += [it for it in decisions if it.chain or it.blocked]
         roots = search.edit.apply()
         if not search.changed:
             return ledger
@@ -287,7 +287,7 @@ class Optimizer:
         """Return a function that undoes all since now, if the design as a whole got worse."""
         record, decided = self.record, len(self.decisions)
         counts = record.applied.copy(), record.proved
-        steps = len(record.history or ())
+        steps, mux_rules = len(record.history or ()), len(record.ancestry.mux_rules)
 
         def undo_if_worse(after: Ledger) -> Ledger:
             if after.score <= before.score + 1e-9:
@@ -295,6 +295,7 @@ class Optimizer:
             record.applied, record.proved = counts
             if record.history:
                 del record.history[steps:]
+            del record.ancestry.mux_rules[mux_rules:]
             undone = self.decisions[decided:]
             self.decisions[decided:] = [it._replace(pays=False, applied=False) for it in undone]
             return self._ledger(before.roots)
@@ -304,23 +305,6 @@ class Optimizer:
     def _sample(self, ledger: Ledger) -> Samples:
         self._samples = self._samples or Samples(ledger.nodes, _PATIENCE[self.level])
         return self._samples
-
-    def _name(self, node: Node) -> str:
-        name, number = self.record.origins.get(node, UNKNOWN)[:2]
-        if node.op in ("param", "input_port"):
-            return node.name
-        return name or (f"{node.op}.{number}" if number else node.op)
-
-    def _explanation(self, node: Node, lines: Iterable[str]) -> Explanation:
-        place = self.record.origins.get(node, UNKNOWN).place
-        return Explanation(self._name(node), str(place.location()) if place else None, tuple(lines))
-
-    def _explain(self) -> Iterable[Explanation]:
-        for decision in self.decisions:
-            yield self._explanation(decision.select, explain.describe(decision, self._name))
-        for step, verdict in self.record.rejected + self.record.withheld:
-            reason = explain.describe_verdict(verdict, self._name)
-            yield self._explanation(step.old, [f"left out {step.rule}: {reason}"])
 
     def report(self, size_before: int, package: Package) -> Optimized:
         record, after = self.record, with_forms(package, self.kernel.forms)
@@ -334,9 +318,9 @@ class Optimizer:
             undecided=statuses.count("unknown"),
             refuted=statuses.count("refuted"),
             folded=record.folded,
-            explanations=tuple(dict.fromkeys(self._explain())),
             warnings=tuple(record.warnings),
             assumptions=self.assumptions.names(package),
+            _story=Story(record, self.decisions, self.custom),
             _given=package,
             _library=self.library,
             _history=History()

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from xopt.ir.entities import Entity, Origin
 from xopt.ir.node import Node
 from xopt.ir.package import Package
+from xopt.passes.account.story import Explanation, Story
 from xopt.proof.answers import Answers
 from xopt.proof.transcript import Inference
 from xopt.rewriting.step import Step
@@ -19,17 +20,7 @@ if TYPE_CHECKING:
     from xopt.mapping.estimate import Estimate
     from xopt.passes.custom import Custom
 
-
-class Explanation(NamedTuple):
-    """What was proved of one select, or why a rewrite of a node was left out."""
-
-    node: str
-    where: str | None
-    lines: tuple[str, ...]
-
-    def __str__(self) -> str:
-        heading = f"{self.where}: {self.node}" if self.where else self.node
-        return "\n  ".join([heading, *self.lines])
+_MOST_CHANGES_LISTED = 5
 
 
 class History(NamedTuple):
@@ -71,8 +62,8 @@ class Optimized:
     refuted: int
     folded: int
     """Ops on literals that were evaluated. That is their definition, so it is no rewrite."""
-    explanations: tuple[Explanation, ...]
     warnings: tuple[str, ...]
+    _story: Story = field(repr=False, compare=False)
     state: StateReport | None = None
     """For a proc or block, what became of its state."""
     certificate: str | None = field(default=None, repr=False)
@@ -98,6 +89,16 @@ class Optimized:
         sides = {"before": self._given, "after": self.package}
         return {side: estimate_package(it, self._library) for side, it in sides.items()}
 
+    @cached_property
+    def explanations(self) -> tuple[Explanation, ...]:
+        """What `--explain` prints: what became of each mux and operator, and why."""
+        return tuple(dict.fromkeys(self._story.explanations()))
+
+    @property
+    def changes(self) -> list[str]:
+        """The operators that were merged, narrowed or replaced: the largest few, a line each."""
+        return self._story.headlines(_MOST_CHANGES_LISTED)
+
     @property
     def applied(self) -> int:
         return sum(self.rules.values())
@@ -116,6 +117,7 @@ class Optimized:
             "estimate": {side: it._asdict() for side, it in (estimates or self.estimates).items()},
             "folded": self.folded,
             "rules": self.rules,
+            "changes": self._story.to_json(),
             "assumptions": self.assumptions,
         } | ({"state": self.state.to_json()} if self.state else {})
 
@@ -125,8 +127,9 @@ class Optimized:
         left_out = "".join(
             f", {count} {word} and left out" for word, count in counts.items() if count
         )
-        assumed = "".join(f"\n  assuming {premise}" for premise in self.assumptions)
+        lines = [*(f"assuming {it}" for it in self.assumptions), *self.changes]
+        details = "".join(f"\n  {it}" for it in lines)
         return (
             f"{self.package.entity().name}: {self.nodes_before} nodes -> {self.nodes_after}; "
-            f"{self.applied} rewrites, {proofs}{left_out}{assumed}"
+            f"{self.applied} rewrites, {proofs}{left_out}{details}"
         ) + (f"\n{self.state}" if self.state else "")

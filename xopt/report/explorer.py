@@ -7,7 +7,8 @@ from xopt.codegen.hardware import Hardware
 from xopt.ir.entities import UNKNOWN, Block, Entity, Function, Proc
 from xopt.ir.inline import inline, inline_body
 from xopt.ir.node import Node
-from xopt.passes.report import Explanation, Optimized
+from xopt.passes.account.story import Explanation
+from xopt.passes.report import Optimized
 from xopt.proof.forms import needed
 from xopt.report import layout, rewrites
 from xopt.report.graph import Graph, Vertex, graph_of, literal_text, shorten, subgraph

@@ -6,11 +6,12 @@ from xopt import __version__, progress
 from xopt.codegen.hardware import Hardware
 from xopt.codegen.remarks import remarks
 from xopt.codegen.scheduling.schedule import Schedule
-from xopt.passes.report import Explanation, Optimized
+from xopt.passes.account.reasons import reasons
+from xopt.passes.account.story import Explanation
+from xopt.passes.report import Optimized
 from xopt.report import figures, layout
 from xopt.report.explorer import Explorer
 from xopt.report.graph import COLOURS, CRITICAL, shorten
-from xopt.report.reasons import reasons
 from xopt.report.templates import render
 from xopt.report.timing import clock_of
 from xopt.report.waves import waveform

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from xopt.ir.node import Node
-from xopt.proof.observability import Context
+from xopt.proof.observability import ALWAYS, Context
 from xopt.proof.substitution import substitute
 from xopt.proof.transcript import Batch
 from xopt.proof.verdict import PROVED, Verdict
@@ -69,7 +69,10 @@ class Edit:
             verdict = prover.kernel.take(Batch(self.roots, proofs))
             assert verdict, f"steps that were each proved are refused together: {verdict.reason}"
         copies = substitute(self.roots, self._table)
-        self.rewriter.record.inherit_all(copies)
+        # A guarded step keeps a value only where it is used, and so do the nodes that follow it.
+        cubes = self._context.cubes if self._context else {}
+        differing = {it for it in copies if cubes.get(it, ALWAYS) != ALWAYS}
+        self.rewriter.record.inherit_all(copies, differing)
         return [copies.get(root, root) for root in self.roots]
 
     @cached_property

@@ -102,7 +102,7 @@ class Rewriter:
             else:
                 member = self.store.intern(node, tuple([normal[it] for it in node.operands]))
                 if member is not node:
-                    inherit(node, member)
+                    self.record.copied(node, member)
                 successor, rule = (member, "") if member is not node else self._rewrite(node)
                 if successor is node:
                     normal[node] = node

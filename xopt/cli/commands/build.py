@@ -42,10 +42,13 @@ def run(args: Namespace) -> Exit:
         seed=args.seed,
         synth=args.synth,
     )
-    optimizing.report(args, built.optimized)
-    say("estimated: {before} -> {after}".format_map(built.estimates))
+    say(optimizing.describe(args, built.optimized, built.estimates))
     hardware.report(built.hardware, built.schedules)
     say(built.proof.summary())
+    if built.proof and built.optimized.proved == built.optimized.applied:
+        assumed = ", where the assumptions hold" * bool(built.optimized.assumptions)
+        chain = " = ".join(Path(it).name for it in (args.file, ir_path, verilog_path))
+        say(f"proved from input to Verilog{assumed}: {chain}")
     code = running.report_comparison(args, built.comparison)
     if built.synthesis:
         say(_synthesis_summary(*built.synthesis.values()))

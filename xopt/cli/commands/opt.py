@@ -43,7 +43,7 @@ def run(args: Namespace) -> Exit:
         (args.certificate, optimized.certificate or ""),
         *(_obligations(optimized, args.dump_smt) if args.dump_smt else ()),
     )
-    optimizing.report(args, optimized)
+    say(optimizing.describe(args, optimized))
     return Exit.OK
 
 

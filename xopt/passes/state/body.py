@@ -88,8 +88,11 @@ class BodyOptimizer:
         """Where Z3 cannot show that single bits are dead, whole cells may still go."""
         for by_bit in (True, False):
             cells = cells_of(self.entity)
-            recodings = without_dead_bits(cells, live_bits(self.entity, cells, by_bit=by_bit))
-            if self._recode(recodings):
+            live, changing = live_bits(self.entity, cells, by_bit=by_bit)
+            outdated = {self.entity.origins.get(it) for it in changing if it.operands}
+            if self._recode(recodings := without_dead_bits(cells, live)):
+                renamed = ((node, it) for node, it in self.entity.origins.items() if it in outdated)
+                self.optimizer.record.origins |= {node: it.nameless() for node, it in renamed}
                 self._count("dead_state", len(recodings))
                 self._simplify()
                 return True

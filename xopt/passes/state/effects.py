@@ -25,7 +25,7 @@ def tidy(entity: Proc | Block, kernel: Kernel, rewriter: Rewriter) -> list[Node]
         copy = node if operands == node.operands else node.copy(operands)
         copies[node] = tidier.change(node, copy)
         if copies[node].op == node.op:
-            rewriter.record.inherit(node, copies[node])
+            rewriter.record.copied(node, copies[node])
     roots = [copies[it] for it in roots_of(entity)]
     return None if roots == roots_of(entity) else roots
 

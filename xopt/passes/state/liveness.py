@@ -15,8 +15,11 @@ Live = dict[Cell, int]
 """The mask of the bits that matter, for each cell that matters at all."""
 
 
-def live_bits(entity: Entity, cells: Sequence[Cell], *, by_bit: bool) -> Live:
-    """Follow what the outputs need back through the logic, and through the writes of state."""
+def live_bits(entity: Entity, cells: Sequence[Cell], *, by_bit: bool) -> tuple[Live, set[Node]]:
+    """Follow what the outputs need back through the logic, and through the writes of state.
+
+    Also return the nodes whose values may change once the other bits read as zero.
+    """
     observed = [node for node in roots_of(entity) if node.op not in READS + WRITES]
     owner = {read: cell for cell in cells for read in cell.reads}
     demand = {node: mask(node.width) for node in observed}
@@ -35,7 +38,12 @@ def live_bits(entity: Entity, cells: Sequence[Cell], *, by_bit: bool) -> Live:
             if (bits or not operand.width) and demand.get(operand) != demand.get(operand, 0) | bits:
                 demand[operand] = demand.get(operand, 0) | bits
                 pending.append(operand)
-    return live
+    changing: set[Node] = set()
+    for node in (it for it in entity.nodes if demand.get(it) != mask(it.width)):
+        is_cut = node in owner and live.get(owner[node]) != mask(node.width)
+        if is_cut or not changing.isdisjoint(node.operands):
+            changing.add(node)
+    return live, changing
 
 
 def _whole(nodes: Sequence[Node]) -> Iterator[tuple[Node, int]]:

@@ -117,7 +117,7 @@ class _OneHotLifter(_Lifter):
     def lifts(self) -> Iterator[Lift]:
         selector = gather(self.selector, self.positions)
         if not self._ask("selector is never multi-hot", self.known.never_multi_hot(selector)):
-            if not self._ask("{} distributes over OR", self._distributes()):
+            if not self._ask("`{}` distributes over OR", self._distributes()):
                 yield Lift(self.group, self.findings)
                 if 1 < len(exclusive := self._exclusive_arms()) < len(self.group):
                     yield from _OneHotLifter(self.select, exclusive, self.known).lifts()
@@ -128,7 +128,7 @@ class _OneHotLifter(_Lifter):
             yield self.finish(self._with_other_arms(shared), inner)
             return
         at_zero = self._vanishes_at(zero_like)
-        if self._ask("{} preserves zero", self.known.proves(at_zero, budget=QUICK)):
+        if self._ask("`{}` preserves zero", self.known.proves(at_zero, budget=QUICK)):
             yield self.finish(self._with_other_arms(shared), inner, [at_zero])
             return
         masked = self._with_other_arms(shared, b.or_reduce(selector))

@@ -6,7 +6,7 @@ from xopt.passes.costed.trades import EXPANSIONS, TRADES
 from xopt.passes.custom import Custom
 from xopt.passes.rules import RULES
 
-_PASSES = {
+OF_PASSES = {
     "always_enabled": "An op whose condition is always true needs no condition.",
     "balance": "A chain of gates becomes a tree, with the latest input nearest the output.",
     "blend": "A mux of bitwise functions of two words becomes one gate that the selector programs.",
@@ -49,4 +49,4 @@ _PASSES = {
 def reasons(custom: Iterable[Custom] = ()) -> dict[str, str]:
     rules = (*RULES, *TRADES, *EXPANSIONS, *custom)
     told = {it.name: " ".join(it.reason.split()) or "A rewrite of your own." for it in rules}
-    return _PASSES | told
+    return OF_PASSES | told
