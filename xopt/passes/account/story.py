@@ -121,7 +121,11 @@ class Story:
         for change in merged:
             yield self._headline(change)
             yield from self._why(change, but="lift" if told else "")
-        settled = {node.op for it in merged if len(it.after) == 1 for node in it.before}
+        by_op = defaultdict(list)
+        for arm in filter(self._is_operator, arms):
+            by_op[arm.op].append(arm)
+        united = [set(it.before) for it in merged if len(it.after) == 1]
+        settled = {op for op, nodes in by_op.items() if any(it >= {*nodes} for it in united)}
         settled |= {lifts.lifted_op(lift) for it in told for lift in it.chain}
         for decision in (it for it in made if not it.applied):
             ops = {lifts.lifted_op(it) for it in (*decision.blocked, *decision.chain)}
@@ -132,9 +136,6 @@ class Story:
             settled.update(map(lifts.lifted_op, decision.blocked))
             yield from lifts.describe(decision, mux, self._names)
         settled.update(node.op for it in merged for node in it.before)
-        by_op = defaultdict(list)
-        for arm in (it for it in arms if self._is_operator(it)):
-            by_op[arm.op].append(arm)
         common = {op: nodes for op, nodes in by_op.items() if len(nodes) > 1}
         for op in (it for it in common if it not in settled):
             names = self._names.listed(common[op]) or f"{len(common[op])} arms"
