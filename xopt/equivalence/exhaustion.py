@@ -1,14 +1,15 @@
 """Decides an equality that depends on few bits, by trying every value of them."""
 
+import math
 from collections.abc import Container
 
 import numpy as np
 
 from xopt.interp import lanes
 from xopt.ir.node import Node, postorder
-from xopt.ir.types import TupleType
 from xopt.ir.values import Value
 from xopt.proof.verdict import PROVED, Verdict
+from xopt.rewriting.forms import fixed_offset
 
 _LANES = 4096
 _WIDE = 20
@@ -16,7 +17,9 @@ _WIDE = 20
 Bit = tuple[Node, int]
 
 
-def exhaust(left: Node, right: Node, opened: Container[Node], work: int) -> Verdict | None:
+def exhaust(
+    left: Node, right: Node, opened: Container[Node], work: float = math.inf
+) -> Verdict | None:
     """The nodes that are not `opened` are free. Returns None if it takes over `work` values."""
     windows: dict[Node, Bit] = {}  # the nodes that only read a free node, and from which bit
     for node in postorder([left, right], (), lambda it: it.operands if it in opened else ()):
@@ -24,7 +27,7 @@ def exhaust(left: Node, right: Node, opened: Container[Node], work: int) -> Verd
             windows[node] = node, 0
         elif node.op.endswith("mulp") or node.type.has_token:
             return None  # the interpreter picks one of many meanings
-        elif node.operands and node.operands[0] in windows and (at := _offset(node)) is not None:
+        elif (at := fixed_offset(node)) is not None and node.operands[0] in windows:
             free, start = windows[node.operands[0]]
             windows[node] = free, start + at
     nodes = postorder([left, right], (), lambda it: () if it in windows else it.operands)
@@ -43,27 +46,11 @@ def exhaust(left: Node, right: Node, opened: Container[Node], work: int) -> Verd
     count = min(1 << len(places), _LANES)
     for start in range(0, 1 << len(places), count):
         numbers = np.arange(start, start + count, dtype=np.uint64)
-        values: dict[Node, lanes.Lanes] = {}
-        for node in nodes:
-            if node in read:
-                values[node] = _gather(numbers, [places[bit] for bit in read[node]])
-            else:
-                values[node] = lanes.evaluate(node, [values[it] for it in node.operands], count)
+        given = {it: _gather(numbers, [places[bit] for bit in bits]) for it, bits in read.items()}
+        values = lanes.Columns(given, count)
         for row in np.flatnonzero(values[left] != values[right])[:1]:
             return _refutation(places, start + int(row))
     return PROVED
-
-
-def _offset(node: Node) -> int | None:
-    """Return the bit of its operand at which a fixed slice or element starts."""
-    source = node.operands[0].type
-    if node.op == "bit_slice":
-        return node.start
-    if node.op == "tuple_index" and isinstance(source, TupleType):
-        return source.offsets[node.index]
-    if node.op == "array_index" and len(node.operands) == 2 and node.operands[1].op == "literal":
-        return min(node.operands[1].constant, len(source.elements) - 1) * node.width
-    return None
 
 
 def _gather(numbers: lanes.Lanes, places: list[int]) -> lanes.Lanes:

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from xopt.interp import lanes
-from xopt.interp.lanes import Lanes
-from xopt.ir.node import Node, postorder
+from xopt.ir.node import Node
 
 
 class Simulation:
@@ -14,27 +13,22 @@ class Simulation:
 
     def __init__(self, inputs: Sequence[Node], rows: Sequence[Sequence[int]]) -> None:
         self.count = len(rows)
-        self._values: dict[Node, Lanes] = {
+        given = {
             node: lanes.to_lanes((row[i] for row in rows), node.width)
             for i, node in enumerate(inputs)
         }
+        self.values = lanes.Columns(given, self.count)
         self._signatures: dict[Node, list[int]] = {}
-
-    def values(self, node: Node) -> Lanes:
-        values = self._values
-        for each in postorder([node], values):
-            values[each] = lanes.evaluate(each, [values[it] for it in each.operands], self.count)
-        return values[node]
 
     def first_difference(self, left: Node, right: Node) -> int | None:
         """Return the first row on which two nodes differ."""
-        rows = np.flatnonzero(self.values(left) != self.values(right))
+        rows = np.flatnonzero(self.values[left] != self.values[right])
         return int(rows[0]) if len(rows) else None
 
     def signatures(self, node: Node) -> list[int]:
         """Return a number for each bit of the node, whose bit `i` is its value on row `i`."""
         if node not in self._signatures:
-            values, size = self.values(node), (node.width + 7) // 8
+            values, size = self.values[node], (node.width + 7) // 8
             if node.width > 64:
                 data = b"".join(it.to_bytes(size, "little") for it in values.tolist())
             else:

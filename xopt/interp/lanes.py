@@ -5,7 +5,7 @@ arrays; they, and rare ops, go lane by lane through the scalar meaning.
 """
 
 import operator
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import reduce
 from typing import Any
 
@@ -13,7 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xopt.ir import scalar
-from xopt.ir.node import Node
+from xopt.ir.node import Node, postorder
+from xopt.ir.ops import PURE
 from xopt.ir.types import dimensions
 from xopt.ir.values import mask
 
@@ -44,6 +45,28 @@ def evaluate(node: Node, operands: Sequence[Lanes], count: int) -> Lanes:
         return result & np.uint64(mask(node.width))
     rows = zip(*[lanes.tolist() for lanes in operands], strict=True)
     return to_lanes([scalar.evaluate(node, row) for row in rows], node.width)
+
+
+class Columns(dict[Node, Lanes]):
+    """The values of nodes on `count` inputs. Given those of the inputs, it computes the rest.
+
+    `draw` gives values to a node that is not pure, and has none yet.
+    """
+
+    def __init__(
+        self, given: Mapping[Node, Lanes], count: int, draw: Callable[[Node], Lanes] | None = None
+    ) -> None:
+        super().__init__(given)
+        self.count = count
+        self._draw = draw
+
+    def __missing__(self, root: Node) -> Lanes:
+        for node in postorder([root], self):
+            if self._draw and node.op not in PURE:
+                self[node] = self._draw(node)
+            else:
+                self[node] = evaluate(node, [self[it] for it in node.operands], self.count)
+        return self[root]
 
 
 def _signed(x: Lanes, width: int) -> Lanes:

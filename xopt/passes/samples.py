@@ -11,10 +11,10 @@ from xopt.interp import lanes
 from xopt.interp.lanes import Lanes
 from xopt.interp.stimulus import Stimulus
 from xopt.ir import scalar
-from xopt.ir.node import Node, postorder
+from xopt.ir.node import Node
 from xopt.ir.ops import PURE
-from xopt.ir.types import TupleType
 from xopt.ir.values import Value, mask
+from xopt.rewriting.forms import fixed_offset
 
 COUNT = 256
 
@@ -31,7 +31,8 @@ class Samples:
         rows = self._stimulus.rows([node.type for node in inputs], COUNT)
         columns = {node: [row[i] for row in rows] for i, node in enumerate(inputs)}
         self._aim(nodes, columns)
-        self._values = {it: lanes.to_lanes(column, it.width) for it, column in columns.items()}
+        given = {it: lanes.to_lanes(column, it.width) for it, column in columns.items()}
+        self._values = lanes.Columns(given, COUNT, self._draw)
 
     def _aim(self, nodes: Sequence[Node], columns: dict[Node, list[int]]) -> None:
         """Random inputs seldom come near the literals that their fields are compared with."""
@@ -51,15 +52,11 @@ class Samples:
                 column[lane] = column[lane] & ~(mask(width) << end - width) | value << end - width
 
     def __call__(self, node: Node) -> Lanes:
-        values = self._values
-        for each in postorder([node], values) if node not in values else ():
-            if each.op in PURE:
-                operands = [values[it] for it in each.operands]
-                values[each] = lanes.evaluate(each, operands, COUNT).copy()
-            else:
-                rows = self._stimulus.rows([each.type], COUNT)
-                values[each] = lanes.to_lanes((row[0] for row in rows), each.width)
-        return values[node]
+        return self._values[node]
+
+    def _draw(self, node: Node) -> Lanes:
+        rows = self._stimulus.rows([node.type], COUNT)
+        return lanes.to_lanes((row[0] for row in rows), node.width)
 
     def learn(self, counterexample: Mapping[Node, Value]) -> bool:
         """Make it one of the samples, if it is in terms of the design's inputs alone."""
@@ -92,15 +89,6 @@ class Samples:
 def _field(node: Node) -> tuple[Node, int]:
     """Return the node of which this one is a fixed part, and the position of its lowest bit."""
     at = 0
-    while node.operands:
-        whole, index = node.operands[0], node.operands[-1].value
-        if node.op == "bit_slice":
-            at += node.start
-        elif node.op == "tuple_index" and isinstance(whole.type, TupleType):
-            at += whole.type.offsets[node.index]
-        elif node.op == "array_index" and len(node.operands) == 2 and index is not None:
-            at += min(index * node.width, whole.width - node.width)
-        else:
-            break
-        node = whole
+    while (offset := fixed_offset(node)) is not None:
+        node, at = node.operands[0], at + offset
     return node, at

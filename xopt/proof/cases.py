@@ -7,6 +7,7 @@ from xopt.ir import builder as b
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import SELECTS
 from xopt.proof.obligation import TRUE, Equation, Obligation, cut
+from xopt.proof.substitution import substitute
 
 _MOST_CASES, _WIDEST_SHIFTED = 17, 130
 Refuter = Callable[[Obligation], tuple[str, dict[int, int] | None]]
@@ -63,10 +64,7 @@ class _Problem:
         return cut(goal, [premise, *self.premises], bool, self.opaque)
 
     def fixing(self, subject: Node, value: Node) -> Obligation:
-        copies = {subject: value}
-        for node in postorder(self.goal, [subject]):
-            operands = tuple(copies[it] for it in node.operands)
-            copies[node] = node if operands == node.operands else node.copy(operands)
-            if node in self.opaque:
-                self.opaque.add(copies[node])
-        return self.given((subject, value), (copies[self.goal[0]], copies[self.goal[1]]))[0]
+        copies = substitute(self.goal, {subject: value})
+        self.opaque |= {copies[it] for it in self.opaque - {subject} if it in copies}
+        left, right = (copies.get(it, it) for it in self.goal)
+        return self.given((subject, value), (left, right))[0]

@@ -6,7 +6,7 @@ from itertools import pairwise
 from xopt.ir import builder as b
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import SELECTS, WIRING
-from xopt.ir.types import BitsType
+from xopt.ir.types import BitsType, TupleType
 from xopt.ir.values import mask
 
 
@@ -86,6 +86,17 @@ def shifted(x: Node, by: int) -> Node:
 
 def spread(bit: Node, width: int) -> Node:
     return b.sign_ext(bit, width) if width > 1 else bit
+
+
+def fixed_offset(node: Node) -> int | None:
+    """For a fixed slice, field or element, return the bit of its operand at which it starts."""
+    if node.op == "bit_slice":
+        return node.start
+    if node.op == "tuple_index" and isinstance(whole := node.operands[0].type, TupleType):
+        return whole.offsets[node.index]
+    if node.op == "array_index" and len(node.operands) == 2 and node.operands[1].op == "literal":
+        return min(node.operands[1].constant * node.width, node.operands[0].width - node.width)
+    return None
 
 
 def trailing_zeros(value: int) -> int:

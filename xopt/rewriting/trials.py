@@ -20,18 +20,16 @@ def find_counterexample(obligation: Obligation) -> dict[int, int] | None:
         return None
     if any(it.type.width > 64 for it in terms):
         return None
-    values: list[Lanes] = []
-    variables: list[int] = []
-    for term, node in zip(terms, obligation.nodes(), strict=True):
-        if term.op == "param":
-            values.append(_draw(node.width, len(variables)))
-            variables.append(len(values) - 1)
-        else:
-            values.append(lanes.evaluate(node, [values[i] for i in term.operands], _COUNT))
-    fails = values[obligation.goal[0]] != values[obligation.goal[1]]
+    nodes = obligation.nodes()
+    variables = {i: it for i, it in enumerate(nodes) if it.op == "param"}
+    drawn = {it: _draw(it.width, n) for n, it in enumerate(variables.values())}
+    values = lanes.Columns(drawn, _COUNT)
+    fails = values[nodes[obligation.goal[0]]] != values[nodes[obligation.goal[1]]]
     for x, y in obligation.premises:
-        fails &= values[x] == values[y]
-    return {i: int(values[i][fails.argmax()]) for i in variables} if fails.any() else None
+        fails &= values[nodes[x]] == values[nodes[y]]
+    if not fails.any():
+        return None
+    return {i: int(values[it][fails.argmax()]) for i, it in variables.items()}
 
 
 def _draw(width: int, index: int) -> Lanes:

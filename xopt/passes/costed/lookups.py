@@ -63,6 +63,4 @@ def _results(signals: Signals, cone: list[Node]) -> list[int]:
     for signal in reversed(signals):
         fields = (it >> below & mask(signal.width) for it in range(count))
         values[signal], below = lanes.to_lanes(fields, signal.width), below + signal.width
-    for node in cone:
-        values[node] = lanes.evaluate(node, [values[it] for it in node.operands], count)
-    return list(values[cone[-1]].tolist())
+    return list(lanes.Columns(values, count)[cone[-1]].tolist())

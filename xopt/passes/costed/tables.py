@@ -7,7 +7,6 @@ neighbouring offsets become one shifter.
 from collections.abc import Container, Sequence
 
 from xopt.interp import lanes
-from xopt.interp.lanes import Lanes
 from xopt.ir import builder as b
 from xopt.ir.node import Node, postorder
 from xopt.ir.storage import memories
@@ -69,7 +68,8 @@ class _Reader:
         self.picks: dict[Node, tuple[Node, list[Node]]] = {}
         """For a select that such a function steers: the signal, and what each value picks."""
         self.below: dict[Node, Sequence[Node]] = {}
-        self._values: dict[Node, Lanes] = {}
+        self._values: dict[Node, lanes.Columns] = {}
+        """For each signal, its functions at each of its values."""
 
     def read(self, node: Node, rams: Container[Type]) -> None:
         variables = [it for it in node.operands if it.op != "literal"]
@@ -84,18 +84,12 @@ class _Reader:
         is_narrow = is_bits(node) and 1 < node.width <= _WIDEST and node.op != "literal"
         if is_narrow and node not in self.picks:
             self.signals[node] = node
-            self._values[node] = lanes.to_lanes(range(1 << node.width), node.width)
+            every = lanes.to_lanes(range(1 << node.width), node.width)
+            self._values[node] = lanes.Columns({node: every}, len(every))
 
     def _results(self, node: Node) -> list[int]:
         """Return the node's value at each value of its signal."""
-        values, count = self._values, 1 << self.signals[node].width
-        for each in postorder([node], values, lambda it: self.below[it]):
-            operands = [values.get(it, it) for it in each.operands]
-            columns = [
-                lanes.evaluate(it, (), count) if isinstance(it, Node) else it for it in operands
-            ]
-            values[each] = lanes.evaluate(each, columns, count)
-        return list(values[node].tolist())
+        return list(self._values[self.signals[node]][node].tolist())
 
     def _read_picks(self, node: Node) -> None:
         control = node.operands[node.op == "array_index"]

@@ -4,11 +4,12 @@ from functools import cache
 
 import numpy as np
 
+from xopt.equivalence.exhaustion import exhaust
 from xopt.interp import lanes
 from xopt.interp.stimulus import random_calls
 from xopt.ir import builder as b
 from xopt.ir.entities import Function
-from xopt.ir.node import Node, postorder
+from xopt.ir.node import Node
 from xopt.ir.types import Type
 from xopt.proof.obligation import cut
 
@@ -25,11 +26,13 @@ def is_never_set(bit: Node, budget: int) -> bool | None:
     obligation, _ = cut((bit, b.literal(0, 1)), (), lambda it: not _is_input(it))
     nodes = obligation.nodes()
     inputs, root = [it for it in nodes if it.op == "param"], nodes[obligation.goal[0]]
-    if _is_set(root, {it: np.roll(_samples(it.type), i * i) for i, it in enumerate(inputs)}):
+    drawn = {it: np.roll(_samples(it.type), i * i) for i, it in enumerate(inputs)}
+    if lanes.Columns(drawn, _SAMPLES)[root].any():
         return False
-    if (width := sum(it.width for it in inputs)) <= _FEW_BITS:
-        every = np.indices([1 << it.width for it in inputs], np.uint64).reshape(-1, 1 << width)
-        return not _is_set(root, dict(zip(inputs, every, strict=True)))
+    if sum(it.width for it in inputs) <= _FEW_BITS:
+        zero = nodes[obligation.goal[1]]
+        if (verdict := exhaust(root, zero, set(nodes).difference(inputs))) is not None:
+            return bool(verdict)
     if sum(it.width ** (1 + (it.op in _QUADRATIC)) for it in nodes) > _LARGEST_BLASTED:
         return None
     import z3
@@ -55,14 +58,3 @@ def _samples(type_: Type) -> lanes.Lanes:
     return lanes.to_lanes(
         (it.bits for (it,) in random_calls(Function("f", [x], x), _SAMPLES)), type_.width
     )
-
-
-def _is_set(root: Node, values: dict[Node, lanes.Lanes]) -> bool:
-    count, order = max(map(len, values.values()), default=1), postorder([root], values)
-    last_user = {operand: node for node in order for operand in node.operands}
-    for node in order:
-        values[node] = lanes.evaluate(node, [values[it] for it in node.operands], count)
-        for operand in set(node.operands):
-            if last_user[operand] is node:
-                del values[operand]
-    return bool(values[root].any())
