@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from xopt import limits
+from xopt import interrupts, limits
 from xopt.errors import XoptError
 
 PathLike = str | os.PathLike[str]
@@ -44,6 +44,7 @@ def read_text(path: PathLike) -> str:
 def write_texts(texts: Iterable[tuple[Path, str]]) -> None:
     """Write every file in full beside its target, and only then move them all into place."""
     drafts: dict[Path, Path] = {}
+    interrupts.check()
     try:
         for path, text in texts:
             if path.exists() and not path.is_file():  # /dev/null or a pipe must not be replaced

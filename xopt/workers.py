@@ -45,8 +45,13 @@ def _processes(jobs: int) -> Iterator[Executor]:
 
     context = get_context("spawn")
     far_end, lifeline = context.Pipe(duplex=False)
-    workers = ProcessPoolExecutor(jobs or None, context, _watch, (far_end,))
+    jobs = jobs or os.cpu_count() or 1
+    workers = ProcessPoolExecutor(jobs, context, _watch, (far_end,))
     try:
+        # They load Z3 while the input is read. A pool also overlooks the death of its newest worker
+        # until some task ends, and these do.
+        for _ in range(jobs):
+            workers.submit(_load, "z3")
         yield workers
     except BrokenProcessPool:
         raise XoptError("a worker was killed, perhaps for lack of memory; try fewer jobs") from None
@@ -54,6 +59,10 @@ def _processes(jobs: int) -> Iterator[Executor]:
         lifeline.close()
         workers.shutdown()
         far_end.close()
+
+
+def _load(module: str) -> None:
+    __import__(module)
 
 
 def _watch(lifeline: Any) -> None:

@@ -6,19 +6,21 @@ from random import Random
 import pytest
 from support import functions
 
+from xopt import builder as b
 from xopt.equivalence.exhaustion import exhaust
 from xopt.generate.designs import random_function
 from xopt.ir import scalar
 from xopt.ir.node import postorder
 from xopt.ir.types import BitsType
-from xopt.proof import solver
+from xopt.proof import queries, solver
 from xopt.proof.algebra import is_identity
 from xopt.proof.cases import split, split_shift
 from xopt.proof.integers import is_encodable, to_integers
 from xopt.proof.obligation import cut
 
 ARITHMETIC = "add sub neg umul smul sign_ext zero_ext concat bit_slice not and xor sel one_hot_sel priority_sel udiv sdiv smod ult".split()  # noqa: SIM905
-SESSION = solver._Session(solver.QUICK, None)
+METHODS = ("lazy", "eager")
+SESSION = queries.Session(solver.QUICK, None)
 
 
 def by_algebra(obligation):
@@ -41,6 +43,11 @@ def by_amounts(obligation):
     return cases is not None and all(
         solver.blast(it, solver.QUICK) == solver.PROVED for it in cases
     )
+
+
+def in_a_shared_context(obligation):
+    answers = {queries.holds_in_shared_context(obligation.smtlib(), it, 50_000) for it in METHODS}
+    return any(answers)
 
 
 def by_exhaustion(obligation):
@@ -76,7 +83,9 @@ def near_pairs(seed):
             yield node, copies[node], table(node, params) == table(copies[node], params)
 
 
-@pytest.mark.parametrize("prove", [by_algebra, by_integers, by_cases, by_exhaustion])
+@pytest.mark.parametrize(
+    "prove", [by_algebra, by_integers, by_cases, by_exhaustion, in_a_shared_context]
+)
 def test_only_what_is_true_is_proved(prove):
     seen = {
         (equal, prove(cut((left, right), [], bool)[0]))
@@ -102,3 +111,30 @@ def test_only_what_is_true_is_proved(prove):
 def test_what_bit_blasting_cannot_finish(prove, left, right, wrong):
     nodes = [it.result for it in functions("x=24, y=24, s=1", left, right, wrong)]
     assert [prove(cut((nodes[0], it), [], bool)[0]) for it in nodes[1:]] == [True, False]
+
+
+def test_a_query_that_is_cut_short_leaves_nothing_in_the_shared_context(monkeypatch):
+    x, y = (it.result for it in functions("x=8, y=8", "x", "y"))
+    true, false = (cut((x, it), [], bool)[0] for it in (x, y))
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr("z3.Z3_solver_check", lambda *_: 1 // 0)
+        in_a_shared_context(true)
+    assert [in_a_shared_context(it) for it in (false, true, false)] == [False, True, False]
+
+
+def test_a_table_is_tried_on_every_value():
+    x = functions("x=8", "x")[0].result
+    far = x
+    for i in range(256):
+        far = b.sel(b.eq(x, i), [far, b.literal(i ^ (i == 201), 8)])
+    obligation, variables = cut((x, far), [], bool)
+    assert solver.solve(obligation, 1) == ("refuted", dict.fromkeys(variables, 201))
+    obligation, _ = cut((x, far), [(x[7], b.literal(0, 1))], bool)
+    assert solver.solve(obligation, 1) == solver.PROVED
+
+
+def test_a_plan_can_be_chosen_apart_from_the_budget():
+    sides = functions("x=24, y=24", "(x + y) * (x - y)", "x * x - y * y")
+    obligation = cut((sides[0].result, sides[1].result), [], bool)[0]
+    assert solver.solve(obligation, 1, plan=solver.FOR_A_GUESS).status == "unknown"
+    assert solver.solve(obligation, 1, plan=solver.FOR_ANYTHING).status == "proved"

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 
-from xopt import limits, progress
+from xopt import interrupts, limits, progress
 from xopt.cli.output import Exit, protect_inputs
 from xopt.cli.parser import parse_arguments
 from xopt.errors import XoptError
@@ -19,14 +19,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     atexit.register(gc.freeze)  # nor need they be searched for cycles on the way out
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy would start threads that only spin
     try:
-        args = parse_arguments(sys.argv[1:] if argv is None else argv)
-        given = {name: vars(args)[f"max_{name}"] for name in limits.ADJUSTABLE}
-        limits.set_limits(**{name: it for name, it in given.items() if it is not None})
-        protect_inputs(args)
-        jobs, scheduler = vars(args).get("jobs", 1), vars(args).get("scheduler")
-        with progress.shown_on(sys.stderr), worker_pool(jobs, scheduler=scheduler) as args.workers:
-            code: int = args.run(args)
-        sys.stdout.flush()
+        with interrupts.watched():
+            return _run(sys.argv[1:] if argv is None else argv)
     except XoptError as error:
         print(f"{error.where or 'xopt'}: error: {error.cause}", file=sys.stderr)
         return Exit.BAD_INPUT
@@ -34,7 +28,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         print("xopt: error: out of memory", file=sys.stderr)
         return Exit.BAD_INPUT
     except KeyboardInterrupt:
-        return 130
+        return interrupts.EXIT_CODE
     except OSError as error:
         # Python flushes standard output again on the way out, and would fail the same way.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -44,4 +38,15 @@ def main(argv: Sequence[str] | None = None) -> int:
             return 141
         print(f"{error.filename or 'xopt'}: error: {error.strerror}", file=sys.stderr)
         return Exit.BAD_INPUT
+
+
+def _run(argv: Sequence[str]) -> int:
+    args = parse_arguments(argv)
+    given = {name: vars(args)[f"max_{name}"] for name in limits.ADJUSTABLE}
+    limits.set_limits(**{name: it for name, it in given.items() if it is not None})
+    protect_inputs(args)
+    jobs, scheduler = vars(args).get("jobs", 1), vars(args).get("scheduler")
+    with progress.shown_on(sys.stderr), worker_pool(jobs, scheduler=scheduler) as args.workers:
+        code: int = args.run(args)
+    sys.stdout.flush()
     return code

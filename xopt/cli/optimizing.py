@@ -23,6 +23,8 @@ def define(parser: ArgumentParser) -> None:
     flags.switch(parser, "explain", "say what became of each mux and operator, and why")
     text = "write every step here, for `xopt certify`"
     parser.add_argument("--certificate", type=Path, metavar="FILE", help=text)
+    text = "keep proofs in this folder, and prove only what it does not have"
+    parser.add_argument("--proof-cache", type=Path, metavar="DIR", help=text)
     flags.report(parser)
     parallel.define(parser)
     assuming.define(parser)
@@ -63,6 +65,8 @@ def options(args: Namespace) -> dict[str, Any]:
         chosen["passes"] = [it for it in args.passes or PASSES if it not in skipped]
     rules = [it for source in sources(args) for it in source.load()]
     chosen |= {"rules": rules, "workers": args.workers, "certificate": bool(args.certificate)}
+    if vars(args).get("proof_cache"):
+        chosen["proof_cache"] = args.proof_cache
     chosen["options"] = xopt.CodegenOptions(
         clock_period_ps=args.clock_period_ps or None,
         liberty=args.liberty,

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from xopt import progress
 from xopt.codegen.options import DEFAULTS, CodegenOptions
+from xopt.files import PathLike
 from xopt.ir.assumptions import Assumptions
 from xopt.ir.entities import Function, Proc
 from xopt.ir.package import Design, Package, as_package
@@ -17,7 +18,7 @@ from xopt.passes.optimizer import PASSES, Optimizer
 from xopt.passes.report import Optimized
 from xopt.passes.rules import RULES
 from xopt.passes.runs import supervise
-from xopt.proof.answers import Answers
+from xopt.rewriting.cache import cached_answers
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -38,6 +39,7 @@ def optimize(
     assume_asserts: bool = False,
     certificate: bool = False,
     workers: Executor | None = None,
+    proof_cache: PathLike | None = None,
     options: CodegenOptions = DEFAULTS,
     **more: Any,
 ) -> Optimized:
@@ -47,6 +49,7 @@ def optimize(
     from 0, the canonical rules alone, to 3. `passes` picks some passes by name; equal nodes are
     always merged and dead ones dropped. Without `prove`, the same rewrites are made unchecked.
     `rules` are your own rules and passes, and `workers` is a `worker_pool` to share the proofs.
+    `proof_cache` is a folder that keeps proofs from one run to the next.
     `assume` has conditions on the inputs, such as `x < 100`, and `assume_asserts` adds the design's
     own asserts. The proofs rely on those, and each stays in the result as an assert.
     `options` say what hardware the result is meant for: its library, clock and operators.
@@ -63,15 +66,17 @@ def optimize(
     create = partial(
         Optimizer, RULES, prove=prove, custom=list(rules), assumptions=assumptions, **more
     )
-    answers = Answers()
-    if level > 1 and (options.clock_period_ps or options.builds_operators(target)):
-        from xopt.passes.alternatives import best_weight
+    with cached_answers(proof_cache) as answers:
+        if level > 1 and (options.clock_period_ps or options.builds_operators(target)):
+            from xopt.passes.alternatives import best_weight
 
-        words = [it for it in (PASSES if passes is None else passes) if it != "carries"]
-        trial = partial(create, prove=False, passes=words, history=False, answers=answers)
-        weight = best_weight(lambda it: _run(trial(weight=it), package).package, options, target)
-        create = partial(create, weight=weight)
-    return supervise(create, _run, package, answers, certificate, workers)
+            words = [it for it in (PASSES if passes is None else passes) if it != "carries"]
+            trial = partial(create, prove=False, passes=words, history=False, answers=answers)
+            weight = best_weight(
+                lambda it: _run(trial(weight=it), package).package, options, target
+            )
+            create = partial(create, weight=weight)
+        return supervise(create, _run, package, answers, certificate, workers)
 
 
 def _run(optimizer: Optimizer, package: Package) -> Optimized:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from xopt.ir import builder as b
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 Question = tuple[Obligation, int]
 """An obligation and a budget, which together fix the answer."""
 STATE_BUDGET = 5 * QUICK
-_BATCH = 8
+_BATCH = 32
 
 
 def as_one(claims: Sequence[Equation]) -> Equation:
@@ -28,13 +28,20 @@ def as_one(claims: Sequence[Equation]) -> Equation:
 
 
 class Answers:
-    def __init__(self) -> None:
+    def __init__(self, proved_before: Callable[[Question], bool] = lambda _: False) -> None:
         self.known: dict[Question, Answer] = {}
+        self.proved_before = proved_before
         self.deadline: float | None = None
         """A time on the monotonic clock after which every new question is left unknown."""
 
-    def ask(self, question: Question) -> Answer:
+    def recall(self, question: Question) -> Answer | None:
         answer = self.known.get(question)
+        if answer is None and self.proved_before(question):
+            answer = self.known[question] = PROVED
+        return answer
+
+    def ask(self, question: Question) -> Answer:
+        answer = self.recall(question)
         if answer is None:
             answer = self.known[question] = solve(*question, self.deadline)
         return answer
@@ -70,7 +77,7 @@ class Wager(Answers):
     """
 
     def __init__(self, workers: Executor, answers: Answers) -> None:
-        super().__init__()
+        super().__init__(answers.proved_before)
         self.known = answers.known
         self._workers = workers
         self._assumed: dict[Question, None] = {}
@@ -78,7 +85,7 @@ class Wager(Answers):
         self._sent: list[tuple[list[Question], Future[list[Answer]]]] = []
 
     def expect(self, question: Question) -> Answer:
-        if question not in self.known and question not in self._assumed:
+        if question not in self._assumed and not self.recall(question):
             self._assumed[question] = None
             self._batch.append(question)
             if len(self._batch) == _BATCH:

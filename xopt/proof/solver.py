@@ -1,18 +1,28 @@
-"""Z3, behind a budget that gives the same answers on every machine."""
+"""Decides an obligation by a plan: an ordered list of strategies, the cheapest first."""
+
+from __future__ import annotations
 
 import time
-from typing import Any, Literal, NamedTuple
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import cached_property
 
+from xopt.ir.scalar import evaluate
 from xopt.proof.algebra import is_identity
 from xopt.proof.cases import split, split_shift
-from xopt.proof.integers import IntegerProblem, is_encodable, to_integers
+from xopt.proof.integers import is_encodable, to_integers
 from xopt.proof.obligation import Obligation
+from xopt.proof.queries import PROVED as PROVED
+from xopt.proof.queries import UNKNOWN, Session, holds_in_shared_context
+from xopt.proof.queries import Answer as Answer
 
 GLANCE, QUICK, BRISK, THOROUGH = 50_000, 200_000, 250_000, 5_000_000
-"""Budgets in Z3's `rlimit` units, of which a million take about half a second.
-
-A budget between QUICK and THOROUGH goes to bit-blasting, unless the obligation is small.
-"""
+"""Budgets in Z3's `rlimit` units, of which a million take about half a second."""
+_SHARED_PART = 20
+"""In a shared context the count depends on earlier queries. So a query there gets a small part of
+the budget, and only a proof counts, which the strategies after it would have found too."""
+_AT_ONCE = 10_000
+_MOST_BITS_SHARED, _WIDEST_SHARED = 20_000, 64
 _WIDEST_BLASTED = 128
 """`rlimit` bounds neither the time nor the memory of bit-blasting a wider multiplier."""
 _LONG_PARITY = 8
@@ -24,168 +34,187 @@ _MANY_SELECTS = 6
 _ALGEBRA_TERMS, _TERMS_PER_BIT = 150_000, 20
 _SPLITS = 2
 """On how many selectors, one within another, an obligation may be split."""
-_BACKSTOP_SECONDS = 120.0
+
+Strategy = Callable[["_Problem"], Answer | None]
+"""It gives the final answer, or None to leave the problem to the next."""
 
 
-class Answer(NamedTuple):
-    status: Literal["proved", "refuted", "unknown"]
-    model: dict[int, int] | None = None
-    """For a refutation, the value of each variable that matters, by its index."""
-
-
-PROVED, UNKNOWN = Answer("proved"), Answer("unknown")
-
-
-def solve(obligation: Obligation, budget: int, deadline: float | None = None) -> Answer:
-    """Try ever more expensive ways to decide an obligation. A budget of 0 is no limit."""
-    return _climb(obligation, budget, deadline, _SPLITS)
+def solve(
+    obligation: Obligation,
+    budget: int,
+    deadline: float | None = None,
+    plan: Sequence[Strategy] | None = None,
+) -> Answer:
+    """A budget of 0 is no limit. The default plan is the one that suits the budget."""
+    return _Problem(obligation, budget, deadline, _SPLITS).follow(plan or _usual_plan(budget))
 
 
 def blast(obligation: Obligation, budget: int, deadline: float | None = None) -> Answer:
     """Ask Z3 one plain question, with none of the other ways before it."""
-    if obligation.widest_nonlinear() > _WIDEST_BLASTED:
+    return solve(obligation, budget, deadline, [_eagerly])
+
+
+class _Problem:
+    def __init__(
+        self, obligation: Obligation, budget: int, deadline: float | None, splits: int
+    ) -> None:
+        self.obligation, self.budget = obligation, budget
+        self.deadline, self.splits = deadline, splits
+        self.quick = Session(min(budget or QUICK, QUICK), deadline)
+        self.full = Session(budget, deadline)
+        self.case_budget = max(budget // 8, QUICK + 1)
+        self.shared_budget = (budget or THOROUGH) // _SHARED_PART or 1
+        self.ops = Counter(term.op for term in obligation.terms)
+        self.bits = sum(term.type.width for term in obligation.terms)
+        self.widest = obligation.widest_nonlinear()
+        self.can_blast = self.widest <= _WIDEST_BLASTED
+        self.is_parity = self.ops["xor"] > _LONG_PARITY
+
+    def follow(self, plan: Sequence[Strategy]) -> Answer:
+        for strategy in plan:
+            if self.deadline is not None and time.monotonic() > self.deadline:
+                break
+            if answer := strategy(self):
+                return answer
         return UNKNOWN
-    return _Session(budget, deadline).check(obligation.smtlib(), "eager")
+
+    @cached_property
+    def text(self) -> str:
+        return self.obligation.smtlib()
+
+    @cached_property
+    def is_arithmetic(self) -> bool:
+        terms = self.obligation.terms
+        choices = (it for it in terms if it.op in ("one_hot_sel", "priority_sel") and not it.opaque)
+        if any(terms[it.operands[0]].op != "literal" for it in choices):
+            return False
+        return self.widest > 0 or sum(it.op in ("add", "sub") and not it.opaque for it in terms) > 2
 
 
-def _climb(obligation: Obligation, budget: int, deadline: float | None, splits: int) -> Answer:
-    if deadline is not None and time.monotonic() > deadline:
-        return UNKNOWN
-    quick, full = _Session(min(budget or QUICK, QUICK), deadline), _Session(budget, deadline)
-    if _is_table(obligation):
-        return _exhaust(obligation)
-    is_sum = budget != GLANCE and _is_arithmetic(obligation)
-    ops = [term.op for term in obligation.terms]
-    is_parity = ops.count("xor") > _LONG_PARITY
-    if (is_sum or is_parity) and is_identity(obligation, _algebra_terms(obligation, budget)):
-        return PROVED
-    is_middling = QUICK < budget < THOROUGH
-    is_branchy = (
-        is_middling and not obligation.widest_nonlinear() and ops.count("sel") > _MANY_SELECTS
-    )
-    if (
-        is_sum
-        and not is_branchy
-        and is_encodable(obligation)
-        and _Session(max(quick.budget, budget // 5), deadline).holds(to_integers(obligation))
-    ):
-        return PROVED
-    text, widest = obligation.smtlib(), obligation.widest_nonlinear()
-    if (is_parity or widest > _WIDEST_BLASTED) and full.check(text, "rewrite") == PROVED:
-        return PROVED
-    if is_middling and not widest and len(obligation.terms) > _MANY_TERMS:
-        return full.check(text, "eager")
-    if widest <= _WIDEST_BLASTED:
-        answer = quick.check(text, "lazy")
-        if answer is not UNKNOWN or 0 < budget <= QUICK:
-            return answer
-    each = max(budget // 8, QUICK + 1)
-    if widest <= _WIDEST_BLASTED and "shll" in ops and not {"add", "sub", "neg"}.isdisjoint(ops):
-        # A carry that crosses a shifter is hard to follow, unless the amount is fixed.
-        shifts = split_shift(obligation)
-        if shifts and all(blast(it, each, deadline) == PROVED for it in shifts):
-            return PROVED
-    if widest:
-        # Only what a product is made of matters, when it moves through a select.
-        abstract = obligation.with_opaque_arithmetic().smtlib()
-        if (quick if widest <= _WIDEST_BLASTED else full).check(abstract, "lazy") == PROVED:
-            return PROVED
-        cases = splits and split(obligation, lambda it: quick.check(it.smtlib(), "lazy"))
-        if cases and all(_climb(it, each, deadline, splits - 1) == PROVED for it in cases):
-            return PROVED
-    return full.check(text, "eager") if widest <= _WIDEST_BLASTED else UNKNOWN
+def _proved_if(holds: object) -> Answer | None:
+    return PROVED if holds else None
 
 
-def _algebra_terms(obligation: Obligation, budget: int) -> int:
-    """A tree of adders takes work in proportion to its size, so a full effort allows for that."""
-    bits = sum(term.type.width for term in obligation.terms)
-    return max(_ALGEBRA_TERMS, _TERMS_PER_BIT * bits if budget >= THOROUGH else 0)
-
-
-def _is_table(obligation: Obligation) -> bool:
-    """Whether it is much logic on few bits, where search is slower than trying every value."""
-    terms = obligation.terms
-    variables = [it.type for it in terms if it.op == "param"]
-    if len(terms) < 200 or len(variables) != 1 or not 0 < variables[0].width <= 8:
-        return False
-    return not any(it.opaque or it.op.endswith("mulp") or it.type.has_token for it in terms)
-
-
-def _exhaust(obligation: Obligation) -> Answer:
-    import z3
-
-    context = z3.Context()
-    (failure,) = z3.parse_smt2_string(obligation.smtlib(), ctx=context)
-    index, term = next(it for it in enumerate(obligation.terms) if it[1].op == "param")
-    variable, failure = z3.BitVec(f"n{index}", term.type.width, context), z3.simplify(failure)
-    for value in range(1 << term.type.width):
-        model = z3.Model(context)
-        model.update_value(variable, z3.BitVecVal(value, term.type.width, context))
-        if not z3.is_false(outcome := model.eval(failure)):
-            return Answer("refuted", {index: value}) if z3.is_true(outcome) else UNKNOWN
+def _by_every_value(problem: _Problem) -> Answer | None:
+    """For much logic on few bits, search is slower than trying them all."""
+    terms, (left, right), premises = problem.obligation
+    variables = [i for i, it in enumerate(terms) if it.op == "param"]
+    if len(terms) < 200 or len(variables) != 1 or not 0 < terms[variables[0]].type.width <= 8:
+        return None
+    if any(it.opaque or it.op.endswith("mulp") or it.type.has_token for it in terms):
+        return None
+    nodes = problem.obligation.nodes()
+    for value in range(1 << nodes[variables[0]].width):
+        values: list[int] = []
+        for term, node in zip(terms, nodes, strict=True):
+            operands = [values[i] for i in term.operands]
+            values.append(value if term.op == "param" else evaluate(node, operands))
+        if values[left] != values[right] and all(values[x] == values[y] for x, y in premises):
+            return Answer("refuted", {variables[0]: value})
     return PROVED
 
 
-def _is_arithmetic(obligation: Obligation) -> bool:
-    terms = obligation.terms
-    choices = (it for it in terms if it.op in ("one_hot_sel", "priority_sel") and not it.opaque)
-    if any(terms[it.operands[0]].op != "literal" for it in choices):
-        return False
-    ops = [term.op for term in terms if not term.opaque]
-    return obligation.widest_nonlinear() > 0 or ops.count("add") + ops.count("sub") > 2
+def _by_algebra(problem: _Problem) -> Answer | None:
+    """A tree of adders takes work in proportion to its size, so a full budget allows for that."""
+    terms = max(_ALGEBRA_TERMS, _TERMS_PER_BIT * problem.bits * (problem.budget >= THOROUGH))
+    suits = problem.is_parity or problem.is_arithmetic
+    return _proved_if(suits and is_identity(problem.obligation, terms))
 
 
-class _Session(NamedTuple):
-    """Each query has a context of its own, since `rlimit` repeats exactly only in a fresh one."""
+def _parity_by_algebra(problem: _Problem) -> Answer | None:
+    return _by_algebra(problem) if problem.is_parity else None
 
-    budget: int
-    deadline: float | None
 
-    def check(self, text: str, method: str) -> Answer:
-        import z3  # 0.1 s that commands without proofs do not pay
+def _at_once(problem: _Problem) -> Answer | None:
+    suits = problem.bits <= _MOST_BITS_SHARED and problem.widest <= _WIDEST_SHARED
+    budget = min(problem.shared_budget, _AT_ONCE)
+    return _proved_if(suits and holds_in_shared_context(problem.text, "lazy", budget))
 
-        context = z3.Context()
-        if method == "rewrite":
-            by_bit = z3.With("simplify", split_concat_eq=True, ctx=context)
-            solver = z3.Then("simplify", "solve-eqs", by_bit, by_bit, ctx=context).solver()
-        elif method == "lazy":
-            solver = z3.SimpleSolver(ctx=context)
-        else:
-            solver = z3.SolverFor("QF_UFBV" if "declare-fun" in text else "QF_BV", ctx=context)
-        solver.from_string(text)
-        if (status := self._run(solver)) != "sat":
-            return PROVED if status == "unsat" else UNKNOWN
-        model = solver.model()
-        constants = (it for it in model.decls() if it.arity() == 0 and it.name()[1:].isdigit())
-        values = {int(it.name()[1:]): int(model[it].as_binary_string(), 2) for it in constants}
-        return Answer("refuted", values)
 
-    def holds(self, problem: IntegerProblem) -> bool:
-        """First prove, one by one, which values never wrap: all at once, that is too hard."""
-        import z3
+def _as_gates(problem: _Problem) -> Answer | None:
+    suits = problem.bits <= _MOST_BITS_SHARED and not problem.widest
+    suits = suits and "declare-fun" not in problem.text
+    return _proved_if(
+        suits and holds_in_shared_context(problem.text, "eager", problem.shared_budget)
+    )
 
-        context = z3.Context()
-        expand = z3.With("simplify", som=True, ctx=context)
-        final = z3.Then(expand, "solve-eqs", expand, "smt", ctx=context).solver()
-        final.from_string(problem.setting + problem.failure)
-        setting = z3.SimpleSolver(ctx=context)
-        setting.from_string(problem.setting)
-        at_zero = [z3.Int(name, context) == 0 for name in problem.inputs]
-        if problem.carries and any(self._run(setting, *it) == "sat" for it in (at_zero, [])):
-            model, brief = setting.model(), self._replace(budget=GLANCE)
-            for variables in (z3.Ints(it, context) for it in problem.carries):
-                for term in (sum(variables[:count]) for count in range(len(variables), 0, -1)):
-                    lemma = term == model.eval(term, model_completion=True)
-                    if brief._run(setting, z3.Not(lemma)) == "unsat":
-                        setting.add(lemma)
-                        final.add(lemma)
-                        break
-        return self._run(final) == "unsat"
 
-    def _run(self, solver: Any, *assumptions: Any) -> str:
-        seconds = _BACKSTOP_SECONDS if self.deadline is None else self.deadline - time.monotonic()
-        solver.set(rlimit=self.budget, timeout=max(1, int(min(seconds * 1000, 2**31))))
-        status = str(solver.check(*assumptions))
-        if status == "unknown" and "interrupted from keyboard" in solver.reason_unknown():
-            raise KeyboardInterrupt
-        return status
+def _over_integers(problem: _Problem) -> Answer | None:
+    session = Session(max(problem.quick.budget, problem.budget // 5), problem.deadline)
+    suits = problem.is_arithmetic and is_encodable(problem.obligation)
+    return _proved_if(suits and session.holds(to_integers(problem.obligation)))
+
+
+def _over_integers_if_few_selects(problem: _Problem) -> Answer | None:
+    is_branchy = not problem.widest and problem.ops["sel"] > _MANY_SELECTS
+    return None if is_branchy else _over_integers(problem)
+
+
+def _by_rewriting(problem: _Problem) -> Answer | None:
+    suits = problem.is_parity or not problem.can_blast
+    return _proved_if(suits and problem.full.check(problem.text, "rewrite") == PROVED)
+
+
+def _lazily_or_not_at_all(problem: _Problem) -> Answer | None:
+    return problem.quick.check(problem.text, "lazy") if problem.can_blast else None
+
+
+def _lazily(problem: _Problem) -> Answer | None:
+    answer = _lazily_or_not_at_all(problem)
+    return None if answer is UNKNOWN else answer
+
+
+def _by_shift_amounts(problem: _Problem) -> Answer | None:
+    """A carry that crosses a shifter is hard to follow, unless the amount is fixed."""
+    ops, budget = problem.ops, problem.case_budget
+    suits = problem.can_blast and ops["shll"] and (ops["add"] or ops["sub"] or ops["neg"])
+    cases = suits and split_shift(problem.obligation)
+    return _proved_if(cases and all(blast(it, budget, problem.deadline) == PROVED for it in cases))
+
+
+def _with_opaque_products(problem: _Problem) -> Answer | None:
+    """Only what a product is made of matters, when it moves through a select."""
+    if not problem.widest:
+        return None
+    session = problem.quick if problem.can_blast else problem.full
+    text = problem.obligation.with_opaque_arithmetic().smtlib()
+    return _proved_if(session.check(text, "lazy") == PROVED)
+
+
+def _by_selector_values(problem: _Problem) -> Answer | None:
+    if not (problem.widest and problem.splits):
+        return None
+    cases = split(problem.obligation, lambda it: problem.quick.check(it.smtlib(), "lazy"))
+    budget, splits = problem.case_budget, problem.splits - 1
+    parts = (_Problem(it, budget, problem.deadline, splits) for it in cases or ())
+    return _proved_if(cases and all(it.follow(_usual_plan(budget)) == PROVED for it in parts))
+
+
+def _eagerly(problem: _Problem) -> Answer | None:
+    return problem.full.check(problem.text, "eager") if problem.can_blast else None
+
+
+def _eagerly_if_large(problem: _Problem) -> Answer | None:
+    is_large = not problem.widest and len(problem.obligation.terms) > _MANY_TERMS
+    return _eagerly(problem) if is_large else None
+
+
+_ON_PRODUCTS = (_with_opaque_products, _by_selector_values)
+_BRIEFLY = (_by_rewriting, _lazily_or_not_at_all, *_ON_PRODUCTS)
+_PATIENTLY = (_lazily, _by_shift_amounts, *_ON_PRODUCTS, _eagerly)
+_EASILY = (_by_every_value, _by_algebra, _at_once)
+
+FOR_A_GUESS = (_by_every_value, _parity_by_algebra, _at_once, *_BRIEFLY)
+FOR_A_FEW_WORDS = (*_EASILY, _over_integers, *_BRIEFLY)
+FOR_MUCH_LOGIC = (
+    *_EASILY, _over_integers_if_few_selects, _by_rewriting, _eagerly_if_large, *_PATIENTLY,
+)  # fmt: skip
+FOR_ANYTHING = (*_EASILY, _over_integers, _by_rewriting, _as_gates, *_PATIENTLY)
+
+
+def _usual_plan(budget: int) -> Sequence[Strategy]:
+    if not 0 < budget < THOROUGH:
+        return FOR_ANYTHING
+    if budget > QUICK:
+        return FOR_MUCH_LOGIC
+    return FOR_A_GUESS if budget == GLANCE else FOR_A_FEW_WORDS

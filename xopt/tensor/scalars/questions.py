@@ -12,6 +12,7 @@ from xopt.ir.entities import Function
 from xopt.ir.node import Node
 from xopt.ir.types import Type
 from xopt.proof.obligation import cut
+from xopt.proof.queries import Session
 
 _SAMPLES = 256
 _FEW_BITS = 16
@@ -35,12 +36,8 @@ def is_never_set(bit: Node, budget: int) -> bool | None:
             return bool(verdict)
     if sum(it.width ** (1 + (it.op in _QUADRATIC)) for it in nodes) > _LARGEST_BLASTED:
         return None
-    import z3
-
-    solver = z3.SolverFor("QF_BV", ctx=z3.Context())  # a budget repeats only in a fresh context
-    solver.set(rlimit=budget)
-    solver.from_string(obligation.smtlib())
-    return {"unsat": True, "sat": False}.get(str(solver.check()))
+    status = Session(budget, None).check(obligation.smtlib(), "eager").status
+    return {"proved": True, "refuted": False}.get(status)
 
 
 def _is_input(node: Node) -> bool:

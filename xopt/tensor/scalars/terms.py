@@ -5,6 +5,7 @@ from typing import Any
 
 import z3
 
+from xopt.proof.queries import Session
 from xopt.proof.solver import THOROUGH
 from xopt.tensor.scalars.algebra import COMPARISONS, Algebra, Scalar, UnsupportedError
 from xopt.tensor.types import BOOL, Element, element, unsigned
@@ -64,9 +65,8 @@ def is_impossible(condition: Any, budget: int = THOROUGH) -> bool | None:
     if z3.is_false(condition := z3.simplify(condition)):
         return True
     solver = z3.SolverFor("QF_FPBV")
-    solver.set(rlimit=budget)
     solver.add(condition)
-    return {"unsat": True, "sat": False}.get(str(solver.check()))
+    return {"unsat": True, "sat": False}.get(Session(budget, None).run(solver))
 
 
 def differ(element: Element, x: Scalar, y: Scalar) -> Any:
