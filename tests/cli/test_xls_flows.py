@@ -89,7 +89,6 @@ def test_passes_can_be_listed_and_skipped(run):
     [
         ("codegen --add_idle_output", "--add_idle_output=true is not supported"),
         ("codegen --nomulti_proc", "--nomulti_proc=false is not supported: xopt builds the whole"),
-        ("codegen --io_constraints a:send:b:recv:1:1", "--io_constraints=a:send:b:recv:1:1 is not supported"),
         ("codegen --delay_model=tsmc", "--delay-model: invalid choice"),
         ("codegen --no_such_flag", "unrecognized arguments: --no-such-flag"),
         ("opt --passes_bisect_limit=3", "`xopt reduce`"),

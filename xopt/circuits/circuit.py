@@ -95,6 +95,8 @@ class Circuit(Entity):
     """For a circuit that was flattened, makes the same design as modules."""
     instances: Sequence[Instance] = ()
     """Only such a module has any."""
+    listed_first: str | None = None
+    """An output that stands before the others in the module's header."""
     about: str = ""
     """What such a module is, for its reader."""
 

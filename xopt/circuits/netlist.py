@@ -65,6 +65,8 @@ class Netlist:
         self.stages: dict[Node, int] = {}
         self.registers: dict[Node, Register] = {}
         """The register behind each wire that is one, whether or not anything observes it."""
+        self.unrolled: dict[Node, Node] = {}
+        """For some wires of a false loop, their value without the loop. See `loops.py`."""
         self._scope = Scope(design.name)
         self._drivers: dict[Node, Node] = {}
         self._sources: dict[Node, tuple[Entity, Node]] = {}
@@ -74,6 +76,10 @@ class Netlist:
     def drivers(self) -> Mapping[Node, Node]:
         """The value of each other wire."""
         return self._drivers
+
+    @property
+    def roots(self) -> list[Node]:
+        return [*self.effects, *self.outputs.values(), *self.probes.values()]
 
     def add_clock(self, reset: Reset | None) -> None:
         self.clock = self.port_name("clk")
@@ -173,8 +179,7 @@ class Netlist:
 
     def finish(self) -> Circuit:
         """Return the circuit, without what nothing observes."""
-        roots = [*self.effects, *self.outputs.values(), *self.probes.values()]
-        copies = self.resolve(roots)
+        copies = self.resolve(self.roots)
         registers = [rewired(it, copies) for q, it in self.registers.items() if q in copies]
         circuit = Circuit(
             name=self.design.name,
@@ -190,12 +195,14 @@ class Netlist:
             stages={copies[node]: at for node, at in self.stages.items() if node in copies},
             sources={copies[node]: it for node, it in self._sources.items() if node in copies},
         )
-        if self._scope.children:
+        if self._scope.children and not self.unrolled:  # an unrolled loop spans its modules
             circuit.hierarchy = partial(hierarchy, self, self._scope, circuit, copies)
         return circuit
 
     def _operands(self, node: Node) -> Sequence[Node]:
-        return (self._drivers[node],) if node in self._drivers else node.operands
+        if node in self._drivers:
+            return (self.unrolled.get(node) or self._drivers[node],)
+        return node.operands
 
     def sources(self, node: Node) -> Sequence[Node]:
         return self.registers[node].drivers if node in self.registers else self._operands(node)
@@ -207,9 +214,11 @@ class Netlist:
         try:
             order = [*TopologicalSorter(graph).static_order()]
         except CycleError as error:
-            wires = [node.name for node in error.args[1][1:] if node in self._drivers]
-            cause = f"combinational loop through {' -> '.join([*wires, wires[0]])}"
-            raise CombinationalLoop(cause, self.design.locate()) from None
+            wires = [node for node in error.args[1][1:] if node in self._drivers]
+            path = " -> ".join(wire.name for wire in (*wires, wires[0]))
+            loop = CombinationalLoop(f"combinational loop through {path}", self.design.locate())
+            loop.wires = wires
+            raise loop from None
         copies: dict[Node, Node] = {}
         for node in order:
             operands = tuple([copies[it] for it in graph[node]])
@@ -221,4 +230,4 @@ class Netlist:
 
 
 class CombinationalLoop(XoptError):
-    pass
+    wires: list[Node]

@@ -5,7 +5,6 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 from collections.abc import Mapping
 from dataclasses import fields
-from pathlib import Path
 from typing import Any
 
 import xopt
@@ -28,12 +27,17 @@ def define(parser: ArgumentParser) -> None:
     text = "the most cycles between a proc's activations, or 0 for any (default: 1)"
     add("--worst-case-throughput", type=int, metavar="N", help=text)
 
+    text = "keep ops so many stages apart: CHANNEL:send|recv:CHANNEL:send|recv:MIN:MAX,..."
+    add("--io-constraints", metavar="LIST", help=text)
     text = "leave +, * and < to synthesis, or build them (default with --liberty or --objective)"
     add("--operators", choices=OPERATORS, help=text)
     switch("split-ops", "never end a stage inside an op, however slow")
 
     group = parser.add_argument_group("ports")
     add = group.add_argument
+    switch("like-xls", "use XLS's port order, flops, FIFOs and handshakes")
+    text = "channels that go to RAMs: NAME:1RW:REQ:RESP:WR_COMP or NAME:1R1W:RD:RESP:WR:WR_COMP,..."
+    add("--ram-configurations", metavar="LIST", help=text)
     add("--module-name", metavar="NAME", help="default: the top's name")
     add("--output-port-name", metavar="NAME", help="a function's result (default: out)")
     for side in ("input", "output"):
@@ -51,17 +55,17 @@ def define(parser: ArgumentParser) -> None:
     switch("idle-in-reset", "hold each valid and ready output low during reset")
     switch("initial-values", "give registers no value at power-up")
     add("--max-trace-verbosity", type=flags.count, metavar="N", help="of the Verilog's traces")
-
-
-def define_signature(parser: ArgumentParser) -> None:
-    text = "write XLS's description of the ports here"
-    parser.add_argument("--output-signature-path", type=Path, metavar="FILE", help=text)
+    text = "write each assert so, with {condition}, {message}, {label}, {clk} and {rst}"
+    add("--assert-format", metavar="TEXT", help=text)
+    add("--assertion-macro-names", metavar="LIST", help="guard asserts with these; !NAME inverts")
+    add("--simulation-macro-name", metavar="NAME", help="guard traces with this")
 
 
 def options(args: Namespace) -> dict[str, Any]:
     """Return the keyword arguments that `Hardware` and its users share."""
     given = {it.name: vars(args)[it.name] for it in fields(CodegenOptions)}
-    for key in ("pipeline_stages", "clock_period_ps"):  # to XLS, 0 means that it is not given
+    texts = ("reset", "input_valid_signal", "output_valid_signal", "assert_format")
+    for key in ("pipeline_stages", "clock_period_ps", *texts):  # to XLS, 0 or "" is not given
         given[key] = given[key] or None
     chosen = CodegenOptions(**{key: value for key, value in given.items() if value is not None})
     return {"module_name": args.module_name, "target": args.target, "options": chosen}
@@ -74,3 +78,10 @@ def report(made: xopt.Hardware, schedules: Mapping[str, xopt.Schedule]) -> None:
         say(schedule.summary())
     for remark in remarks(made):
         say(f"xopt: {remark}")
+
+
+def report_idle_flags(made: xopt.Hardware) -> None:
+    from xopt.codegen.remarks import idle_flags
+
+    for note in idle_flags(made):
+        say(f"xopt: {note}")

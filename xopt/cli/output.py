@@ -17,7 +17,18 @@ _INPUTS = (
     "expected_file", "expected_outputs_for_all_channels", "before", "after", "sources", "steps",
     "verilog_sources",
 )  # fmt: skip
-_OUTPUTS = ("output", "json", "vcd", "testbench", "output_signature_path", "certificate")
+RECORDS = {
+    "output_signature_path": "the ports and their timing",
+    "output_verilog_line_map_path": "the source line of each wire",
+    "output_block_ir_path": "the hardware, as one block",
+    "output_schedule_ir_path": "the IR as it was scheduled",
+    "output_schedule_path": "the stage of each of its nodes",
+    "block_metrics_path": "the number of flip-flops",
+    "codegen_options_used_textproto_file": "the options for ports",
+    "scheduling_options_used_textproto_file": "the options for pipelining",
+}
+"""The files that may be written beside the Verilog."""
+_OUTPUTS = ("output", "json", "vcd", "testbench", "certificate", *RECORDS)
 
 
 class Exit(IntEnum):

@@ -7,9 +7,8 @@ from pkgutil import iter_modules
 
 from xopt import __version__
 from xopt.cli import commands, flags
-from xopt.cli.xls import without_xls_flags
+from xopt.cli.xls import BOOLEANS, without_xls_flags
 
-_BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _EXIT_CODES = """exit codes: 0 done, and what was checked holds; 1 a counterexample or a mismatch;
 2 bad input or usage; 3 undecided"""
 
@@ -46,8 +45,8 @@ def _respell(argv: Sequence[str], switches: set[str]) -> Iterator[str]:
         name = flag[2:].replace("_", "-")
         if not flag.startswith("--"):
             yield word
-        elif name in switches and value.lower() in _BOOLEANS:
-            yield f"--{name}" if _BOOLEANS[value.lower()] else f"--no-{name}"
+        elif name in switches and value.lower() in BOOLEANS:
+            yield f"--{name}" if BOOLEANS[value.lower()] else f"--no-{name}"
         elif name.startswith("no") and name[2:] in switches and not equals:
             yield f"--no-{name[2:]}"
         else:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
@@ -121,9 +121,12 @@ def given_inputs(args: Namespace, package: xopt.Package) -> Channels | None:
     return _read_channels(args.inputs_for_all_channels, args.inputs_for_channels, package, "in")
 
 
-def required_inputs(args: Namespace, package: xopt.Package) -> Channels:
+def required_inputs(
+    args: Namespace, package: xopt.Package, supplied: Container[str] = ()
+) -> Channels:
     inputs = given_inputs(args, package)
-    if inputs is None and (names := ", ".join(xopt.boundary(package, "in"))):
+    missing = () if inputs is not None else xopt.boundary(package, "in")
+    if names := ", ".join(name for name in missing if name not in supplied):
         raise XoptError(
             f"give values for {names} with --inputs-for-all-channels or --random-inputs"
         )

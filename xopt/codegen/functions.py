@@ -71,4 +71,6 @@ def _pipeline(function: Function, options: CodegenOptions, target: str) -> Elabo
     if valid_out:
         net.outputs[valid_out] = handshake(net, valid[-1], options)
     schedules, scheduled = {function.name: plan}, cast(Function, problem.entity)
-    return Elaborated(net.finish(), schedules, latency, valid_in, valid_out, scheduled=scheduled)
+    circuit = net.finish()
+    circuit.listed_first = valid_out if options.like_xls else None
+    return Elaborated(circuit, schedules, latency, valid_in, valid_out, scheduled=scheduled)

@@ -128,15 +128,23 @@ class Hardware:
 
     @cached_property
     def simulated(self) -> VerilogModule:
-        """The module with initial values, and each foreign function's body for its Verilog."""
+        """The module with initial values, and without the user's own modules and macros."""
         calls_out = any(node.op == "invoke" for node in self.elaborated.circuit.nodes)
-        if self.options.initial_values and not calls_out:
+        options = replace(
+            self.options,
+            initial_values=True,
+            assert_format=None,
+            assertion_macro_names=None,
+            simulation_macro_name=None,
+        )
+        if options == self.options and not calls_out:
             return self.module
-        options = replace(self.options, initial_values=True)
         return replace(self.module, options=options, with_models=calls_out)
 
     def _elaborate(self) -> Elaborated:
         top, options = self.top, self.options
+        if options.ram_configurations and not isinstance(top, Proc):
+            raise XoptError("--ram-configurations is for the channels of procs", top.locate())
         if isinstance(top, Function):
             return elaborate_function(top, options, self.target)
         if isinstance(top, Proc):

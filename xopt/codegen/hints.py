@@ -30,6 +30,15 @@ class ProcHints(NamedTuple):
     """When a send raises valid, or a receive raises ready."""
     latches: dict[Node, Node]
     """The flag of each op that has one, set once the op is done or its result is frozen."""
+    exclusive: Mapping[Node, Sequence[Node]]
+    """Each send that needs no flag, since these other ops never happen along with it."""
+
+
+class Flop(NamedTuple):
+    """A buffer between a proc and a FIFO. `inner` is its stream on the FIFO's side."""
+
+    inner: Stream
+    storage: Storage
 
 
 class ChannelHints(NamedTuple):
@@ -38,9 +47,19 @@ class ChannelHints(NamedTuple):
     push: Stream
     pop: Stream
     storage: Storage | None = None
+    before: Flop | None = None
+    after: Flop | None = None
+
+
+class LoopHints(NamedTuple):
+    """Why the netlist's loops are false: so many rounds settle them, where these hold."""
+
+    rounds: int
+    invariants: Sequence[Node]
 
 
 class NetworkHints(NamedTuple):
     netlist: Netlist
     procs: Mapping[str, ProcHints]
     channels: Mapping[str, ChannelHints]
+    loops: LoopHints | None = None

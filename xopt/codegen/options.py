@@ -1,11 +1,13 @@
 """How a design is clocked, and what its ports are called."""
 
+import re
 from dataclasses import dataclass, fields
 from typing import ClassVar, Literal
 
 from xopt import limits
 from xopt.analysis.families import FAMILIES
 from xopt.arguments import check
+from xopt.codegen.lists import entries, parse_io_constraints, parse_rams
 from xopt.errors import XoptError, check_choice
 from xopt.files import PathLike
 from xopt.timing.library import Library, library_for
@@ -14,6 +16,7 @@ FLOP_KINDS = ("flop", "skid", "zerolatency")
 DELAY_MODELS = ("asap7", "sky130", *FAMILIES, "unit")
 OBJECTIVES = ("balanced", "area", "delay")
 OPERATORS = ("keep", "build")
+_ASSERT_FIELDS = ("condition", "message", "label", "clk", "rst")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,6 +59,13 @@ class CodegenOptions:
     streaming_channel_valid_suffix: str = "_vld"
     streaming_channel_ready_suffix: str = "_rdy"
     max_trace_verbosity: int = 0
+    ram_configurations: str = ""
+    io_constraints: str = ""
+    assert_format: str | None = None
+    assertion_macro_names: str | None = None
+    simulation_macro_name: str | None = None
+    like_xls: bool = False
+    """Use XLS's port order, flops, FIFOs and handshakes where xopt's differ."""
     split_ops: bool = True
     """Let a stage end inside a slow op, such as a multiplier. XLS has no such flag."""
     split_tuple_ports: bool = False
@@ -77,6 +87,15 @@ class CodegenOptions:
         check_choice("objective", self.objective, OBJECTIVES)
         for kind in (self.flop_inputs_kind, self.flop_outputs_kind):
             check_choice("kind of flop", kind, FLOP_KINDS)
+        parse_rams(self.ram_configurations)
+        parse_io_constraints(self.io_constraints)
+        for macro in entries(
+            f"{self.assertion_macro_names or ''},{self.simulation_macro_name or ''}"
+        ):
+            if not re.fullmatch(r"!?[A-Za-z_][A-Za-z0-9_$]*", macro):
+                raise XoptError(f"`{macro}` is not the name of a Verilog macro")
+        for field_name in re.findall(r"\{(\w+)\}", self.assert_format or ""):
+            check_choice("field of --assert-format", field_name, _ASSERT_FIELDS)
         stages, period = self.pipeline_stages, self.clock_period_ps
         faults = {
             f"--pipeline-stages must be from 1 to {limits.STAGES}": stages is not None
@@ -91,6 +110,9 @@ class CodegenOptions:
             and self.generator == "combinational",
             "--output-valid-signal needs --input-valid-signal": self.output_valid_signal
             and not self.input_valid_signal,
+            "a RAM answers a cycle later, so it does not go with --generator=combinational": (
+                self.ram_configurations and self.generator == "combinational"
+            ),
             "--liberty takes the place of --delay-model": self.liberty and self.delay_model,
             "--idle-in-reset needs --reset": self.idle_in_reset and not self.reset,
         }

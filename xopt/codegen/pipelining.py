@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import NamedTuple, cast
@@ -9,9 +10,10 @@ from typing import NamedTuple, cast
 from xopt.codegen.options import CodegenOptions
 from xopt.codegen.scheduling import bounds
 from xopt.codegen.scheduling.bounds import Request
-from xopt.codegen.scheduling.problem import Problem
-from xopt.codegen.scheduling.refusal import hindrance, refusal
+from xopt.codegen.scheduling.problem import UNTIMED, UNTIMED_IN_XLS, Problem
+from xopt.codegen.scheduling.refusal import RefusalError, hindrance, refusal
 from xopt.codegen.scheduling.schedule import Schedule, schedule
+from xopt.codegen.scheduling.ties import Tie
 from xopt.codegen.splitting import Refinements, product_note
 from xopt.ir.entities import Entity, Kind
 from xopt.mapping.forms import Form
@@ -37,10 +39,17 @@ class Pipeline(NamedTuple):
 
 
 def pipeline(
-    inlined: Entity, options: CodegenOptions, target: str, ahead: Sequence[tuple[int, int]] = ()
+    inlined: Entity,
+    options: CodegenOptions,
+    target: str,
+    ahead: Sequence[tuple[int, int]] = (),
+    ties: Sequence[Tie] = (),
 ) -> Pipeline:
     """Return the best pipeline whose form the kernel accepts."""
-    forms, answers = Forms([inlined], options, target, ahead), Answers()
+    if options.like_xls and options.split_ops:
+        with suppress(RefusalError):  # XLS splits no op, so only a clock that needs it does here
+            return pipeline(inlined, replace(options, split_ops=False), target, ahead, ties)
+    forms, answers = Forms([inlined], options, target, ahead, ties), Answers()
     while True:
         found = forms.best()
         if options._is_estimate:
@@ -68,11 +77,17 @@ class Forms:
         options: CodegenOptions,
         target: str,
         ahead: Sequence[tuple[int, int]] = (),
+        ties: Sequence[Tie] = (),
     ) -> None:
         self.options, self.target = options, target
         self.library = options.library(target)
         self._problem = partial(
-            Problem, library=self.library, ahead=ahead, unit=options.delay_model == "unit"
+            Problem,
+            library=self.library,
+            ahead=ahead,
+            ties=ties,
+            unit=options.delay_model == "unit",
+            untimed=UNTIMED_IN_XLS if options.like_xls else UNTIMED,
         )
         self._designs = [Form.of(it) for it in designs]
         self.whole = self._problem(self._designs[0])

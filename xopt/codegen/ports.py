@@ -26,7 +26,8 @@ class Pinout:
             parts = _parts(port, node.type, split)
             self.ports[port] = [Pin(unique(identifier(it)), width) for it, width in parts if width]
         self.inputs = [pin for port in circuit.inputs for pin in self.ports[port]]
-        self.outputs = [pin for port in circuit.outputs for pin in self.ports[port]]
+        outputs = sorted(circuit.outputs, key=lambda port: port != circuit.listed_first)
+        self.outputs = [pin for port in outputs for pin in self.ports[port]]
 
     def packed(self, ports: Iterable[str]) -> list[Pin]:
         """Return the pins in the order in which one number holds these ports, lowest first."""

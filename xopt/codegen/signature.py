@@ -1,14 +1,12 @@
 """XLS's description of a module: a `ModuleSignatureProto` in protobuf's text format."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from xopt.codegen.interface import ChannelPorts, Elaborated
+from xopt.codegen.interface import ChannelPorts, Elaborated, RamPorts
+from xopt.codegen.textproto import Field, Message, textproto
 from xopt.codegen.verilog.file import VerilogModule
 from xopt.ir.spelling import quote
 from xopt.ir.types import TOKEN, ArrayType, BitsType, TupleType, Type
-
-Message = Sequence[tuple[str, "str | int | Message | None"]]
-"""Fields in order. A string stands as it is, so text must be quoted. None is left out."""
 
 
 def signature(module: VerilogModule, design: Elaborated) -> str:
@@ -18,15 +16,12 @@ def signature(module: VerilogModule, design: Elaborated) -> str:
     def name(port: str | None) -> str | None:
         return quote(ports[port][0].name) if port and len(ports[port]) == 1 else None
 
-    fields: list[tuple[str, str | Message | None]] = [("module_name", quote(module.name))]
+    fields: list[Field] = [("module_name", quote(module.name))]
     for direction, nodes in ("INPUT", circuit.inputs), ("OUTPUT", circuit.outputs):
         for port in (it for it in nodes if it not in control):
             types = list(_leaves(nodes[port].type)) if len(ports[port]) > 1 else [nodes[port].type]
             for text, type_ in zip([it.name for it in ports[port]] or [port], types, strict=True):
-                facts = [("direction", f"PORT_DIRECTION_{direction}"), ("name", quote(text))]
-                fields.append(
-                    ("data_ports", [*facts, ("width", type_.width), ("type", _type(type_))])
-                )
+                fields.append(("data_ports", _port(direction, text, type_)))
     fields.append(("clock_name", module.clock and quote(module.clock)))
     if reset := circuit.reset:
         kind = [("asynchronous", reset.asynchronous), ("active_low", reset.active_low)]
@@ -40,13 +35,64 @@ def signature(module: VerilogModule, design: Elaborated) -> str:
         fields.append(
             ("pipeline", [("latency", design.latency), ("initiation_interval", 1), handshake])
         )
+    elif design.schedules:
+        throughput = max(schedule.throughput for schedule in design.schedules.values())
+        fields.append(
+            ("pipeline", [("latency", _latency(design)), ("initiation_interval", throughput)])
+        )
     else:
         fields.append(("unknown", []))
     for it in design.channels:
         fields.append(
             ("channel_interfaces", _channel(it, *map(name, (it.data, it.valid, it.ready))))
         )
-    return "".join(f"{line}\n" for line in _lines(fields))
+    fields += [("rams", _ram(it, module)) for it in design.rams]
+    return textproto(fields)
+
+
+def _latency(design: Elaborated) -> int:
+    """As XLS counts it for a proc: the top's own stages, and the flops on the way in and out."""
+    flopped = {it.channel.direction for it in design.channels if it.flop in ("flop", "skid")}
+    top = design.schedules.get(design.circuit.name)
+    return (top.stages - 1 if top else 0) + len(flopped)
+
+
+def _port(direction: str, name: str, type_: Type) -> Message:
+    facts = [("direction", f"PORT_DIRECTION_{direction}"), ("name", quote(name))]
+    return [*facts, ("width", type_.width), ("type", _type(type_))]
+
+
+def _ram(made: RamPorts, module: VerilogModule) -> Message:
+    ram = made.ram
+
+    def channel(name: str, **roles: str) -> Message:
+        fields: list[Field] = [("name", quote(name))]
+        for key, role in roles.items():
+            if port := made.ports.get(role):
+                text = pins[0].name if len(pins := module.ports[port]) == 1 else port
+                direction = "INPUT" if role == "rd_data" else "OUTPUT"
+                fields.append((key, _port(direction, text, made.types[role])))
+        return fields
+
+    if ram.kind == "1RW":
+        request = channel(
+            ram.read_request,
+            address="addr",
+            read_enable="re",
+            write_enable="we",
+            write_data="wr_data",
+            write_mask="wr_mask",
+            read_mask="rd_mask",
+        )
+        port = [("request", request), ("response", channel(ram.response, read_data="rd_data"))]
+        return [("name", quote(ram.name)), ("ram_1rw", [("rw_port", port)])]
+    read = channel(ram.read_request, address="rd_addr", enable="rd_en", mask="rd_mask")
+    write = channel(
+        ram.write_request, address="wr_addr", data="wr_data", enable="wr_en", mask="wr_mask"
+    )
+    r_port = [("request", read), ("response", channel(ram.response, data="rd_data"))]
+    ports = [("r_port", r_port), ("w_port", [("request", write)])]
+    return [("name", quote(ram.name)), ("ram_1r1w", ports)]
 
 
 def _channel(
@@ -81,11 +127,3 @@ def _type(type_: Type) -> Message:
         return [("type_enum", "ARRAY"), ("array_size", type_.size), element]
     elements = [("tuple_elements", _type(element)) for element in type_.elements]
     return [("type_enum", "TOKEN" if type_ is TOKEN else "TUPLE"), *elements]
-
-
-def _lines(message: Message) -> Iterator[str]:
-    for key, value in message:
-        if isinstance(value, str | int):
-            yield f"{key}: {str(value).lower() if isinstance(value, bool) else value}"
-        elif value is not None:
-            yield from (f"{key} {{", *(f"  {line}" for line in _lines(value)), "}")

@@ -37,7 +37,15 @@ class ProcPipeline:
         self.takes: dict[Channel, list[Node]] = {}
         """When each receive on a channel is ready."""
         self.hints = ProcHints(
-            plan.proc, plan.schedule.stage, self.fires, self.holds, {}, self.datapath.copies, {}, {}
+            plan.proc,
+            plan.schedule.stage,
+            self.fires,
+            self.holds,
+            {},
+            self.datapath.copies,
+            {},
+            {},
+            plan.exclusive,
         )
 
     def build(self) -> None:
@@ -164,7 +172,7 @@ class _Stage:
         """Return when an op asks for its handshake, when it is through, and when it was already."""
         pipeline, predicate = self.pipeline, self.pipeline.predicate(op)
         is_final = self.is_last and op is self.ops[-1] and op not in pipeline.plan.overtaking
-        fires_at_once = is_final and not self.commits
+        fires_at_once = (is_final and not self.commits) or op in pipeline.plan.exclusive
         done = OFF if fires_at_once else self._wire(op, "done")
         asks = all_of(self._is_due(op), predicate, unless(done))
         over = any_of(done, all_of(asks, answer))
@@ -178,10 +186,19 @@ class _Stage:
         return asks, any_of(unless(predicate), over), done
 
     def _add_send(self, op: Node) -> None:
-        asks, self.passed[op], _ = self._attempt(op, self._end(op).ready)
+        pipeline = self.pipeline
+        if pipeline.channels.is_wire(self.instance.channel(op)) and self._is_only(op):
+            asks, self.passed[op] = all_of(self.fires, pipeline.predicate(op)), ON
+        else:
+            asks, self.passed[op], _ = self._attempt(op, self._end(op).ready)
         data = self.pipeline.datapath.read(op.operands[1], op)
         self.pipeline.offers.setdefault(self.instance.channel(op), []).append((asks, data))
         self.pipeline.hints.asks[op] = asks
+
+    def _is_only(self, op: Node) -> bool:
+        """Whether the op shares no activation of this stage with another on its end."""
+        queued = self.pipeline.plan.queued
+        return not any(it.op == op.op and it.channel == op.channel for it in queued)
 
     def _add_early_receive(self, op: Node) -> None:
         """Take the value and keep it, so that the next receive can see the one behind it."""
@@ -192,10 +209,12 @@ class _Stage:
     def _add_sample(self, op: Node, used: Node) -> None:
         """Add a receive whose result depends on the cycle. Once `used`, it must not change."""
         frozen, valid = OFF, self._end(op).valid
-        if used.value != 0:
+        channel, options = self.instance.channel(op), self.pipeline.channels.options
+        # With no clock, it is for the user to hold a single-value input still.
+        if used.value != 0 and not (channel.single_value and options.generator == "combinational"):
             frozen = self.pipeline.hints.latches[op] = self._wire(op, "frozen")
             self.net.load(frozen, all_of(any_of(frozen, used), ~self.fires))
-        if self.instance.channel(op).single_value:
+        if channel.single_value:
             self._give(op, self._held(op, self._arrival(op, valid), frozen), OFF)
         else:  # a value that was there stays until it is taken, so one bit is all there is to hold
             seen = self._held(op, valid, frozen)

@@ -6,7 +6,7 @@ from copy import copy
 from functools import cache
 from typing import NamedTuple
 
-from xopt.ir.entities import UNKNOWN, Entity, Kind, Origin
+from xopt.ir.entities import UNKNOWN, Entity, Kind, Origin, Proc
 from xopt.ir.node import Node
 
 
@@ -43,9 +43,14 @@ def label_nodes(*entities: Entity) -> list[dict[Node, Label]]:
             for node in entity.nodes
             if node.op in ("param", "input_port", "output_port")
         }
+        # XLS lets only a read of a state element have that element's name.
+        state = {it.name for it in entity.state} if isinstance(entity, Proc) else set()
+        for node in (it for it in entity.nodes if it.op == "state_read"):
+            if entity.origins.get(node, UNKNOWN).name == node.name not in fixed.values():
+                fixed[node] = node.name
         # A second node of one name gets a suffix, but never one that the author gave to another.
         wanted = {name for it in entity.nodes if (name := entity.origins.get(it, UNKNOWN).name)}
-        given, labels = set(fixed.values()), {}
+        given, labels = {*fixed.values(), *state}, {}
         unique = Uniquifier([*given, *wanted, *map(_stem, wanted)])
         for node in entity.nodes:
             name, number = entity.origins.get(node, UNKNOWN)[:2]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from xopt.circuits.fifo import Storage
+from xopt.circuits.fifo import Storage, Stream
 from xopt.circuits.netlist import OFF, ON, all_of, any_of, choose, unless
 from xopt.codegen.hints import ChannelHints
 from xopt.ir import builder as b
@@ -12,21 +12,43 @@ from xopt.ir.types import BIT, bits, dimensions
 from xopt.signoff.contracts import Contract, Running, implies, same
 
 
-def prove_channel(running: Running, channel: Channel, ends: ChannelHints) -> None:
-    contract = Contract(running, f"channel `{channel.name}`")
-    contract.free += [ends.push.data, ends.pop.ready]
-    if channel.users["send"] or channel.direction == "in":
-        contract.free.append(ends.push.valid)
-    else:
+def prove_channel(
+    running: Running, channel: Channel, ends: ChannelHints, *, is_wire: bool = False
+) -> None:
+    """Queues in a row are a queue, so the flops around a FIFO are proved one by one."""
+    subject, (push, pop, storage, before, after) = f"channel `{channel.name}`", ends
+    contract = Contract(running, subject)
+    push, pop = before.inner if before else push, after.inner if after else pop
+    contract.free += [push.data, pop.ready]
+    if channel.users["send"] or channel.direction == "in" or before:
+        contract.free.append(push.valid)
+    if not (channel.users["send"] or channel.direction == "in"):
         contract.require("nothing is sent on it", unless(ends.push.valid))
-    if channel.single_value:
+    if is_wire:
+        late = same(pop.data, contract.previous(push.data)) | ~contract.previous(ON)
+        shows = same(pop.data, push.data) | late
+        contract.require("it shows each value, at most a cycle late", shows & push.ready)
+    elif channel.single_value:
         _single_value(contract, channel, ends)
-    elif ends.storage:
-        _queue(contract, channel, ends, ends.storage)
+    elif storage:
+        _queue(contract, push, pop, storage, channel.initial, _declared_room(channel))
     else:
-        pairs = zip(ends.push, ends.pop, strict=True)
+        pairs = zip(push, pop, strict=True)
         contract.require("its ends are wired together", all_of(*(same(*pair) for pair in pairs)))
         contract.require("it has room for its values", OFF if _declared_room(channel) else ON)
+    contract.prove()
+    if before:
+        prove_buffer(running, subject, ends.push, push, before.storage)
+    if after:
+        prove_buffer(running, subject, pop, ends.pop, after.storage)
+
+
+def prove_buffer(
+    running: Running, subject: str, push: Stream, pop: Stream, storage: Storage
+) -> None:
+    contract = Contract(running, subject)
+    contract.free += [push.data, push.valid, pop.ready]
+    _queue(contract, push, pop, storage)
     contract.prove()
 
 
@@ -36,12 +58,19 @@ def _declared_room(channel: Channel) -> int:
     return max(depth, len(channel.initial))
 
 
-def _queue(contract: Contract, channel: Channel, ends: ChannelHints, storage: Storage) -> None:
+def _queue(
+    contract: Contract,
+    push: Stream,
+    pop: Stream,
+    storage: Storage,
+    initial: Sequence[int] = (),
+    least_room: int = 0,
+) -> None:
     """Follow any one value through the queue, and count those ahead of it.
 
     That every value leaves in its turn is then a claim of one size, whatever the depth.
     """
-    (push, pop, _), initial = ends, channel.initial
+    type_ = push.data.type
     depth = dimensions(storage.slots.type, 1)[0].size
     number = bits(max(depth, len(initial)).bit_length() + 1)
     pushes, pops = push.valid & push.ready, pop.valid & pop.ready
@@ -52,11 +81,11 @@ def _queue(contract: Contract, channel: Channel, ends: ChannelHints, storage: St
 
     # The value is one that arrives, or in the first cycle one of the initial ones.
     chosen, which = b.param("chosen", BIT), b.param("which", number)
-    was_followed, was_ahead, kept = map(contract.ghost, (BIT, number, channel.type))
+    was_followed, was_ahead, kept = map(contract.ghost, (BIT, number, type_))
     followed, ahead, value = was_followed, was_ahead, kept
     if initial:
         first = ~contract.previous(ON)
-        values = b.array(*[b.flat_literal(word, channel.type) for word in initial])
+        values = b.array(*[b.flat_literal(word, type_) for word in initial])
         followed = choose(first, b.ult(which, len(initial)), followed)
         ahead = choose(first, which, ahead)
         value = choose(first, b.array_index(values, which), value)
@@ -74,7 +103,7 @@ def _queue(contract: Contract, channel: Channel, ends: ChannelHints, storage: St
     )
     require("an offer stays until it is taken", contract.offer_stays(pop))
     require("it offers what it holds", implies(contract.previous(~empty & ~pops), pop.valid))
-    room = max(depth, _declared_room(channel))
+    room = max(depth, least_room)
     fits = ON if room >> number.width else b.ult(count, room)
     require("it takes a value whenever it has room", implies(fits, push.ready))
 
@@ -94,7 +123,7 @@ def _queue(contract: Contract, channel: Channel, ends: ChannelHints, storage: St
 
 
 def _single_value(contract: Contract, channel: Channel, ends: ChannelHints) -> None:
-    (push, pop, _), initial = ends, channel.initial
+    push, pop, initial = ends.push, ends.pop, channel.initial
     if channel.direction == "in":
         first, before = ~contract.previous(ON), contract.previous(push.data)
         recent = any_of(same(pop.data, push.data), same(pop.data, before), first)

@@ -53,7 +53,7 @@ def _prove_circuit(hardware: Hardware) -> None:
         return
     if isinstance(top, Proc):
         assert made.hints
-        prove_network(prover, Network(package, top), made.hints, made.channels)
+        prove_network(prover, Network(package, top), made, like_xls=hardware.options.like_xls)
         meaning = made.hints.netlist.finish()
     else:
         assert made.blocks
@@ -65,10 +65,7 @@ def _prove_idle_in_reset(prover: Prover, logic: Logic, made: Elaborated) -> None
     timeline, literal = logic.timeline(prover.graph), prover.graph.literal
     for port, idle in logic.idle.items():
         timeline.fix(logic.inputs[port], 0, literal(1 - idle, 1))
-    handshakes = {
-        made.valid_out,
-        *(it for ports in made.channels for it in (ports.valid, ports.ready)),
-    }
+    handshakes = made.handshakes
     for port, node in logic.outputs.items():
         if port in handshakes and not prover.equal(timeline.at(node), literal(0, 1)):
             raise undecided(f"`{port}` is not proved to be low during reset")

@@ -36,5 +36,11 @@ def _conditions(hardware: Hardware) -> Iterator[str]:
         yield "if each input holds its offer until it is taken"
     for port in (ports.data for ports in streams if not ports.ready):
         yield f"if `{port}` comes only when it can be taken"
+    if made.steady_inputs and any(it.ready in made.circuit.inputs for it in made.channels):
+        yield "if each single-value input holds still while an output waits"
+    for port in (ports.data for ports in made.channels if ports.is_wire):
+        yield f"if `{port}` is read only as it is sent"
+    for ram in made.rams:
+        yield f"if the RAM `{ram.ram.name}` answers a read in the next cycle"
     if any(node.op == "invoke" for node in made.circuit.nodes):
         yield "if your own modules compute their functions' bodies"

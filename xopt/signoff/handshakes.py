@@ -5,8 +5,9 @@ channels, it still does what the IR's activation does at once: each send and rec
 holds happens once, in order, and all that it sends is computed from what it receives.
 """
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from itertools import combinations
+from typing import NamedTuple
 
 from xopt.circuits.fifo import Stream
 from xopt.circuits.netlist import OFF, ON, all_of, any_of, choose, unless, zero
@@ -19,7 +20,18 @@ from xopt.signoff.contracts import Contract, implies, same
 from xopt.signoff.datapath import Datapath
 
 
-def prove_handshakes(datapath: Datapath, channels: Mapping[str, ChannelHints]) -> None:
+class Terms(NamedTuple):
+    """What the options change in the promise that is proved."""
+
+    ordered: Container[str]
+    """The channels on which a send holds back the sends that follow its token."""
+    steady: Container[str]
+    """The single-value inputs that the user holds still while an output waits."""
+
+
+def prove_handshakes(
+    datapath: Datapath, channels: Mapping[str, ChannelHints], terms: Terms
+) -> None:
     contract, hints = Contract(datapath.running, datapath.subject), datapath.hints
     fires, spans = hints.fires, datapath.spans()
     holds = [ON, *(contract.ghost() for _ in fires[1:])]
@@ -36,7 +48,7 @@ def prove_handshakes(datapath: Datapath, channels: Mapping[str, ChannelHints]) -
     for at in range(len(fires)):
         last = max((end for start, end in spans if start == at), default=at)
         may_act = all_of(holds[at], unless(any_of(*holds[at + 1 : last + 1])))
-        stage = _Stage(contract, datapath, channels, at, may_act)
+        stage = _Stage(contract, datapath, channels, terms, at, may_act)
         stage.add_rules(is_oldest=all_of(holds[at], unless(any_of(*holds[at + 1 :]))))
         stages.append(stage)
 
@@ -46,7 +58,8 @@ def prove_handshakes(datapath: Datapath, channels: Mapping[str, ChannelHints]) -
             ends.setdefault(_key(op), (stage.end(op), []))[1].append(acts)
     for (side, name), (end, actions) in ends.items():
         if side == "send":
-            contract.free.append(end.ready)
+            if not datapath.instance.channels[name].single_value:  # that is always ready
+                contract.free.append(end.ready)
             contract.require(f"only its sends drive `{name}`", same(end.valid, any_of(*actions)))
             contract.require(f"an offer on `{name}` stays until taken", contract.offer_stays(end))
             continue
@@ -70,11 +83,12 @@ class _Stage:
         contract: Contract,
         datapath: Datapath,
         channels: Mapping[str, ChannelHints],
+        terms: Terms,
         at: int,
         may_act: Node,
     ) -> None:
         self.contract, self.datapath, self.channels = contract, datapath, channels
-        self.may_act, self.fires = may_act, datapath.hints.fires[at]
+        self.terms, self.may_act, self.fires = terms, may_act, datapath.hints.fires[at]
         self.stayed = contract.previous(may_act & ~self.fires)
         """If so, the stage's registers and the state that it reads are as in the cycle before."""
         nodes = [node for node in datapath.nodes if datapath.stage.get(node) == at]
@@ -141,7 +155,7 @@ class _Stage:
         self.contract.require(f"a send on `{op.channel}` waits its turn", implies(offers, due))
         self.contract.require(f"`{op.channel}` gets the IR's value", implies(offers, data))
         moves = offers & end.ready
-        if self.datapath.instance.channel(op).direction:
+        if self.datapath.instance.channel(op).name in self.terms.ordered:
             self.sent[op] = any_of(~self.happens[op], self.done[op], moves)
         earlier = (self.sent[send] for send in self.follows[op] if send in self.sent)
         self.contract.require("a send follows its token", implies(offers, *earlier))
@@ -178,18 +192,21 @@ class _Stage:
         contract, fixed = self.contract, self.contract.ghost()
         used = any_of(*(self.acts[op] for op in self.ops if receive in self.needs[op]))
         contract.load(fixed, (fixed | used) & ~self.fires)
+        if self.datapath.instance.channel(receive).name in self.terms.steady:
+            contract.assumptions.append(implies(fixed, contract.unchanged(self.end(receive).data)))
         stays = implies(fixed, self.right[receive], self._steady([receive]))
         contract.require(f"what came from `{receive.channel}` does not change once used", stays)
         return fixed
 
     def _add_exclusions(self) -> None:
-        """Ops on one channel need not wait for each other if only one of them can happen."""
+        """Ops need not wait for each other if only one of them can happen."""
         datapath = self.datapath
         for position, op in enumerate(self.ops):
             later = [other for other in self.ops[position + 1 :] if _key(other) == _key(op)]
-            if later and datapath.excludes(op, later):
-                both = datapath.predicate(op) & any_of(*map(datapath.predicate, later))
-                self.contract.assumptions.append(implies(self.may_act, ~both))
+            for others in (later, datapath.hints.exclusive.get(op)):
+                if others and datapath.excludes(op, others):
+                    both = datapath.predicate(op) & any_of(*map(datapath.predicate, others))
+                    self.contract.assumptions.append(implies(self.may_act, ~both))
 
     def _add_guesses(self, fixed: Mapping[Node, Node]) -> None:
         """Once an op is under way, the receives before it have results that will stay."""

@@ -3,12 +3,13 @@
 from dataclasses import replace
 
 from xopt import progress
+from xopt.circuits.netlist import CombinationalLoop
 from xopt.codegen.hardware import Hardware
 from xopt.codegen.options import DEFAULTS, CodegenOptions
 from xopt.errors import XoptError
 from xopt.interp.procs import Streams
 from xopt.ir.assumptions import NONE, Assumptions
-from xopt.ir.entities import Function, Proc
+from xopt.ir.entities import Declaration, Entity, Function, Proc
 from xopt.ir.interfaces import check_same_interface
 from xopt.ir.package import Design, Package, as_package
 from xopt.sim.blocks import compare_blocks
@@ -53,7 +54,39 @@ def baseline(package: Package, optimized: Hardware) -> Hardware:
             options, pipeline_stages=stages, clock_period_ps=None, clock_margin_percent=0
         )
     options = replace(options, split_ops=False, operators="keep")
-    return Hardware(package, optimized.name, target=optimized.target, options=options)
+    try:
+        return Hardware(package, optimized.name, target=optimized.target, options=options)
+    except CombinationalLoop:
+        if not isinstance(optimized.top, Proc):
+            raise
+    options = replace(options, generator=None) if options.generator == "combinational" else options
+    made = Hardware(
+        _with_buffers(package), optimized.name, target=optimized.target, options=options
+    )
+    note = "as given, the design has a combinational loop, so it ran with a buffer in each channel"
+    made.elaborated = replace(made.elaborated, caveat=note)
+    return made
+
+
+def _with_buffers(package: Package) -> Package:
+    def buffered(it: Declaration) -> Declaration:
+        if it.keyword != "chan" or it.options.get("kind") == "single_value":
+            return it
+        depth = max(2, it.options.get("fifo_depth", 0))
+        registers = {"fifo_depth": depth, "bypass": False, "register_push_outputs": True}
+        return replace(it, options=it.options | registers)
+
+    procs: dict[Entity, Entity] = {
+        it: replace(it, declarations=[*map(buffered, it.declarations)])
+        for it in package.entities
+        if isinstance(it, Proc)
+    }
+    return replace(
+        package,
+        entities=[procs.get(it, it) for it in package.entities],
+        top=procs[package.proc()],
+        channels=[*map(buffered, package.channels)],
+    )
 
 
 @progress.task("comparing before and after")
@@ -81,4 +114,5 @@ def compare_hardware(
         )
     else:
         found = compare_blocks(before, after, inputs, cycles, simulator, seed, assumptions)
-    return replace(found, _before=before)
+    caveats = filter(None, [before.elaborated.caveat])
+    return replace(found, notes=(*caveats, *found.notes), _before=before)

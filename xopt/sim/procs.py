@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from xopt import limits
 from xopt.codegen.hardware import Hardware
 from xopt.codegen.options import DEFAULTS, CodegenOptions
 from xopt.errors import XoptError
@@ -60,6 +61,15 @@ def simulate_procs(
     network = Network(package, package.proc(), foreign=True)
     hardware = Hardware(package, module_name, target=target, options=options)
     flat, traffic = typed_streams(network, inputs), Traffic(hardware, stalls, seed)
+    if hardware.elaborated.rams:
+        enough = cycles or (
+            limits.TICKS if ticks is None else _enough_cycles(hardware, ticks, stalls)
+        )
+        rehearsal = Traffic(hardware, stalls, seed).play(flat, enough, to_rest=True)
+        if not rehearsal.at_rest and ticks is None and cycles is None:
+            cause = f"the procs are still running after {limits.TICKS} cycles; give --ticks"
+            raise XoptError(cause, network.top.locate())
+        flat = rehearsal.inputs
     model = evaluate_procs(package, to_values(network, flat), ticks if cycles is None else cycles)
     wanted = {name: len(values) for name, values in model.outputs.items()}
     if cycles is None:
@@ -143,6 +153,9 @@ def compare_procs(
     else:
         flat = typed_streams(network, inputs)
         ticks = max([ticks, *map(len, flat.values())])
+        if before.elaborated.rams:
+            rehearsal = Traffic(before, STALLS, seed, seed)
+            flat = rehearsal.play(flat, 4 * ticks, to_rest=True).inputs
         runs = [source.given(flat, ticks)]
         if runs[0].ticks < ticks:
             notes.append(f"stopped in tick {runs[0].ticks}, which breaks the assumptions")
@@ -217,7 +230,7 @@ def _exercise(
     hardware: Hardware, reference: Reference, spare: Flat, cycles: int | None, seed: int
 ) -> tuple[list[Episode], Trace]:
     """Play the reference's inputs, after a run on spare ones that a reset cuts short."""
-    traffic, episodes = Traffic(hardware, STALLS, seed), []
+    traffic, episodes = Traffic(hardware, STALLS, seed, seed), []
     resets = bool(hardware.module.circuit.reset)
     if resets and (interrupted := (MOST_CYCLES if cycles is None else cycles) // 5):
         episodes.append(traffic.play(spare, interrupted))

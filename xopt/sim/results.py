@@ -130,7 +130,7 @@ class Comparison(_Recorded):
 
 def port_mismatch(hardware: Hardware, sides: Mapping[str, Trace]) -> Mismatch | None:
     """Compare two runs on the same inputs. Data counts only while its valid signal is 1."""
-    circuit, qualifiers = hardware.module.circuit, hardware.elaborated.qualifiers
+    circuit, matters = hardware.module.circuit, hardware.elaborated.matters
     left, right = sides.values()
     nothing = Value(UNIT, 0)
     for cycle, rows in enumerate(zip(left.rows, right.rows, strict=False)):
@@ -143,7 +143,7 @@ def port_mismatch(hardware: Hardware, sides: Mapping[str, Trace]) -> Mismatch | 
         differences = [
             (port, *(str(Value(node.type, it[port])) for it in (x, y)))
             for port, node in circuit.outputs.items()
-            if x[port] != y[port] and all(it.get(qualifiers.get(port, ""), 1) for it in (x, y))
+            if x[port] != y[port] and matters(port, x) and matters(port, y)
         ]
         events = first_difference(*(Outcome(nothing, it.events[cycle]) for it in (left, right)))
         for port, *values in filter(None, [*differences, events]):

@@ -60,11 +60,11 @@ def _lines(hardware: Hardware, trace: Trace) -> Iterator[str]:
     yield f"    input [{cares - 1}:0] care);"
     yield from ("    begin", "      #1 clock = 0; stimulus = row;", "      #1;", *checks)
     yield from ("      clock = 1; cycle = cycle + 1;", "    end", "  endtask", "  initial begin")
-    qualifiers, reset = design.qualifiers, circuit.reset
+    reset = circuit.reset
     for cycle, row in enumerate(trace.rows):
         shown = dict(zip(trace.ports, row, strict=True))
         unsettled = cycle < design.latency or (reset and shown[reset.port] != reset.active_low)
-        wanted = [shown.get(qualifiers.get(port, ""), 1) for port in circuit.outputs]
+        wanted = [design.matters(port, shown) for port in circuit.outputs]
         care = 0 if unsettled else sum(bit << i for i, bit in enumerate(wanted))
         values = _literal(row[:count], widths[:count]), _literal(row[count:], widths[count:])
         yield f"    step({', '.join(values)}, {cares}'b{care:b});"

@@ -5,14 +5,15 @@ that result are then replayed in a simulator, which must agree with it in every 
 """
 
 from collections import deque
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Mapping
 from random import Random
 
 from xopt.codegen.hardware import Hardware
-from xopt.codegen.interface import ChannelPorts
+from xopt.codegen.interface import ChannelPorts, Elaborated
 from xopt.interp.outcome import Event
 from xopt.interp.program import Clockwork
 from xopt.interp.streams import Flat
+from xopt.sim.rams import RamModel
 from xopt.sim.simulators import port_widths
 from xopt.sim.waveform import Trace
 
@@ -23,19 +24,25 @@ _MOOD_CYCLES = 24
 class Episode:
     """What passes on the channels from one reset to the next."""
 
-    def __init__(self, channels: Sequence[ChannelPorts], inputs: Flat) -> None:
-        self.inputs = inputs
+    def __init__(self, design: Elaborated, inputs: Flat, ram_seed: int | None = None) -> None:
+        channels = design.channels
+        self._rams = [RamModel(it, ram_seed) for it in design.rams]
+        self._requests = [name for it in design.rams for name in it.ram.requests]
+        answers = {name: it for ram in self._rams for name, it in ram.streams.items()}
+        self.inputs = {name: list(values) for name, values in inputs.items()} | answers
+        """What a RAM answers takes the place of what was given for its channels."""
         self._sinks = {it.channel.name: it for it in channels if it.channel.direction == "out"}
         sources = [it for it in channels if it.channel.direction == "in"]
         self._queues = {it: deque(inputs[it.channel.name]) for it in sources if it.valid}
         self._offering: set[ChannelPorts] = set()
+        self._before: Mapping[object, int] = {}
         self.constants = {
             it.data: [0, *it.channel.initial, *inputs[it.channel.name]][-1]
             for it in sources
             if not it.valid
         }
-        self.sent: dict[str, list[int]] = {name: [] for name in self._sinks}
-        self.cycles: dict[str, list[int]] = {name: [] for name in self._sinks}
+        self.sent: dict[str, list[int]] = {it: [] for it in (*self._sinks, *self._requests)}
+        self.cycles: dict[str, list[int]] = {name: [] for name in self.sent}
         """The cycle in which each value was sent."""
         self.samples: dict[tuple[str, str], list[int]] = {}
         self.at_rest = False
@@ -46,9 +53,8 @@ class Episode:
         return any(self._queues.values())
 
     def has_sent(self, wanted: Mapping[str, int]) -> bool:
-        return all(
-            len(self.sent[name]) >= wanted[name] for name, it in self._sinks.items() if it.valid
-        )
+        streams = (name for name, it in self._sinks.items() if it.valid)
+        return all(len(self.sent[name]) >= wanted[name] for name in (*streams, *self._requests))
 
     def drive(self, paused: Container[ChannelPorts], random: Random) -> dict[str, int]:
         """Return the inputs of a cycle. An offer stands until it is taken; other data is noise."""
@@ -61,6 +67,8 @@ class Episode:
                 self._offering.add(it)
             ports[it.data] = queue[0] if it in self._offering else noise
             ports[it.valid or ""] = int(it in self._offering)
+        for ram in self._rams:
+            ports |= ram.drive(random)
         return ports
 
     def observe(self, shown: Mapping[object, int], cycle: int) -> bool:
@@ -72,18 +80,33 @@ class Episode:
         moved = bool(taken)
         for name, it in self._sinks.items():
             if not it.valid:
-                self.sent[name] = [shown[it.data]]
+                sending = shown if it.flop == "none" else self._before
+                if not it.is_wire or sending.get(("sent", name)):
+                    self.sent[name] = [shown[it.data]]
             elif shown[it.valid] and _is_ready(it, shown):
                 self.sent[name].append(shown[it.data])
                 self.cycles[name].append(cycle)
                 moved = True
+        for name in (name for name in self._requests if shown["request", name] & 1):
+            self.sent[name].append(shown["request", name] >> 1)
+            self.cycles[name].append(cycle)
+            moved = True
+        for ram in self._rams:
+            ram.observe(shown)
+        self._before = shown
         return moved
 
 
 class Traffic:
-    """`stalls` is the chance that a channel pauses in a cycle, on average."""
+    """`stalls` is the chance that a channel pauses in a cycle, on average.
 
-    def __init__(self, hardware: Hardware, stalls: float, seed: int) -> None:
+    RAMs start with zeros, or with random words if there is a `ram_seed`.
+    """
+
+    def __init__(
+        self, hardware: Hardware, stalls: float, seed: int, ram_seed: int | None = None
+    ) -> None:
+        self._design, self._ram_seed = hardware.elaborated, ram_seed
         self._circuit = circuit = hardware.simulated.circuit
         self._channels = hardware.elaborated.channels
         self._clockwork = Clockwork(circuit)
@@ -117,9 +140,16 @@ class Traffic:
             self._moods = {it: random.choice(moods) for it in self._channels}
         return {it for it, mood in self._moods.items() if random.random() < mood}
 
-    def play(self, inputs: Flat, cycles: int, wanted: Mapping[str, int] | None = None) -> Episode:
+    def play(
+        self,
+        inputs: Flat,
+        cycles: int,
+        wanted: Mapping[str, int] | None = None,
+        *,
+        to_rest: bool = False,
+    ) -> Episode:
         """Reset, then run for `cycles`. With `wanted`, stop at rest or soon after those values."""
-        episode = Episode(self._channels, inputs)
+        episode = Episode(self._design, inputs, self._ram_seed)
         if self._circuit.reset:
             self._step(episode.constants, resetting=True)
         quiet = grace = 0
@@ -133,10 +163,9 @@ class Traffic:
             quiet = 0 if episode.observe(shown, len(self._rows) - 1) else quiet + 1
             is_still = quiet > 0 and self._clockwork.state == state
             episode.at_rest = is_still and (episode.at_rest or not paused)
-            if wanted is not None:
-                grace += episode.has_sent(wanted)
-                if episode.at_rest or grace > 4 * _MOOD_CYCLES:
-                    break
+            grace += wanted is not None and episode.has_sent(wanted)
+            if (episode.at_rest and (to_rest or wanted is not None)) or grace > 4 * _MOOD_CYCLES:
+                break
         return episode
 
 

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 import xopt
-from xopt.cli import flags, hardware, loading, optimizing, running
+from xopt.cli import flags, hardware, loading, optimizing, records, running
 from xopt.cli.output import Exit, as_json, say, write
 from xopt.errors import XoptError
 
@@ -18,7 +18,7 @@ def define(parser: ArgumentParser) -> None:
     optimizing.define(parser)
     running.define_stimulus(parser)
     running.define_simulation(parser)
-    hardware.define_signature(parser)
+    records.define(parser)
     hardware.define(parser)
 
 
@@ -54,7 +54,7 @@ def run(args: Namespace) -> Exit:
         say(_synthesis_summary(*built.synthesis.values()))
     report_path = args.output / "report.html" if args.report else None
     results = [(ir_path, str(built.optimized.package)), (verilog_path, built.verilog)]
-    results.append((args.output_signature_path, built.hardware.signature))
+    results += records.outputs(args, built.hardware, verilog_path)
     results.append((args.certificate, built.optimized.certificate or ""))
     wrong = built.is_wrong
     args.output.mkdir(parents=True, exist_ok=True)

@@ -3,14 +3,14 @@
 from argparse import ArgumentParser, Namespace
 
 import xopt
-from xopt.cli import flags, hardware, loading
+from xopt.cli import flags, hardware, loading, records
 from xopt.cli.output import Exit, as_json, main_output, write
 
 
 def define(parser: ArgumentParser) -> None:
     loading.define(parser)
     flags.output(parser, "--output-verilog-path")
-    hardware.define_signature(parser)
+    records.define(parser)
     flags.report(parser)
     flags.goals(parser)
     hardware.define(parser)
@@ -21,7 +21,7 @@ def run(args: Namespace) -> Exit:
     made = xopt.Hardware(package, **hardware.options(args))
     write(
         main_output(args, made.verilog),
-        (args.output_signature_path, made.signature),
+        *records.outputs(args, made, args.output),
         (args.json, as_json(made.to_json())),
     )
     hardware.report(made, made.schedules)

@@ -6,6 +6,7 @@ from typing import Any
 import xopt
 from xopt.cli import flags, hardware, loading, running
 from xopt.cli.output import Exit, write
+from xopt.codegen.lists import parse_rams
 
 
 def define(parser: ArgumentParser) -> None:
@@ -34,16 +35,21 @@ def run(args: Namespace) -> Exit:
     if isinstance(top, xopt.Function):
         calls = running.required_calls(args, top)[: args.cycles]
         called = xopt.simulate(top, calls, **options)
+        hardware.report_idle_flags(called._hardware)
         return running.report_outcomes(
             args, top, called.outcomes, *running.recordings(args, called)
         )
-    inputs = running.required_inputs(args, package)
+    answered = [
+        it for ram in parse_rams(options["options"].ram_configurations) for it in ram.channels
+    ]
+    inputs = running.required_inputs(args, package, answered)
     if top.keyword == "proc":
         options |= {"cycles": args.cycles, "stalls": args.stalls or 0.0, "seed": args.seed}
         clocked = xopt.simulate_procs(package, inputs, args.ticks, **options)
     else:
         cycles = args.ticks if args.cycles is None else args.cycles
         clocked = xopt.simulate_block(package, inputs, cycles, **options)
+    hardware.report_idle_flags(clocked._hardware)
     return running.report_run(args, package, clocked, *running.recordings(args, clocked))
 
 
@@ -53,5 +59,6 @@ def _compare(args: Namespace, package: xopt.Package, options: dict[str, Any]) ->
     other = xopt.load(args.against).with_top(args.top)
     options |= running.given(args, package)
     comparison = xopt.compare(package, other, cycles=args.cycles, seed=args.seed, **options)
+    hardware.report_idle_flags(comparison._hardware)
     write((args.output, comparison.summary() + "\n"), *running.recordings(args, comparison))
     return running.report_comparison(args, comparison)

@@ -60,6 +60,10 @@ def queued(ops: Sequence[Node]) -> list[Node]:
     return found
 
 
+def excludes_all(op: Node, others: Sequence[Node]) -> bool:
+    return _exclude(Prover((), Analysis()), _happens(op), any_of(*map(_happens, others)))
+
+
 def _happens(op: Node) -> Node:
     return predicate_of(op) or ON
 

@@ -1,9 +1,10 @@
 """What a schedule must respect: dataflow, delays, and the distances between certain nodes."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from xopt.codegen.scheduling.ties import Tie
 from xopt.ir import builder as b
 from xopt.ir.entities import Function
 from xopt.ir.node import Node, postorder
@@ -15,8 +16,9 @@ from xopt.timing.library import Library
 from xopt.timing.sketch import Sketch, built_operands
 from xopt.timing.words import Delays, node_delays
 
-_UNTIMED = ("param", "state_read", "next_value", "identity")
+UNTIMED = ("param", "state_read", "next_value", "identity")
 """What takes no time even in the `unit` model."""
+UNTIMED_IN_XLS = ("param", "state_read", "next_value", "after_all", "min_delay")
 _UNRELATED = -(10**9)
 
 
@@ -31,7 +33,8 @@ class Gap(NamedTuple):
 class Problem:
     """Constants are in no stage. What only asserts and traces need takes no time and no area.
 
-    `ahead` is what `overtakings` says of a proc. With `unit`, each op takes a picosecond.
+    `ahead` is what `overtakings` says of a proc, and `ties` are the distances that are asked for.
+    With `unit`, each op but the `untimed` takes a picosecond.
     """
 
     def __init__(
@@ -39,14 +42,17 @@ class Problem:
         form: Form,
         library: Library,
         ahead: Sequence[tuple[int, int]] = (),
+        ties: Sequence[Tie] = (),
         *,
         unit: bool = False,
+        untimed: Container[str] = UNTIMED,
     ) -> None:
         self.form, self.library = form, library
         self.entity = entity = form.entity
         transfers = [node for node in entity.nodes if node.op in IO]
         self.order = [Gap(transfers[i], transfers[j], 0) for i, j in ahead]
         """What keeps rings from deadlock."""
+        self.ties = [Gap(transfers[i], transfers[j], stages) for i, j, stages in ties]
         roots, first, last = roots_of(entity), list[Node](), list[Node]()
         if isinstance(entity, Function):
             first, last = [*entity.params], [*entity.effects, b.identity(entity.result)]
@@ -76,7 +82,7 @@ class Problem:
         self.after: dict[Node, dict[Node, int]] = {}
         """For each of its operands, how much later than that the node is ready, in one stage."""
         for node, operands in self.operands.items():
-            steps = int(unit and node in built and node.op not in _UNTIMED)
+            steps = int(unit and node in built and node.op not in untimed)
             alone, after = timed.get(node) or Delays(steps, dict.fromkeys(operands, steps))
             self.delay[node] = alone
             self.after[node] = {it: after.get(it, _UNRELATED) for it in operands}
@@ -110,7 +116,7 @@ class Problem:
 
     def gaps(self, throughput: int) -> list[Gap]:
         """`throughput` is the most cycles between activations, or 0 for any number."""
-        gaps = [*self.order, *(Gap(start, end, 0) for start, end in self.loops)]
+        gaps = [*self.order, *self.ties, *(Gap(start, end, 0) for start, end in self.loops)]
         gaps += [Gap(end, start, 1 - throughput) for start, end in self.loops if throughput]
         for (op, _), nodes in self._groups().items():
             for one, other in pairwise(nodes):

@@ -90,6 +90,8 @@ def _obstacle(whole: Problem, split: Problem, request: Request) -> tuple[str, li
     if request.period and max(split.delay.values()) > request.period:
         slowest = max(whole.nodes, key=whole.delay.__getitem__)
         what, path = f"one {slowest.op} takes", [slowest]
+    elif tied := _unmet_tie(whole, request):
+        return tied, []
     elif bounds.earliest(whole, request._replace(period=None)) is None:
         return "its `min_delay` ops need more cycles", [
             it for it in whole.nodes if it.op == "min_delay"
@@ -101,6 +103,22 @@ def _obstacle(whole: Problem, split: Problem, request: Request) -> tuple[str, li
         what, path = "its longest path takes", _longest(whole, whole.nodes, whole.nodes)
     total = whole.delay[path[0]] + sum(whole.after[y][x] for x, y in pairwise(path))
     return f"{what} {total} ps", path
+
+
+def _unmet_tie(problem: Problem, request: Request) -> str | None:
+    """Describe the first distance between two ops that the others leave no room for."""
+    loose, request = copy(problem), request._replace(period=None)
+    for count in range(len(problem.ties) + 1):
+        loose.ties = problem.ties[:count]
+        if bounds.earliest(loose, request) is None:
+            if not count:
+                return None
+            early, late, stages = loose.ties[-1]
+            ops = [f"the {it.op} on `{it.channel}`" for it in (early, late)]
+            bound, (first, second) = ("least", ops) if stages > 0 else ("most", ops[::-1])
+            distance = f"{abs(stages)} stage{'s' * (abs(stages) != 1)}"
+            return f"{second} must be at {bound} {distance} after {first}"
+    return None
 
 
 def _longest(problem: Problem, starts: Sequence[Node], ends: Sequence[Node]) -> list[Node]:

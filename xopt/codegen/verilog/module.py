@@ -42,6 +42,7 @@ class Context(NamedTuple):
     child: Callable[[Circuit], Written]
     wrapper: Callable[[Function], str]
     source_line: Callable[[Origin], str]
+    reset: str | None
 
 
 class _Placed(NamedTuple):
@@ -136,14 +137,15 @@ class ModuleWriter:
         driven = (it for it in lowered.nodes if it in self.logic.wires or it in self._operators)
         layout = Layout(lowered, dict.fromkeys(driven))
         counter = self._take("i") if any(map(registers.is_uniform, lowered.memories)) else ""
-        verbosity = self.context.options.max_trace_verbosity
+        reset = next((it.name for it in pinout.ports.get(self.context.reset or "", ())), None)
+        signals = {"clk": pinout.clock, "rst": reset}
         body = [
             list(self._declarations(layout, counter)),
             *(list(self._stage(layout, at, counter)) for at in layout.stages),
             *(list(self._instance(it)) for it in self._placed if not it.results),
             list(self._outputs()),
             list(self._initial(layout, counter)),
-            monitors(self._effects, pinout.clock, verbosity),
+            monitors(self._effects, signals, self.context.options, self._take),
         ]
         functions = [
             list(function_lines(lowered.core, it, self._functions, self.signals))
@@ -220,9 +222,17 @@ class ModuleWriter:
         packed = (it.flat if len(it.code) < _LONGEST_PACKED else it.nested for it in gates)
         yield statement(f"wire {f',{GAP}'.join(packed)};", 2)
 
+    @property
+    def origins(self) -> dict[str, Origin]:
+        """Where the value of each wire and output comes from."""
+        named = {self.logic.texts[node].code: node for node in self.logic.wires}
+        return {name: self._origin(it) for name, it in {**self.lowered.outputs, **named}.items()}
+
+    def _origin(self, node: Node) -> Origin:
+        return self.circuit.origins.get(self.lowered.sources.get(node, node), UNKNOWN)
+
     def _line(self, node: Node) -> str:
-        source = self.lowered.sources.get(node, node)
-        return self.context.source_line(self.circuit.origins.get(source, UNKNOWN))
+        return self.context.source_line(self._origin(node))
 
     def _instance(self, placed: _Placed) -> Iterator[str]:
         texts = self.logic.texts

@@ -1,8 +1,12 @@
 """Asserts, traces and covers as Verilog that simulators run and synthesis never sees."""
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Callable, Iterator, Mapping
 
+from xopt.codegen.lists import entries
 from xopt.codegen.lowering.circuit import signal_width
+from xopt.codegen.options import CodegenOptions
+from xopt.errors import XoptError
 from xopt.ir import formats
 from xopt.ir.node import Node
 from xopt.ir.spelling import quote
@@ -15,10 +19,42 @@ _CODES = {
 }  # fmt: skip
 
 
-def monitors(wires: Mapping[Node, str], clock: str | None, verbosity: int) -> list[str]:
-    """`wires` has the signal of each effect: whether it fires in bit 0, and then its data."""
-    if not clock:
-        return _final_asserts(wires)
+def monitors(
+    wires: Mapping[Node, str],
+    signals: Mapping[str, str | None],
+    options: CodegenOptions,
+    unique: Callable[[str], str],
+) -> list[str]:
+    """`wires` has the signal of each effect: whether it fires in bit 0, and then its data.
+
+    `signals` has the module's `clk` and `rst`.
+    """
+    clock, macros = signals["clk"], options.assertion_macro_names
+    asserts = {it: wire for it, wire in wires.items() if it.op == "assert"}
+    traces = {
+        it: wire
+        for it, wire in wires.items()
+        if it.op == "trace" and it.verbosity <= options.max_trace_verbosity
+    }
+    covers = {it: wire for it, wire in wires.items() if it.op == "cover"}
+    lines = []
+    if options.assert_format or not clock:
+        # Without a clock, only a deferred assert is free of glitches, and not every tool has those.
+        written = [
+            _formatted(options.assert_format, it, wire, signals, unique)
+            if options.assert_format
+            else f"  assert final (!{wire}) else {_error(it)};"
+            for it, wire in asserts.items()
+        ]
+        lines, asserts = _guarded(written, "ASSERT_ON" if macros is None else macros), {}
+    if clock:
+        guards = dict.fromkeys(asserts, macros or "") | dict.fromkeys(covers, "")
+        guards |= dict.fromkeys(traces, options.simulation_macro_name or "")
+        lines += _clocked({it: wire for it, wire in wires.items() if it in guards}, guards, clock)
+    return _guarded(lines, "!SYNTHESIS")
+
+
+def _clocked(wires: Mapping[Node, str], guards: Mapping[Node, str], clock: str) -> list[str]:
     counters, actions = [], []
     for effect, wire in wires.items():
         if effect.op == "cover":
@@ -27,23 +63,38 @@ def monitors(wires: Mapping[Node, str], clock: str | None, verbosity: int) -> li
             action = f"{wire}$hits <= {wire}$hits + 1"
         elif effect.op == "assert":
             action = _error(effect)
-        elif effect.verbosity <= verbosity:
-            action = f"$display({', '.join(_trace(effect, wire))})"
         else:
-            continue
-        actions.append(f"    if ({wire}{'[0]' * (signal_width(effect) > 1)}) {action};")
-    block = [*counters, f"  always @(posedge {clock}) begin", *actions, "  end"]
-    return ["`ifndef SYNTHESIS", *block, "`endif"] if actions else []
+            action = f"$display({', '.join(_trace(effect, wire))})"
+        line = f"    if ({wire}{'[0]' * (signal_width(effect) > 1)}) {action};"
+        actions += _guarded([line], guards[effect])
+    return [*counters, f"  always @(posedge {clock}) begin", *actions, "  end"] if actions else []
 
 
-def _final_asserts(wires: Mapping[Node, str]) -> list[str]:
-    """Without a clock, only a deferred assert is free of glitches, and not every tool has those."""
-    asserts = [
-        f"  assert final (!{wire}) else {_error(it)};"
-        for it, wire in wires.items()
-        if it.op == "assert"
-    ]
-    return ["`ifndef SYNTHESIS", "`ifdef ASSERT_ON", *asserts, "`endif", "`endif"] * bool(asserts)
+def _guarded(lines: list[str], macros: str) -> list[str]:
+    for macro in reversed(entries(macros)) if lines else ():
+        test = f"`ifndef {macro[1:]}" if macro.startswith("!") else f"`ifdef {macro}"
+        lines = [test, *lines, "`endif"]
+    return lines
+
+
+def _formatted(
+    template: str,
+    effect: Node,
+    wire: str,
+    signals: Mapping[str, str | None],
+    unique: Callable[[str], str],
+) -> str:
+    """The message is escaped, to stand between the template's own quotes."""
+    values = {**signals, "condition": f"(!{wire})", "message": _string(effect.text)[1:-1]}
+    if "{label}" in template:
+        values["label"] = unique(effect.label or f"{wire}_holds")
+
+    def fill(match: re.Match[str]) -> str:
+        if (value := values.get(match[1])) is None:
+            raise XoptError(f"--assert-format has {match[0]}, but the module has no such signal")
+        return value
+
+    return "  " + re.sub(r"\{(\w+)\}", fill, template)
 
 
 def _error(effect: Node) -> str:
