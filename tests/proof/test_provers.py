@@ -134,7 +134,7 @@ def test_a_table_is_tried_on_every_value():
 
 
 def test_a_plan_can_be_chosen_apart_from_the_budget():
-    sides = functions("x=24, y=24", "(x + y) * (x - y)", "x * x - y * y")
+    sides = functions("x=8, y=8", "smul(x, y, 24)", "sign_ext(smul(x, y, 16), 24)")
     obligation = cut((sides[0].result, sides[1].result), [], bool)[0]
     assert solver.solve(obligation, 1, plan=solver.FOR_A_GUESS).status == "unknown"
     assert solver.solve(obligation, 1, plan=solver.FOR_ANYTHING).status == "proved"
