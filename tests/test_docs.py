@@ -53,13 +53,15 @@ def with_true_output(page, folder):
     return re.sub(r"(?ms)^(```sh\n.*?^```\n)(\n```text\n.*?^```\n)?", shown, page.read_text())
 
 
-def on_any_simulator(text):
+def on_any_machine(text):
+    """The simulator depends on what is installed, and a counterexample on Z3's version."""
+    text = re.sub(r": false for .*", ": false", text)
     return re.sub(r"\d+ cycles in (icarus|verilator|amaranth)", "some cycles", text)
 
 
 @pytest.mark.parametrize("page", [it for it in PAGES if blocks(it, "sh")], ids=lambda it: it.name)
 def test_the_commands_run_and_print_what_is_shown(page, tmp_path):
-    printed, shown = map(on_any_simulator, (with_true_output(page, tmp_path), page.read_text()))
+    printed, shown = map(on_any_machine, (with_true_output(page, tmp_path), page.read_text()))
     assert printed == shown, "`python tests/test_docs.py` updates the page"
 
 

@@ -117,8 +117,9 @@ def _optimizer(subject: Subject) -> None:
     subject.check_same("optimized", subject.after)
     for warning in optimized.warnings:
         raise FailedError(warning)
-    for explanation in optimized.explanations if optimized.refuted else ():
-        if found := re.match(r"left out (\S+): false", explanation.lines[0]):
+    for explanation in optimized.explanations:  # always, since telling them may crash
+        found = re.match(r"left out (\S+): false", explanation.lines[0])
+        if found and optimized.refuted:
             raise FailedError(f"{found[1]} proposes a false step", str(explanation))
 
 
