@@ -18,7 +18,7 @@ DEFAULTS = """--register_merge_strategy=IdentityOnly --emit_sv_types=True --code
 --add_idle_output=False --multi_proc=TRUE --preserve_ports --merge_on_mutual_exclusion=true
 --source_annotation_strategy=none --ffi_fallback_delay_ps=0 --use_fdo=f --fdo_iteration_number=5
 --reset= --module_name= --delay_model= --ram_configurations= --io_constraints= --assert_format=
---input_valid_signal= --output_block_ir_path= --pipeline_stages=0 --flop_inputs=True"""
+--input_valid_signal= --output_block_ir_path= --pipeline_stages=0 --flop_inputs=True --opt_level=3"""
 CHECKED = """package p
 top fn f(x: bits[1]) -> bits[1] {
   t: token = after_all()

@@ -82,6 +82,34 @@ def test_one_port_is_proved_and_compared(more):
     )
 
 
+def delay_line():
+    """As DSLX has it, its state is one tuple: an address for stage 0, and a word for stage 1."""
+    p = xopt.ProcBuilder("delay")
+    given, shown = p.input("given", 8), p.output("shown", 8)
+    rd, word = p.output("rd_req", tuple_of(bits(2), UNIT)), p.input("rd_resp", tuple_of(bits(8)))
+    wr, done = p.output("wr_req", tuple_of(bits(2), bits(8), UNIT)), p.input("wr_done", UNIT)
+    state = p.state("state", tuple_of(bits(2), bits(8)))
+    at, total = b.tuple_index(state, 0), b.tuple_index(state, 1)
+    p.send(wr, b.tuple_(at, p.receive(given), b.tuple_()))
+    p.send(rd, b.tuple_(at + 2, b.tuple_()))
+    p.receive(done)
+    p.send(shown, total := total + b.tuple_index(p.receive(word), 0))
+    p.next(state, b.tuple_(at + 1, total))
+    return p.build()
+
+
+@pytest.mark.parametrize("inputs", [None, {"given": range(30)}])
+def test_build_delivers_if_only_the_optimized_design_fits_its_stages(inputs):
+    chosen = options(TWO_PORTS, pipeline_stages=2, split_tuple_ports=True)
+    with pytest.raises(xopt.XoptError, match="does not fit 2 stages"):
+        xopt.Hardware(delay_line(), options=chosen)
+    built = xopt.build(delay_line(), options=chosen, inputs=inputs, cycles=60, simulator="amaranth")
+    assert (built.proof.status, built.comparison.mismatch) == ("proved", None)
+    assert "as given, the design does not fit" in built.comparison.summary() and built.to_html()
+    run = xopt.simulate_procs(built.optimized.package, {"given": range(1, 7)}, options=chosen)
+    assert numbers(run)["shown"] == [0, 0, 1, 3, 6, 10]
+
+
 def test_the_signature_has_the_ram_in_place_of_its_channels():
     text = " ".join(xopt.Hardware(xopt.load(MOVER), options=options(TWO_PORTS)).signature.split())
     assert "channel_interfaces" not in text and "mask" not in text

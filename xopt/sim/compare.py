@@ -1,6 +1,7 @@
 """Two designs on the same stimulus: long in the interpreter, and by cycle as hardware."""
 
 from dataclasses import replace
+from functools import partial
 
 from xopt import progress
 from xopt.circuits.netlist import CombinationalLoop
@@ -54,17 +55,20 @@ def baseline(package: Package, optimized: Hardware) -> Hardware:
             options, pipeline_stages=stages, clock_period_ps=None, clock_margin_percent=0
         )
     options = replace(options, split_ops=False, operators="keep")
+    make = partial(Hardware, module_name=optimized.name, target=optimized.target)
     try:
-        return Hardware(package, optimized.name, target=optimized.target, options=options)
-    except CombinationalLoop:
+        return make(package, options=options)
+    except XoptError as error:
         if not isinstance(optimized.top, Proc):
             raise
-    options = replace(options, generator=None) if options.generator == "combinational" else options
-    made = Hardware(
-        _with_buffers(package), optimized.name, target=optimized.target, options=options
-    )
-    note = "as given, the design has a combinational loop, so it ran with a buffer in each channel"
-    made.elaborated = replace(made.elaborated, caveat=note)
+        fault = (
+            "has a combinational loop" if isinstance(error, CombinationalLoop) else "does not fit"
+        )
+    # Only their streams are compared, so the procs as given may take all the time that they need.
+    options = replace(options, generator=None, pipeline_stages=None, worst_case_throughput=0)
+    made = make(_with_buffers(package), options=options)
+    caveat = f"as given, the design {fault}, so it ran with buffers and with stages of its own"
+    made.elaborated = replace(made.elaborated, caveat=caveat)
     return made
 
 

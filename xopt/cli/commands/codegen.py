@@ -1,6 +1,6 @@
 """write Verilog for the IR as it is given"""
 
-from argparse import ArgumentParser, Namespace
+from argparse import SUPPRESS, ArgumentParser, Namespace
 
 import xopt
 from xopt.cli import flags, hardware, loading, records
@@ -13,6 +13,7 @@ def define(parser: ArgumentParser) -> None:
     records.define(parser)
     flags.report(parser)
     flags.goals(parser)
+    parser.add_argument("--opt-level", help=SUPPRESS)  # XLS's scheduler has one
     hardware.define(parser)
 
 
