@@ -2,15 +2,16 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from math import prod
-from typing import NamedTuple
 
 from xopt.ir.entities import Origin
 from xopt.ir.node import Node
 from xopt.rewriting.ancestry import Ancestry, Cause, kind_of, size_of
 
 
-class Change(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Change:
     """The operators `after` do the work of those `before`."""
 
     before: list[Node]

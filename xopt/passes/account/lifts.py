@@ -28,8 +28,8 @@ def describe(decision: Decision, written: Node, names: Names) -> Iterator[str]:
         op = f"`{lifted_op(lift)}`"
         if arms := names.listed(arm.node for arm in lift.group):
             return f"{op} of {arms}"
-        is_as_written = (select.op, len(select.operands)) == (written.op, len(written.operands))
-        if is_as_written and all(arm.node in select.operands for arm in lift.group):
+        ops = [[it.op for it in mux.operands] for mux in (select, written)]
+        if ops[0][1:] == ops[1][1:] and all(arm.node in select.operands for arm in lift.group):
             return f"{op} of arms {', '.join(str(it.position) for it in lift.group)}"
         return f"{op} of {len(lift.group)} arms"
 

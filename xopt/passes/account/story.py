@@ -1,8 +1,8 @@
 """The account of one run: its changes in a line each, and all that `--explain` says."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -94,17 +94,20 @@ class Story:
             decisions[self._ancestry.muxes.get(select.serial, select)].append(decision)
         for mux, rule in self._ancestry.mux_rules:
             rules[mux].append(rule)
-        told = set[int]()
+        accounts = {it: [self._headline(it), *self._why(it)] for it in self._changes}
+        untold = dict(accounts)
         for mux in (it for design in self._ancestry.first.values() for it in design.nodes):
             if mux.op in SELECTS:
-                arms = [*dict.fromkeys(map(_without_resizing, mux.operands[1:]))]
-                found = [merges[it] for it in arms if it in merges]
-                merged = {id(it): it for it in found if sum(x is it for x in found) > 1}
-                told.update(merged)
-                lines = self._of_mux(mux, arms, [*merged.values()], decisions.pop(mux, []))
+                arms = {it: merges.get(it) for it in map(_without_resizing, mux.operands[1:])}
+                merged = [it for it, count in Counter(arms.values()).items() if it and count > 1]
+                lines = [line for it in merged for line in accounts[it]]
+                lines += self._lifts_of(mux, arms, merged, decisions.pop(mux, []))
+                for change in merged:
+                    untold.pop(change, None)
+                lines = lines or [NOTHING_IN_COMMON]
                 yield self._about(mux, [*lines, *self._other_rewrites(rules[mux])])
-        for change in (it for it in self._changes if id(it) not in told):
-            yield self._about(change.before[0], [self._headline(change), *self._why(change)])
+        for change, lines in untold.items():
+            yield self._about(change.before[0], lines)
         for select, made in decisions.items():  # of muxes that other rewrites brought in
             for decision in (it for it in made if it.applied):
                 yield self._about(select, lifts.describe(decision, select, self._names))
@@ -113,19 +116,20 @@ class Story:
         where = self._names.location(node)
         return Explanation(self._names(node), str(where) if where else None, tuple(lines))
 
-    def _of_mux(
-        self, mux: Node, arms: Sequence[Node], merged: Sequence[Change], made: Sequence[Decision]
+    def _lifts_of(
+        self,
+        mux: Node,
+        arms: Mapping[Node, Change | None],
+        merged: Sequence[Change],
+        made: Sequence[Decision],
     ) -> Iterator[str]:
         """A lift that was refused is told, unless those operators became one after all."""
         told = [it for it in made if it.applied]
-        for change in merged:
-            yield self._headline(change)
-            yield from self._why(change, but="lift" if told else "")
         by_op = defaultdict(list)
         for arm in filter(self._is_operator, arms):
             by_op[arm.op].append(arm)
-        united = [set(it.before) for it in merged if len(it.after) == 1]
-        settled = {op for op, nodes in by_op.items() if any(it >= {*nodes} for it in united)}
+        united = [{it} for it in merged if len(it.after) == 1]
+        settled = {op for op, nodes in by_op.items() if {arms[it] for it in nodes} in united}
         settled |= {lifts.lifted_op(lift) for it in told for lift in it.chain}
         for decision in (it for it in made if not it.applied):
             ops = {lifts.lifted_op(it) for it in (*decision.blocked, *decision.chain)}
@@ -135,13 +139,11 @@ class Story:
         for decision in told:
             settled.update(map(lifts.lifted_op, decision.blocked))
             yield from lifts.describe(decision, mux, self._names)
-        settled.update(node.op for it in merged for node in it.before)
-        common = {op: nodes for op, nodes in by_op.items() if len(nodes) > 1}
-        for op in (it for it in common if it not in settled):
-            names = self._names.listed(common[op]) or f"{len(common[op])} arms"
-            yield f"no lift was tried for `{op}` of {names}"
-        if not (common or merged or told):
-            yield NOTHING_IN_COMMON
+        settled.update(arm.op for arm, change in arms.items() if change in merged)
+        for op, nodes in by_op.items():
+            if len(nodes) > 1 and op not in settled:
+                names = self._names.listed(nodes) or f"{len(nodes)} arms"
+                yield f"no lift was tried for `{op}` of {names}"
 
     def _is_operator(self, node: Node) -> bool:
         is_wiring = node.op in _INDEXED and None not in map(self._constant, node.operands[1:])
@@ -151,8 +153,8 @@ class Story:
         for rule in (it for it in dict.fromkeys(rules) if it in OF_PASSES and it != "lift"):
             yield self._by_rule(rule)
 
-    def _why(self, change: Change, but: str = "") -> Iterator[str]:
-        for rule in dict.fromkeys(it.rule for it in change.causes if it.rule != but):
+    def _why(self, change: Change) -> Iterator[str]:
+        for rule in dict.fromkeys(it.rule for it in change.causes):
             if rule != "share":
                 yield f"  {self._by_rule(rule)}"
                 continue
