@@ -94,13 +94,13 @@ class ProcSubject(Subject):
     def is_buildable(self) -> bool:
         """FIFOs that pass valid or ready straight through can close a loop in the input itself."""
         try:
-            self.build(self.package, 1)
+            hints = self.build(self.package, 1).elaborated.hints
         except CombinationalLoop:
             inner = (it.options for it in self.network.channels if not it.direction)
             if any(it.keys() & {"bypass", "register_push_outputs"} for it in inner):
                 return False
             raise
-        return True
+        return not (hints and hints.loops)  # with more stages, some state may close that loop
 
 
 def _ops(network: Network) -> Counter[tuple[str, str, str]]:
