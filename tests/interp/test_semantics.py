@@ -10,6 +10,7 @@ from xopt.codegen import component
 from xopt.codegen.verilog import expressions
 from xopt.expansion.ops import EXPANSIONS
 from xopt.generate.expressions import OPERATORS
+from xopt.interp import lanes
 from xopt.ir import scalar
 from xopt.ir.inline import inline
 from xopt.ir.ops import PURE
@@ -135,3 +136,17 @@ def test_effects_fire_only_on_trips_that_run(simulator):
     assert (texts(full, "assert"), len(texts(full, "cover"))) == (["too big"], 2)
     assert [event.kind for event in once.events] == ["trace", "cover"]
     assert never.events == ()
+
+
+@pytest.mark.parametrize("op", lanes._WIDE_KERNELS)
+def test_wide_values_are_joined_and_taken_apart_as_one_at_a_time(op):
+    for seed in range(8):
+        design = random_design(seed, size=20, widths=(0, 1, 33, 63, 64, 70), ops=[op, "array"])
+        calls = xopt.random_calls(design, 8)
+        given = zip(design.params, zip(*calls, strict=True), strict=True)
+        known = {p: lanes.to_lanes((it.bits for it in values), p.width) for p, values in given}
+        columns = lanes.Columns(known, len(calls))
+        for node in (it for it in design.nodes if it.op == op and it.operands):
+            rows = zip(*(columns[it].tolist() for it in node.operands), strict=True)
+            assert columns[node].tolist() == [scalar.evaluate(node, row) for row in rows]
+            assert columns[node].dtype == ("uint64" if node.width <= 64 else object)

@@ -1,7 +1,8 @@
 """Pure ops on many inputs at once, one input to a lane of a numpy array.
 
 Values of up to 64 bits are `uint64` and have kernels here. Wider ones are Python integers in object
-arrays; they, and rare ops, go lane by lane through the scalar meaning.
+arrays. Joining and taking them apart has kernels too; the rest, and rare ops, go lane by lane
+through the scalar meaning.
 """
 
 import operator
@@ -43,6 +44,10 @@ def evaluate(node: Node, operands: Sequence[Lanes], count: int) -> Lanes:
     if kernel and node.width <= 64 and all(it.width <= 64 for it in node.operands):
         result: Lanes = kernel(node, *operands).astype(np.uint64, copy=False)
         return result & np.uint64(mask(node.width))
+    if kernel := _WIDE_KERNELS.get(node.op):
+        wide: Lanes | None = kernel(node, *operands)
+        if wide is not None:
+            return wide
     rows = zip(*[lanes.tolist() for lanes in operands], strict=True)
     return to_lanes([scalar.evaluate(node, row) for row in rows], node.width)
 
@@ -155,4 +160,40 @@ _KERNELS: dict[str, Kernel] = {
     "tuple_index": lambda n, x: x >> np.uint64(n.operands[0].type.offsets[n.index]),
     "array": lambda n, *parts: _concat(n.operands, parts[::-1]),
     "array_index": _array_index,
+}
+
+
+def _joined(operands: Sequence[Node], parts: Sequence[Lanes]) -> Lanes | None:
+    """The first part is the lowest. They are put into 64-bit limbs, and those read as bytes."""
+    if any(it.width > 64 for it in operands):
+        return None
+    width = sum(it.width for it in operands)
+    limbs, low = np.zeros((width // 64 + 2, len(parts[0])), "<u8"), 0
+    for operand, part in zip(operands, parts, strict=True):
+        limb, shift = divmod(low, 64)
+        limbs[limb] |= part << np.uint64(shift)
+        if shift + operand.width > 64:
+            limbs[limb + 1] |= part >> np.uint64(64 - shift)
+        low += operand.width
+    return to_lanes((int.from_bytes(it.tobytes(), "little") for it in limbs.T), width)
+
+
+def _bits_from(node: Node, x: Lanes, start: Lanes | int) -> Lanes:
+    bits: Lanes = (x.astype(object, copy=False) >> start) & mask(node.width)
+    return bits.astype(_dtype(node.width), copy=False)
+
+
+def _wide_array_index(node: Node, x: Lanes, *indices: Lanes) -> Lanes:
+    levels = zip(dimensions(node.operands[0].type, len(indices)), indices, strict=True)
+    starts = (np.minimum(i, it.size - 1).astype(object) * it.element.width for it, i in levels)
+    return _bits_from(node, x, sum(starts))
+
+
+_WIDE_KERNELS: dict[str, Kernel] = {
+    "concat": lambda n, *parts: _joined(n.operands[::-1], parts[::-1]),
+    "tuple": lambda n, *parts: _joined(n.operands[::-1], parts[::-1]),
+    "array": lambda n, *parts: _joined(n.operands, parts),
+    "bit_slice": lambda n, x: _bits_from(n, x, n.start),
+    "tuple_index": lambda n, x: _bits_from(n, x, n.operands[0].type.offsets[n.index]),
+    "array_index": _wide_array_index,
 }

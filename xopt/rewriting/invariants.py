@@ -6,7 +6,7 @@ and are only ever weakened; what is returned has also been proved to survive any
 """
 
 from bisect import bisect_left
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
@@ -32,7 +32,7 @@ Decide = Callable[[Node, Sequence[Equation]], Verdict]
 Values = Mapping[Node, int]
 _WIDEST = 1024
 """A wider word, like an array, is compared only as a whole."""
-_STEPS, _QUERIES = 200, 500
+_STEPS, _FEW_STEPS, _QUERIES = 200, 8, 500
 
 
 class Atom(NamedTuple):
@@ -71,6 +71,7 @@ class Invariant:
         self.leaders: dict[Atom, Atom | None] = {
             atom: None for word in self.initial for atom in self.atoms(word)
         }
+        self._masks: dict[Node, dict[tuple[Node | None, int], int]] = {}
 
     @staticmethod
     def atoms(word: Node) -> list[Atom]:
@@ -79,23 +80,45 @@ class Invariant:
     def _change(self, atom: Atom | None, values: Values) -> int:
         return 0 if atom is None else atom.of(values) ^ atom.of(self.initial)
 
+    def _strays(self, values: Values) -> list[Atom]:
+        """Return the atoms that do not follow their leaders in this state, a word at a time."""
+        changes: dict[Node | None, int] = {it: values[it] ^ n for it, n in self.initial.items()}
+        strays = []
+        for word in self.initial:
+            wrong = 0
+            for (other, distance), bits in self._masks_of(word).items():
+                led = changes.get(other, 0)
+                wrong |= (changes[word] ^ led << max(-distance, 0) >> max(distance, 0)) & bits
+            if wrong:
+                strays += [it for it in self.atoms(word) if it.bit is None or wrong >> it.bit & 1]
+        return strays
+
+    def _masks_of(self, word: Node) -> Mapping[tuple[Node | None, int], int]:
+        """Return the word's bits by the word that leads them, and how far above them it does."""
+        if word not in self._masks:
+            masks = self._masks[word] = defaultdict(int)
+            for atom in filter(self.leaders.__contains__, self.atoms(word)):
+                leader, bit = self.leaders[atom], atom.bit or 0
+                key = (leader.word, (leader.bit or 0) - bit) if leader else (None, 0)
+                masks[key] |= -1 if atom.bit is None else 1 << bit
+        return self._masks[word]
+
     def holds(self, values: Values) -> bool:
-        return all(known.admits(values[word]) for word, known in self.facts.items()) and all(
-            self._change(atom, values) == self._change(leader, values)
-            for atom, leader in self.leaders.items()
-        )
+        is_within = all(known.admits(values[word]) for word, known in self.facts.items())
+        return is_within and not self._strays(values)
 
     def admit(self, values: Values, limits: Sequence[int] = ()) -> list[Node]:
         """Weaken it to hold of this state. A range that grows goes on to the next of `limits`."""
         weakened = []
         founders: dict[object, Atom] = {}
-        for atom, leader in list(self.leaders.items()):
-            if (change := self._change(atom, values)) != self._change(leader, values):
-                kind = None if atom.bit is not None else (atom.word.type, self.initial[atom.word])
-                self.leaders[atom] = founders.setdefault((leader, change, kind), atom)
-                if self.leaders[atom] is atom:
-                    del self.leaders[atom]
-                weakened.append(atom.word)
+        for atom in self._strays(values):
+            leader, change = self.leaders[atom], self._change(atom, values)
+            kind = None if atom.bit is not None else (atom.word.type, self.initial[atom.word])
+            self.leaders[atom] = founders.setdefault((leader, change, kind), atom)
+            if self.leaders[atom] is atom:
+                del self.leaders[atom]
+            self._masks.pop(atom.word, None)
+            weakened.append(atom.word)
         for word, known in self.facts.items():
             if not known.admits(value := values[word]):
                 self.facts[word] = _widened(known, value, limits)
@@ -104,6 +127,7 @@ class Invariant:
 
     def give_up(self, word: Node) -> None:
         self.leaders = {it: leader for it, leader in self.leaders.items() if it.word is not word}
+        self._masks.pop(word, None)
         if word in self.facts:
             self.facts[word] = anything(word.width)
 
@@ -238,9 +262,14 @@ class _Simulator:
         return {it.current: program[it.next] for it in self._state}
 
     def run(self, invariant: Invariant, values: Values, steps: int, limits: Sequence[int]) -> None:
-        for row in self._stimulus.rows([node.type for node in self._inputs], steps):
-            values = self._step(values, dict(zip(self._inputs, row, strict=True)))
-            invariant.admit(values, limits)
+        """It goes on while words still leave their initial value, as along a delay line."""
+        resting = dict(invariant.initial)
+        while steps:
+            for row in self._stimulus.rows([node.type for node in self._inputs], steps):
+                values = self._step(values, dict(zip(self._inputs, row, strict=True)))
+                invariant.admit(values, limits)
+                count, resting = len(resting), {w: n for w, n in resting.items() if values[w] == n}
+            steps = _FEW_STEPS * (len(resting) < count)
 
     def pursue(self, invariant: Invariant, found: Values) -> bool:
         """Admit where a counterexample leads, and say whether that weakened the invariant."""
@@ -253,5 +282,5 @@ class _Simulator:
             if not invariant.holds(start | tops):
                 break
             weakened = invariant.admit(self._step(start | tops, found), self._limits)
-        self.run(invariant, values, 8, self._limits)
+        self.run(invariant, values, _FEW_STEPS, self._limits)
         return bool(first)

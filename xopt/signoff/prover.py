@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from heapq import heappop, heappush
-from itertools import accumulate, combinations, pairwise
+from itertools import accumulate, chain, combinations, pairwise
 from math import inf
 from typing import Literal, NamedTuple
 
@@ -156,10 +156,12 @@ class Prover:
                 premises.append((consistent := apart | alike, TRUE))
                 shown.update((apart, alike, consistent))
         obligation, variables = cut(goal, premises, shown.__contains__)
+        obligation, lows = _trimmed(obligation)
         if (obligation, budget) not in self._answers:
             self._answers[obligation, budget] = method(obligation, budget)
         status, model = self._answers[obligation, budget]
-        return Outcome(status, {variables[i]: value for i, value in (model or {}).items()})
+        found = {variables[i]: value << lows.get(i, 0) for i, value in (model or {}).items()}
+        return Outcome(status, found)
 
 
 def _replaced(roots: Sequence[Node], table: Mapping[Node, Node]) -> list[Node]:
@@ -167,6 +169,26 @@ def _replaced(roots: Sequence[Node], table: Mapping[Node, Node]) -> list[Node]:
         roots, lambda it: table.get(it, it), lambda it: () if it in table else it.operands
     )
     return [copies[root] for root in roots]
+
+
+def _trimmed(obligation: Obligation) -> tuple[Obligation, dict[int, int]]:
+    """Drop the bits at each end of a variable that no slice reads, and say how many low ones went.
+
+    The same logic on different parts of a wide port is then one question.
+    """
+    terms, goal, premises = obligation
+    users: dict[int, list[int]] = {i: [] for i, it in enumerate(terms) if it.op == "param"}
+    for i, operand in ((i, x) for i, it in enumerate(terms) for x in it.operands if x in users):
+        users[operand].append(i)
+    whole, trimmed, lows = set(chain(goal, *premises)), list(terms), {}
+    for i, slices in users.items():
+        if i not in whole and all(terms[it].op == "bit_slice" for it in slices):
+            spans = [terms[it].attrs for it in slices]
+            lows[i] = low = min(start for start, _ in spans)
+            trimmed[i] = terms[i]._replace(type=bits(max(map(sum, spans)) - low))
+            for it, (start, width) in zip(slices, spans, strict=True):
+                trimmed[it] = terms[it]._replace(attrs=(start - low, width))
+    return obligation._replace(terms=tuple(trimmed)), lows
 
 
 def _is_gate_level(nodes: Iterable[Node]) -> bool:

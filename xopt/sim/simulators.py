@@ -34,9 +34,15 @@ def affordable_cycles(simulator: str, designs: Sequence[Hardware]) -> int:
         level: dict[Node, int] = {}
         for node in hardware.module.circuit.nodes:
             level[node] = 1 + max((level[operand] for operand in node.operands), default=0)
-        size = sum(1 + len(node.operands) // 2 + node.width // 64 for node in level)
+        size = sum(1 + _fan_in(node) // 2 + node.width // 64 for node in level)
         work += size * max(level.values(), default=0)
     return _WORK[simulator] // work
+
+
+def _fan_in(node: Node) -> int:
+    """A read of a constant table is written as logic on each entry."""
+    is_lookup = node.op == "array_index" and node.operands[0].op == "literal"
+    return len(node.operands[0].type.elements if is_lookup else node.operands)
 
 
 def trips_icarus(nodes: Iterable[Node]) -> bool:
