@@ -17,7 +17,7 @@ from designs import DESIGNS, SET_ASIDE, hardware, in_cells, synthesized
 
 import xopt
 from xopt import builder as b
-from xopt.gates.network import Network
+from xopt.gates.network import GateNetwork
 from xopt.mapping.estimate import estimate
 from xopt.mapping.regions import plain_sketch
 from xopt.timing.analysis import Timing
@@ -39,7 +39,7 @@ OUTLIER = 0.12
 
 
 class Sample(NamedTuple):
-    network: Network
+    network: GateNetwork
     outputs: list[int]
     area: float
     """Of logic alone."""

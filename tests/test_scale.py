@@ -8,7 +8,7 @@ from support import CORPUS, ROOT, function
 import xopt
 from xopt import builder as b
 from xopt.proof import solver
-from xopt.signoff.prover import Prover
+from xopt.signoff.prover import GraphProver
 from xopt.sim.simulators import affordable_cycles
 
 SHAPES = runpy.run_path(str(ROOT / "benchmarks" / "shapes.py"))
@@ -30,7 +30,7 @@ def test_a_delay_line_takes_no_question_for_each_tap(questions):
 
 
 def test_the_same_logic_on_parts_of_one_port_is_one_question(questions):
-    prover, x = Prover(), b.param("x", 64)
+    prover, x = GraphProver(), b.param("x", 64)
     for low in range(0, 64, 8):
         one, other = x[low : low + 4], x[low + 4 : low + 8]
         assert prover.equal(one + other, (one ^ other) + ((one & other) << 1))

@@ -19,7 +19,7 @@ from xopt.mapping.estimate import Estimate
 from xopt.reader.parser import parse
 from xopt.report.plot import Dot, Panel, plot
 from xopt.synthesis import Synthesis, find_yosys, synthesize
-from xopt.workers import spread
+from xopt.workers import map_in_parallel
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -191,7 +191,7 @@ def explore(
     else:  # a deep graph cannot be pickled, but its text can
         job = job._replace(design=str(package))
     with progress.task(f"exploring {len(wanted)} more clock periods"):
-        found |= zip(wanted, spread(workers, job.measure, wanted), strict=True)
+        found |= zip(wanted, map_in_parallel(workers, job.measure, wanted), strict=True)
     results = sorted(found.items(), reverse=True)
     met = [it for _, it in results if isinstance(it, DesignPoint)]
     unmet = {period: it.cause for period, it in results if isinstance(it, RefusalError)}

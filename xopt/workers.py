@@ -31,7 +31,7 @@ def worker_pool(jobs: int = 1, *, scheduler: str | None = None) -> Iterator[Exec
             yield workers
 
 
-def spread(
+def map_in_parallel(
     workers: Executor | None, work: Callable[[Task], Result], tasks: Iterable[Task]
 ) -> Iterator[Result]:
     """Yield the result of each task, in order."""

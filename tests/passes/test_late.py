@@ -5,7 +5,7 @@ from support import CORPUS, assert_same_behaviour, count, function
 
 import xopt
 from xopt import CodegenOptions
-from xopt.gates.network import Network
+from xopt.gates.network import GateNetwork
 from xopt.passes.optimizer import PASSES
 from xopt.timing.analysis import Timing
 from xopt.timing.library import named_library
@@ -53,7 +53,7 @@ def test_the_default_objective_keeps_adders_that_build_on_each_other():
 
 
 def test_a_swap_is_timed_as_the_whole_network_would_be():
-    network = Network(SKY130.delays)
+    network = GateNetwork(SKY130.delays)
     x, y, z, w = (network.input() for _ in range(4))
     shared = network.xor(x, y)
     chain = network.xor(network.xor(shared, z), w)

@@ -9,7 +9,7 @@ from support import CORPUS, count, function, needs
 
 import xopt
 from xopt import builder as b
-from xopt.ir.node import Node, substitute
+from xopt.ir.node import Node, transform
 from xopt.ir.order import IO, waits
 from xopt.ir.storage import roots_of
 from xopt.proof.answers import Answers
@@ -137,7 +137,7 @@ class Session:
         assert self.kernel.take(Inference("test", (left, right), [], bool))
 
     def with_(self, old, new):
-        copies = substitute(self.roots, lambda it: new if it is old else it)
+        copies = transform(self.roots, lambda it: new if it is old else it)
         return [copies[it] for it in self.roots]
 
     def refusal(self, entry):

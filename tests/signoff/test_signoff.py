@@ -22,7 +22,7 @@ from xopt.interp.program import Program
 from xopt.ir.inline import inline
 from xopt.ir.node import postorder
 from xopt.signoff import prover
-from xopt.signoff.graph import Graph, stored_type
+from xopt.signoff.graph import WordGraph, stored_type
 from xopt.signoff.timeline import Timeline
 
 MAC = function("x=8, y=8, z=8", "(x * y + z) ^ x")
@@ -251,7 +251,11 @@ def test_the_normal_form_keeps_every_value(seed):
     """Both sides of a proof go through it, so a fault in it could hide one in the Verilog."""
     for number in range(40 * seed, 40 * seed + 40):
         ops = ("and", "or", "xor", "not", "nand", "nor") if number % 4 == 0 else ()
-        design, graph, random = inline(random_design(number, 24, ops=ops)), Graph(), Random(number)
+        design, graph, random = (
+            inline(random_design(number, 24, ops=ops)),
+            WordGraph(),
+            Random(number),
+        )
         timeline = Timeline(graph)
         for param in design.params:  # an array is a memory
             timeline.fix(param, 0, graph.variable(param, stored_type(param.type)))

@@ -12,7 +12,7 @@ import xopt
 from xopt import CodegenOptions
 from xopt.cli import main
 from xopt.codegen.pipelining import Forms
-from xopt.gates.network import Network
+from xopt.gates.network import GateNetwork
 from xopt.timing.analysis import Timing
 from xopt.timing.liberty import read_cells, read_liberty
 from xopt.timing.library import Library, Price
@@ -25,7 +25,7 @@ GAIN = CORPUS / "faults" / "timing" / "gain.ir"
 
 
 def test_arrival_slack_and_fanout():
-    network = Network(SIMPLE.delays)
+    network = GateNetwork(SIMPLE.delays)
     x, y, z = network.input(), network.input(), network.input(100)
     shared = network.xor(x, y)
     early, late = network.and_(shared, x), network.and_(shared, z)

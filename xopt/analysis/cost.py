@@ -21,7 +21,7 @@ _OVERLAP = 0.65
 _IN_COLUMNS = frozenset({"not", "and", "or", "xor", "concat", "sign_ext", "bit_slice"})
 
 
-class Timing(NamedTuple):
+class Arrival(NamedTuple):
     arrival: float
     early: float
     """When a carry chain can start on the value: an adder's low bits come before its high ones."""
@@ -31,7 +31,7 @@ class Timing(NamedTuple):
     """For a sum, its operands, counting through the adders that synthesis merges into it."""
 
 
-AT_ONCE = Timing(0.0, 0.0)
+AT_ONCE = Arrival(0.0, 0.0)
 
 
 class CostModel:
@@ -75,8 +75,8 @@ class CostModel:
         return max(area, 0.0), delay
 
     def timing(
-        self, node: Node, timings: Mapping[Node, Timing], shared: Callable[[Node], bool]
-    ) -> Timing:
+        self, node: Node, timings: Mapping[Node, Arrival], shared: Callable[[Node], bool]
+    ) -> Arrival:
         """Return when a node is ready, given its operands' timings and which have other users."""
         if not node.operands:
             return AT_ONCE
@@ -88,19 +88,19 @@ class CostModel:
         if node.op in ("and", "or") and node.width == 1:
             return self._control_gate(node, inputs)
         if node.op in _IN_COLUMNS and not (node.op == "bit_slice" and node.start > 2):
-            return Timing(arrival + delay, max(it.early for it in inputs) + delay)
+            return Arrival(arrival + delay, max(it.early for it in inputs) + delay)
         if node.op in ("sel", "one_hot_sel", "priority_sel"):
             decoded = inputs[0].arrival
             if len(inputs) > 3 and node.op != "one_hot_sel":
                 width = node.operands[0].width
                 decoded += self._prices["gate"][1] * log2(max(width, 2))
             early = max(decoded, *(it.early for it in inputs[1:]))
-            return Timing(max(arrival, decoded) + delay, early + delay)
-        return Timing(arrival + delay, arrival + delay)
+            return Arrival(max(arrival, decoded) + delay, early + delay)
+        return Arrival(arrival + delay, arrival + delay)
 
     def _carry_chain(
-        self, node: Node, inputs: list[Timing], shared: Callable[[Node], bool]
-    ) -> Timing:
+        self, node: Node, inputs: list[Arrival], shared: Callable[[Node], bool]
+    ) -> Arrival:
         merges = node.op in _SUMS and self.target == "asic"
         merged = [merges and it.op in _SUMS and not shared(it) for it in node.operands]
         for i, inner in enumerate(node.operands):
@@ -118,9 +118,9 @@ class CostModel:
             delay = self._prices["adder"][1] * log2(2 * max(node.width, 1))
         ready = start + self._prices["compressor"][1] * log2(max(rows, 2) / 2)
         arrival = max(ready + delay, max(inputs).arrival + (delay / 5 if rows <= 2 else 0))
-        return Timing(arrival, arrival - _OVERLAP * delay * (node.width > 1), start, rows)
+        return Arrival(arrival, arrival - _OVERLAP * delay * (node.width > 1), start, rows)
 
-    def _control_gate(self, node: Node, inputs: list[Timing]) -> Timing:
+    def _control_gate(self, node: Node, inputs: list[Arrival]) -> Arrival:
         """Synthesis rebalances a chain of one-bit gates, so what counts is the chain's inputs."""
         level = self._prices["gate"][1]
         chained = [x.op == node.op and x.width == 1 for x in node.operands]
@@ -131,4 +131,4 @@ class CostModel:
             it.arrival + level * (0.1 if link else 1)
             for link, it in zip(chained, inputs, strict=True)
         ]
-        return Timing(max(balanced, *ends), max(balanced, *ends), balanced)
+        return Arrival(max(balanced, *ends), max(balanced, *ends), balanced)

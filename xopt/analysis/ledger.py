@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from math import exp, log
 
-from xopt.analysis.cost import CostModel, Timing
+from xopt.analysis.cost import Arrival, CostModel
 from xopt.ir.node import Node, postorder
 
 OBJECTIVES = {"balanced": 0.15, "area": 0.002, "delay": 4.0}
@@ -31,7 +31,7 @@ class Ledger:
         self.nodes = postorder(roots)
         self.uses = Counter([operand for node in self.nodes for operand in node.operands])
         self.uses.update(roots)
-        self.timings: dict[Node, Timing] = {}
+        self.timings: dict[Node, Arrival] = {}
         for node in self.nodes:
             self.timings[node] = model.timing(node, self.timings, self.is_shared)
         self._areas = {node: model.area(node, self.is_shared) for node in self.nodes}

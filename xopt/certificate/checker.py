@@ -17,7 +17,7 @@ from xopt.proof.obligation import Obligation
 from xopt.proof.solver import GLANCE, PROVED, THOROUGH, Answer, solve
 from xopt.proof.transcript import Batch, Inference
 from xopt.proof.verdict import RefusedError, require
-from xopt.workers import spread
+from xopt.workers import map_in_parallel
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -86,7 +86,7 @@ def certify(
         doubt = "the solver cannot rule out that " * is_undecided
         return result("unknown" if is_undecided else "rejected", f"{where}: {doubt}{error}")
     found = result("proved")
-    statuses = spread(workers, _decide, owed.places)
+    statuses = map_in_parallel(workers, _decide, owed.places)
     for (line, rule), status in zip(owed.places.values(), statuses, strict=True):
         if status == "refuted":
             return result("rejected", f"{file}:{line}: this step of `{rule}` is false")

@@ -18,7 +18,7 @@ from xopt.reader.scanner import END, Scanner, Source
 from xopt.reader.value_parser import read_type
 
 FORMAT, VERSION = "xopt certificate", 2
-Record = dict[str, Any]
+JsonRecord = dict[str, Any]
 _JSON_TYPES = {"int": int, "bool": bool, "optional operand": bool}
 
 
@@ -81,14 +81,14 @@ class Reader:
             raise ValueError(f"{left.type} cannot equal {right.type}")
         return left, right
 
-    def _entries(self, record: Record) -> list[entries.Entry]:
+    def _entries(self, record: JsonRecord) -> list[entries.Entry]:
         if "function" not in record:
             return [self._entry(record)]
         # Version 1 opens a function and replaces it in one line, after all the proofs.
         opened = self._open("fn", record["function"], record)._replace(pruned=False)
         return [opened, entries.Replace(self._each([*record["effects"], record["result"]]))]
 
-    def _entry(self, record: Record) -> entries.Entry:
+    def _entry(self, record: JsonRecord) -> entries.Entry:
         nodes = self._nodes
         match record:
             case {"fold": node}:
@@ -113,21 +113,21 @@ class Reader:
                 return entries.Recode({name: self._recoding(it) for name, it in cells.items()})
         return self._inference(record)
 
-    def _open(self, keyword: str, name: str, record: Record) -> entries.Open:
+    def _open(self, keyword: str, name: str, record: JsonRecord) -> entries.Open:
         callees = [self._functions[it] for it in record["bodies"]]
         return entries.Open(self._entities[keyword, name], bool(record["inlined"]), callees)
 
-    def _inference(self, record: Record) -> entries.Inference:
+    def _inference(self, record: JsonRecord) -> entries.Inference:
         cut, opaque = (set(self._each(record[key])) for key in ("cut", "opaque"))
         equal, given = self._pair(record["equal"]), list(map(self._pair, record["given"]))
         rule = str(record["rule"])
         return entries.Inference(rule, equal, given, lambda it: it not in cut, opaque)
 
-    def _recoding(self, record: Record) -> entries.Recoding:
+    def _recoding(self, record: JsonRecord) -> entries.Recoding:
         parts = {name: self._nodes[number] for name, number in record["parts"].items()}
         return entries.Recoding(parts, self._nodes[record["decoded"]])
 
-    def _node(self, record: Record) -> Node:
+    def _node(self, record: JsonRecord) -> Node:
         spec, type_ = OPS[record["op"]], self._type(record["type"])
         stored = [it.kind for it in spec.keywords if it.kind not in ("operand", "operands")]
         attrs = [self._attr(*it, type_) for it in zip(stored, record["attrs"], strict=True)]

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable
 
-from xopt.certificate.reader import FORMAT, VERSION, Record
+from xopt.certificate.reader import FORMAT, VERSION, JsonRecord
 from xopt.ir.assumptions import Assumptions
 from xopt.ir.entities import Function
 from xopt.ir.node import Node, postorder
@@ -28,7 +28,7 @@ class _Writer:
         self.lines: list[str] = []
         self.numbers: dict[Node, int] = {}
 
-    def add(self, record: Record) -> None:
+    def add(self, record: JsonRecord) -> None:
         self.lines.append(json.dumps(record, separators=(",", ":")) + "\n")
 
     def number(self, root: Node) -> int:
@@ -36,7 +36,7 @@ class _Writer:
         for node in postorder([root], numbers):
             numbers[node] = len(numbers)
             attrs = [it.name if isinstance(it, Function) else it for it in node.attrs]
-            record: Record = {
+            record: JsonRecord = {
                 "node": numbers[node],
                 "op": node.op,
                 "type": str(node.type),
@@ -51,7 +51,7 @@ class _Writer:
     def each(self, nodes: Iterable[Node]) -> list[int]:
         return [self.number(node) for node in nodes]
 
-    def record(self, entry: entries.Entry) -> Record:
+    def record(self, entry: entries.Entry) -> JsonRecord:
         match entry:
             case entries.Inference():
                 return self._inference(entry)
@@ -77,7 +77,7 @@ class _Writer:
             case entries.Recode(cells):
                 return {"recode": {name: self._recoding(it) for name, it in cells.items()}}
 
-    def _inference(self, step: entries.Inference) -> Record:
+    def _inference(self, step: entries.Inference) -> JsonRecord:
         variables = dict.fromkeys(cut(step.equal, step.given, step.is_open)[1].values())
         opened = postorder([*step.equal, *(it for pair in step.given for it in pair)], variables)
         return {
@@ -88,6 +88,6 @@ class _Writer:
             "opaque": sorted(self.numbers[it] for it in opened if it in step.opaque),
         }
 
-    def _recoding(self, recoding: entries.Recoding) -> Record:
+    def _recoding(self, recoding: entries.Recoding) -> JsonRecord:
         parts = {name: self.number(node) for name, node in recoding.parts.items()}
         return {"parts": parts, "decoded": self.number(recoding.decoded)}

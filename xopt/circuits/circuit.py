@@ -10,7 +10,7 @@ from xopt.errors import XoptError
 from xopt.ir import builder as b
 from xopt.ir.entities import Entity, callee
 from xopt.ir.inline import inline
-from xopt.ir.node import Node, postorder, substitute
+from xopt.ir.node import Node, postorder, transform
 
 
 class Register(NamedTuple):
@@ -119,7 +119,7 @@ class Circuit(Entity):
         nexts = [register.next() for register in self.registers]
         roots = [*nexts, *self.outputs.values(), *watched]
         cleared = self.cleared()
-        copies = substitute(roots, lambda node: cleared.get(node, node))
+        copies = transform(roots, lambda node: cleared.get(node, node))
         state = [
             State(register.current, copies[after], register.initial)
             for register, after in zip(self.registers, nexts, strict=True)
@@ -128,7 +128,7 @@ class Circuit(Entity):
 
     def with_models(self) -> Circuit:
         """Return the circuit with each foreign function's body in place of the user's Verilog."""
-        copies = substitute([*self.nodes, *self.probes.values()], model)
+        copies = transform([*self.nodes, *self.probes.values()], model)
         return replace(
             self,
             outputs={name: copies[node] for name, node in self.outputs.items()},
@@ -155,4 +155,4 @@ def model(node: Node) -> Node:
         cause = f"`{body.name}` is a foreign function, so its asserts and traces cannot be built"
         raise XoptError(cause, body.locate())
     arguments = dict(zip(body.params, node.operands, strict=True))
-    return substitute([body.result], lambda it: arguments.get(it, it))[body.result]
+    return transform([body.result], lambda it: arguments.get(it, it))[body.result]

@@ -7,7 +7,7 @@ from xopt.codegen.hardware import Hardware
 from xopt.codegen.identifiers import identifier
 from xopt.ir.entities import UNKNOWN, Attribute, Block, Declaration, Entity, Origin, Port, callee
 from xopt.ir.naming import Uniquifier
-from xopt.ir.node import Node, postorder, substitute
+from xopt.ir.node import Node, postorder, transform
 from xopt.ir.package import Package
 from xopt.ir.spelling import RESERVED
 from xopt.ir.values import Value
@@ -44,7 +44,7 @@ def _block(circuit: Circuit, name: str) -> Block:
         declarations.append(Declaration("reg", register, it.current.type, [], options))
         leaves[it.current] = Node("register_read", (), (register,), it.current.type)
 
-    copies = substitute(circuit.nodes, lambda node: leaves.get(node, node))
+    copies = transform(circuit.nodes, lambda node: leaves.get(node, node))
     reset = circuit.reset and copies[circuit.inputs[circuit.reset.port]]
     roots = [*leaves.values(), *(copies[effect] for effect in circuit.effects)]
     for it in circuit.registers:

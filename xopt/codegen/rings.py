@@ -12,7 +12,7 @@ from xopt.circuits.loops import cut_points, opened, rounds
 from xopt.circuits.netlist import ON, Netlist, all_of, unless, zero
 from xopt.codegen.hints import ChannelHints, LoopHints, ProcHints
 from xopt.ir import builder as b
-from xopt.ir.node import Node, postorder, substitute
+from xopt.ir.node import Node, postorder, transform
 from xopt.ir.types import BIT
 from xopt.rewriting.prover import Claim, Prover
 
@@ -125,7 +125,7 @@ class _Reachable:
 
 
 def _with(values: Mapping[Node, Node]) -> Callable[[Node], Node]:
-    return lambda root: substitute([root], lambda node: values.get(node, node))[root]
+    return lambda root: transform([root], lambda node: values.get(node, node))[root]
 
 
 def _never(situation: Situation, wire: Callable[[Node], Node]) -> Node:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 
 from xopt.equivalence.exhaustion import exhaust
-from xopt.equivalence.simulation import Simulation
+from xopt.equivalence.simulation import SampledValues
 from xopt.equivalence.wires import TRACED
 from xopt.interp.stimulus import Stimulus
 from xopt.ir.node import Node, postorder
@@ -95,4 +95,4 @@ def _fails_on_trial(left: Node, right: Node, opened: set[Node]) -> bool:
     nodes = postorder([left, right], (), lambda node: node.operands if node in opened else ())
     inputs = [node for node in nodes if node not in opened]
     rows = Stimulus(nodes, seed=0).rows([node.type for node in inputs], _TRIAL_ROWS)
-    return Simulation(inputs, rows).first_difference(left, right) is not None
+    return SampledValues(inputs, rows).first_difference(left, right) is not None

@@ -8,7 +8,7 @@ from xopt.interp import lanes
 from xopt.ir.node import Node
 
 
-class Simulation:
+class SampledValues:
     """Each row has a value for each of `inputs`, which may be any nodes that cut the graph."""
 
     def __init__(self, inputs: Sequence[Node], rows: Sequence[Sequence[int]]) -> None:

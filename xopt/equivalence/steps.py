@@ -7,12 +7,12 @@ from typing import NamedTuple
 from xopt.circuits.circuit import Circuit, State
 from xopt.circuits.netlist import OFF, ON, any_of, choose, zero
 from xopt.equivalence.outputs import pair_outputs
-from xopt.equivalence.transfers import Transfers, Turn, order_differences
+from xopt.equivalence.transfers import NthTransfer, Transfers, order_differences
 from xopt.ir import builder as b
 from xopt.ir.assumptions import Assumptions
 from xopt.ir.entities import Function
 from xopt.ir.network import Instance
-from xopt.ir.node import Node, postorder, substitute
+from xopt.ir.node import Node, postorder, transform
 from xopt.ir.ops import EFFECTS
 from xopt.ir.order import IO
 from xopt.ir.storage import cells_of, divides, element, memories, next_value
@@ -38,7 +38,7 @@ class Product:
         self.inputs: dict[object, Node] = {}
         self.state: list[State] = []
         self.pairs: list[Equation] = []
-        self.taken: dict[Turn, Node] = {}
+        self.taken: dict[NthTransfer, Node] = {}
         """Whether either proc takes each input of a channel in a step."""
         self.disorders: dict[str, Node] = {}
         """How the procs might differ in the order of their ops, and whether they do in a step."""
@@ -67,7 +67,7 @@ class Product:
         ]
         roots = [*results, *first.effects, *second.effects, *(it.next for it in self.state)]
         roots += [*self.taken.values(), *self.disorders.values()]
-        copies = substitute(roots, lambda it: words.get(it, it))
+        copies = transform(roots, lambda it: words.get(it, it))
         self.taken = {turn: copies[bit] for turn, bit in self.taken.items()}
         self.premise = premise = premise_of(
             map(copies.__getitem__, first.effects), self.assumptions
@@ -98,7 +98,7 @@ class Product:
         machine = circuit.machine(circuit.effects)
         shared = {port: self.input(name, port.type) for name, port in circuit.inputs.items()}
         roots = [*machine.outputs, *(it.next for it in machine.state)]
-        copies = substitute(roots, lambda node: shared.get(node, node))
+        copies = transform(roots, lambda node: shared.get(node, node))
         shown = [copies[node] for node in machine.outputs]
         state = [it._replace(next=copies[it.next]) for it in machine.state]
         return Side(
@@ -124,7 +124,7 @@ class Product:
                 return transfers.add(node)
             return current[node.name] if node.op == "state_read" else node
 
-        copies = substitute(proc.nodes, change)
+        copies = transform(proc.nodes, change)
         effects = [node for node in proc.nodes if node.op in EFFECTS]
         for effect in effects:
             transfers.add_event(effect, copies[effect])
@@ -147,6 +147,6 @@ class Product:
         roots = postorder(roots)
         while True:
             known = {**state, **{it: self.variable(it.type) for it in self.inputs.values()}}
-            copies = substitute(roots, lambda node: known.get(node, node))  # noqa: B023
+            copies = transform(roots, lambda node: known.get(node, node))  # noqa: B023
             yield copies
             state = {it.current: copies[it.next] for it in self.state}

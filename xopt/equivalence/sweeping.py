@@ -1,6 +1,6 @@
 """Rebuilds a graph from its inputs up, merging the bits that are proved equal to earlier ones.
 
-Simulation says which are worth asking about. Each merge makes the next proof local: it sees only
+SampledValues says which are worth asking about. Each merge makes the next proof local: it sees only
 what the two sides do differently since they last agreed.
 """
 
@@ -10,8 +10,8 @@ from random import Random
 
 from xopt.analysis.transfer import Analysis
 from xopt.equivalence.cones import decide
-from xopt.equivalence.simulation import Simulation
-from xopt.equivalence.wires import TRACED, ZERO, Wire, assemble, follows, trace
+from xopt.equivalence.simulation import SampledValues
+from xopt.equivalence.wires import TRACED, ZERO, SourceBit, assemble, follows, trace
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import OPS, PURE
 from xopt.ir.types import BitsType
@@ -48,13 +48,13 @@ class Sweeper:
         """Nodes that look equal, though no proof came within the budget."""
         self.images: dict[Node, Node] = {}
         """What each node that is not wiring became, before any merge."""
-        self._wires: dict[Node, list[Wire]] = {}
+        self._wires: dict[Node, list[SourceBit]] = {}
         self._retries = 3  # one missed merge makes all later proofs harder
         self._misses = 0
         self._random = Random(0)
-        self._first = Simulation(inputs, rows)
-        self._later: Simulation | None = None
-        self._classes: dict[int, list[Wire]] = {0: [ZERO]}
+        self._first = SampledValues(inputs, rows)
+        self._later: SampledValues | None = None
+        self._classes: dict[int, list[SourceBit]] = {0: [ZERO]}
 
     def sweep(self, roots: Iterable[Node]) -> list[Node]:
         """Return a node that equals each root."""
@@ -80,7 +80,7 @@ class Sweeper:
             found = verdict.counterexample
             row = [found[it].bits if it in found else self._draw(it) for it in self.inputs]
             self.witnesses += [row, *(self._neighbour(row) for _ in range(_NEIGHBOURS))]
-            self._later = Simulation(self.inputs, self.witnesses)
+            self._later = SampledValues(self.inputs, self.witnesses)
         return verdict
 
     def _draw(self, node: Node) -> int:
@@ -96,15 +96,15 @@ class Sweeper:
     def _word(self, node: Node) -> Node:
         return self._join(self._wires[node]) if node in self._wires else self.images[node]
 
-    def _join(self, wires: Sequence[Wire]) -> Node:
+    def _join(self, wires: Sequence[SourceBit]) -> Node:
         members: dict[Node, Node] = {}
         for node in postorder([root := assemble(wires)], self.store.members):
             operands = tuple(members.get(it, it) for it in node.operands)
             members[node] = self.store.intern(node, operands)
         return members.get(root, root)
 
-    def _merge(self, node: Node) -> list[Wire]:
-        wires = [Wire(node, i) for i in range(node.width)]
+    def _merge(self, node: Node) -> list[SourceBit]:
+        wires = [SourceBit(node, i) for i in range(node.width)]
         gave_up = self.patience is not None and self._misses >= self.patience
         for _ in range(_ATTEMPTS if node.op in PURE and not gave_up else 0):
             if not (twins := self._twins(node)):
@@ -136,21 +136,21 @@ class Sweeper:
         full = mask(self._first.count)
         return [(it ^ full if it & 1 else it, bool(it & 1)) for it in self._first.signatures(node)]
 
-    def _later_signature(self, wire: Wire) -> int:
+    def _later_signature(self, wire: SourceBit) -> int:
         if self._later is None:
             return 0
         value = self._later.signatures(wire.source)[wire.position] if wire.source else 0
         return value ^ mask(self._later.count) if wire.inverted else value
 
-    def _twins(self, node: Node) -> dict[int, Wire]:
+    def _twins(self, node: Node) -> dict[int, SourceBit]:
         """Return the earlier wire that each bit seems to equal, where a merge would help."""
         keys, choices = self._keys(node), []
         for i, (key, flip) in enumerate(keys):
-            wanted = self._later_signature(Wire(node, i))
+            wanted = self._later_signature(SourceBit(node, i))
             alike = (wire.flipped(flip) for wire in self._classes.get(key, ()))
             choices.append([wire for wire in alike if self._later_signature(wire) == wanted])
         votes = Counter(it for wires in choices for it in {wire.source for wire in wires})
-        twins: dict[int, Wire] = {}
+        twins: dict[int, SourceBit] = {}
         for i, wires in enumerate(choices):
             last = twins.get(i - 1, ZERO)
             if wires:
@@ -158,13 +158,13 @@ class Sweeper:
                     wires, key=lambda it: (it.source is None, votes[it.source], follows(it, last))
                 )
         # The top bits may all be copies of a sign.
-        sign, top = node.width - 1, Wire(node, node.width - 1)
+        sign, top = node.width - 1, SourceBit(node, node.width - 1)
         while sign > 0 and keys[sign - 1] == keys[-1]:
-            if self._later_signature(Wire(node, sign - 1)) != self._later_signature(top):
+            if self._later_signature(SourceBit(node, sign - 1)) != self._later_signature(top):
                 break
             sign -= 1
         if sign not in twins and not _is_linear(node):  # algebra could not see why a sum fits
-            twins |= dict.fromkeys(range(sign + 1, node.width), Wire(node, sign))
+            twins |= dict.fromkeys(range(sign + 1, node.width), SourceBit(node, sign))
         if node.op in _ARITHMETIC and len(twins) < node.width:
             # Algebra reads a sum only as a whole word.
             return {i: it for i, it in twins.items() if i >= sign and it.source in (None, node)}

@@ -27,7 +27,7 @@ class End(NamedTuple):
     channel: str
 
 
-class Turn(NamedTuple):
+class NthTransfer(NamedTuple):
     end: End
     number: int
 
@@ -36,7 +36,7 @@ class Turn(NamedTuple):
         return f"{which} on `{self.end.channel}`"
 
 
-Who = Turn | str
+Who = NthTransfer | str
 """A turn, or an assert, trace or cover by its name."""
 Waits = dict[tuple[Who, End], Node]
 """Who waits for which turns on an end, with a bit for each turn."""
@@ -50,7 +50,7 @@ class Transfers:
         self.ops = [node for node in instance.proc.nodes if node.op in IO]
         self.outputs: dict[object, Node] = {}
         """For each turn, whether it happens, and what it sends or whether it blocks."""
-        self.taken: dict[Turn, Node] = {}
+        self.taken: dict[NthTransfer, Node] = {}
         """Whether each turn of a receive takes a value."""
         self._roles: dict[Node, Mapping[Who, Node]] = {}
         """For each op so far, whether it has each turn. For an event, whether it fires."""
@@ -64,7 +64,7 @@ class Transfers:
         end, type_ = self._end(op), self.instance.channel(op).type
         before = [*self._happened.get(end, ()), OFF]
         turns = {
-            Turn(end, k): all_of(happens, previous, unless(this))
+            NthTransfer(end, k): all_of(happens, previous, unless(this))
             for k, (previous, this) in enumerate(zip([ON, *before], before, strict=False))
         }
         after = self._happened[end] = [*map(any_of, before, turns.values())]
@@ -134,7 +134,7 @@ class Transfers:
         return End(op.op, self.instance.channel(op).name)
 
     def _is_followed(self, who: Who) -> Node:
-        later = self._happened[who.end][who.number + 1 :] if isinstance(who, Turn) else []
+        later = self._happened[who.end][who.number + 1 :] if isinstance(who, NthTransfer) else []
         return later[0] if later else OFF
 
     def _by_turn(

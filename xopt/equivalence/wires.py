@@ -7,21 +7,21 @@ from xopt.ir import builder as b
 from xopt.ir.node import Node
 
 
-class Wire(NamedTuple):
+class SourceBit(NamedTuple):
     source: Node | None
     """None for the constant 0, which is 1 when inverted."""
     position: int = 0
     inverted: bool = False
 
-    def flipped(self, flip: bool = True) -> "Wire":
-        return Wire(self.source, self.position, self.inverted != flip)
+    def flipped(self, flip: bool = True) -> "SourceBit":
+        return SourceBit(self.source, self.position, self.inverted != flip)
 
 
-ZERO = Wire(None)
+ZERO = SourceBit(None)
 TRACED = frozenset({"literal", "not", "concat", "bit_slice", "zero_ext", "sign_ext", "reverse"})
 
 
-def trace(node: Node, operands: Sequence[list[Wire]]) -> list[Wire]:
+def trace(node: Node, operands: Sequence[list[SourceBit]]) -> list[SourceBit]:
     """Return the wires of an op in `TRACED`, lowest first."""
     match node.op:
         case "literal":
@@ -38,14 +38,14 @@ def trace(node: Node, operands: Sequence[list[Wire]]) -> list[Wire]:
     return operands[0] + [fill] * (node.width - len(operands[0]))
 
 
-def follows(wire: Wire, last: Wire) -> bool:
+def follows(wire: SourceBit, last: SourceBit) -> bool:
     """Whether the two are neighbours in one slice or literal."""
     return wire.source is last.source and (
         wire.source is None or (wire.position - 1, wire.inverted) == last[1:]
     )
 
 
-def assemble(wires: Sequence[Wire]) -> Node:
+def assemble(wires: Sequence[SourceBit]) -> Node:
     parts, start = [], 0
     while start < len(wires):
         source, position, inverted = wires[start]

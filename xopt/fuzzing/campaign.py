@@ -26,7 +26,7 @@ from xopt.passes.pattern import Pattern
 from xopt.reader.parser import parse
 from xopt.rulekit.catalogue import built_in
 from xopt.rulekit.loading import Source
-from xopt.workers import spread
+from xopt.workers import map_in_parallel
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -122,7 +122,7 @@ def fuzz(
     kinds = [kind for kind in asked if applicable(KINDS[kind], checks)]
     if not kinds:
         raise XoptError(f"none of these checks applies to a {' or a '.join(asked)}")
-    return spread(workers, partial(_try, size, kinds, checks, sources, shrink), seeds)
+    return map_in_parallel(workers, partial(_try, size, kinds, checks, sources, shrink), seeds)
 
 
 def shrunk(package: Package, seed: int, finding: Finding, rules: Sequence[Custom] = ()) -> Package:

@@ -7,7 +7,7 @@ from functools import partial
 
 from xopt.circuits.netlist import zero
 from xopt.errors import XoptError
-from xopt.fuzzing.edits import Edit, Editor
+from xopt.fuzzing.edits import Candidate, Editor
 from xopt.ir import builder as b
 from xopt.ir.entities import Block, Declaration, Entity, Proc, has_effect, predicate_of
 from xopt.ir.network import IO, Network
@@ -21,13 +21,13 @@ _PINS = ("instantiation_input", "instantiation_output")
 _SOURCES = ("input_port", "instantiation_output", "register_read", "state_read")
 
 
-def _with_child_as_top(package: Package) -> Iterator[Edit]:
+def _with_child_as_top(package: Package) -> Iterator[Candidate]:
     if isinstance(package.top, Proc | Block):
         for entity in (it for it in package.entities if it is not package.top):
             yield replace(package, top=entity).__str__
 
 
-def _without_channels(package: Package) -> Iterator[Edit]:
+def _without_channels(package: Package) -> Iterator[Candidate]:
     """Both ends of a channel go together, since one alone would be left unconnected."""
     with suppress(XoptError):
         network = Network(package, package.proc())
@@ -64,7 +64,7 @@ def _without_names(package: Package, names: Collection[tuple[str, str]]) -> str:
     )
 
 
-def _without_parts(package: Package) -> Iterator[Edit]:
+def _without_parts(package: Package) -> Iterator[Candidate]:
     """Drop a state element, a register or an instance, with the ops that name it."""
     for entity in package.entities:
         declared = [it.name for it in entity.declarations if not it.keyword.startswith("chan")]
@@ -81,7 +81,7 @@ def _without_part(package: Package, entity: Entity, name: str) -> str:
     return _with(package, entity, _without_ops(edited, ops))
 
 
-def _without_ports(package: Package) -> Iterator[Edit]:
+def _without_ports(package: Package) -> Iterator[Candidate]:
     for block in (it for it in package.entities if isinstance(it, Block)):
         yield from (partial(_without_port, package, block, it.name) for it in block.ports)
 
@@ -104,7 +104,7 @@ def _without_port(package: Package, block: Block, port: str) -> str:
     return _text(package, entities)
 
 
-def _with_plainer_ops(package: Package) -> Iterator[Edit]:
+def _with_plainer_ops(package: Package) -> Iterator[Candidate]:
     """Drop one send, receive, predicate or enable; or use an input in place of a computed value."""
     for entity in (it for it in package.entities if isinstance(it, Proc | Block)):
         sources = [it for it in entity.nodes if _is_source(it)]
@@ -135,7 +135,7 @@ def _with_node(package: Package, entity: Entity, old: Node, new: Node) -> str:
     return _with(package, entity, _replaced(entity, {old: new}))
 
 
-def _without_options(package: Package) -> Iterator[Edit]:
+def _without_options(package: Package) -> Iterator[Candidate]:
     """Such as a FIFO's depth. The parser refuses the text if the option is needed."""
     text = str(package)
     declarations: list[Declaration] = [*package.channels]

@@ -15,12 +15,12 @@ from xopt.ir.package import Package
 from xopt.proof.substitution import substitute
 
 Item = TypeVar("Item")
-Edit = Callable[[], str]
+Candidate = Callable[[], str]
 """Returns the text of the edited package, which need not be valid."""
-Editor = Callable[[Package], Iterator[Edit]]
+Editor = Callable[[Package], Iterator[Candidate]]
 
 
-def _without_entities(package: Package) -> Iterator[Edit]:
+def _without_entities(package: Package) -> Iterator[Candidate]:
     spare = [it for it in package.entities if it is not package.top]
     for group in _groups(spare):
         kept = [it for it in package.entities if it not in group]
@@ -31,7 +31,7 @@ def _without_entities(package: Package) -> Iterator[Edit]:
         ).__str__
 
 
-def _with_inner_result(package: Package) -> Iterator[Edit]:
+def _with_inner_result(package: Package) -> Iterator[Candidate]:
     if isinstance(top := package.top, Function):
         yield partial(_rebuilt, package, top)
         yield lambda: str(Package.of(inline(top), package.name))
@@ -40,7 +40,7 @@ def _with_inner_result(package: Package) -> Iterator[Edit]:
             yield partial(_rebuilt, package, top, result=node)
 
 
-def _without_effects(package: Package) -> Iterator[Edit]:
+def _without_effects(package: Package) -> Iterator[Candidate]:
     for entity in package.entities:
         for group in _groups([it for it in _roots(entity) if it.op not in PURE]):
             tokens = {
@@ -49,7 +49,7 @@ def _without_effects(package: Package) -> Iterator[Edit]:
             yield partial(_rebuilt, package, entity, tokens, group)
 
 
-def _with_leaves(package: Package) -> Iterator[Edit]:
+def _with_leaves(package: Package) -> Iterator[Candidate]:
     """Replace runs of nodes by new parameters, or by zeros."""
     for entity in package.entities:
         inner = [it for it in reversed(entity.nodes) if it.operands and not OPS[it.op].scope]
@@ -61,7 +61,7 @@ def _with_leaves(package: Package) -> Iterator[Edit]:
             )
 
 
-def _with_operands(package: Package) -> Iterator[Edit]:
+def _with_operands(package: Package) -> Iterator[Candidate]:
     """Replace a node by one of its operands, or by itself with one operand fewer."""
     for entity in package.entities:
         for node in (it for it in reversed(entity.nodes) if not OPS[it.op].scope):
@@ -72,7 +72,7 @@ def _with_operands(package: Package) -> Iterator[Edit]:
                     yield partial(_without_operand, package, entity, node, i)
 
 
-def _with_fewer_bits(package: Package) -> Iterator[Edit]:
+def _with_fewer_bits(package: Package) -> Iterator[Candidate]:
     text = str(package)
     for width in sorted({int(it) for it in re.findall(r"bits\[(\d+)\]", text)}, reverse=True):
         for fewer in (it for it in (1, 2, 4, 8) if it < width):

@@ -17,7 +17,7 @@ from xopt.ir.network import IO, Channel, Instance, Network
 from xopt.ir.node import Node
 
 Streams = Mapping[str, Sequence[int]]
-Samples = Mapping[tuple[str, str], Sequence[int]]
+TimedReceives = Mapping[tuple[str, str], Sequence[int]]
 """What each poll, and each read of a single value, gave in turn; by instance and channel."""
 
 
@@ -48,7 +48,7 @@ class Model:
         inputs: Streams,
         limit: int,
         *,
-        samples: Samples | None = None,
+        samples: TimedReceives | None = None,
         timing: Random | None = None,
         in_line: bool = False,
         bounded: bool = False,

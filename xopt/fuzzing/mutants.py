@@ -9,7 +9,7 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any, Literal
 
-from xopt.equivalence.simulation import Simulation
+from xopt.equivalence.simulation import SampledValues
 from xopt.errors import XoptError
 from xopt.generate.mentions import mentions
 from xopt.interp.stimulus import Stimulus
@@ -22,7 +22,7 @@ from xopt.proof.answers import Answers
 from xopt.rewriting.step import judge
 from xopt.rulekit.instances import Sampler
 
-Fate = Literal["stopped", "escaped", "not seen to be wrong"]
+MutantResult = Literal["stopped", "escaped", "not seen to be wrong"]
 _WIDTHS, _SAMPLES, _ROWS = (1, 2, 3, 4, 8), 4, 256
 
 
@@ -69,9 +69,9 @@ def designs(rule: Rule, answers: Answers) -> list[Node]:
     return found
 
 
-def fate(mutant: Rule, roots: Sequence[Node], answers: Answers) -> Fate:
+def fate(mutant: Rule, roots: Sequence[Node], answers: Answers) -> MutantResult:
     """The interpreter says which of a mutant's steps are wrong, and the kernel judges those."""
-    result: Fate = "not seen to be wrong"
+    result: MutantResult = "not seen to be wrong"
     for root in roots:
         optimizer = Optimizer([], passes=(), answers=answers)
         (node,) = optimizer.rewriter.load([root])
@@ -88,4 +88,4 @@ def _differ(left: Node, right: Node) -> bool:
     nodes = postorder([left, right])
     inputs = [node for node in nodes if node.op not in PURE]
     rows = Stimulus(nodes, seed=0).rows([node.type for node in inputs], _ROWS)
-    return Simulation(inputs, rows).first_difference(left, right) is not None
+    return SampledValues(inputs, rows).first_difference(left, right) is not None

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from xopt.errors import XoptError
 from xopt.fuzzing.clocked_edits import CLOCKED_EDITORS
-from xopt.fuzzing.edits import EDITORS, Edit
+from xopt.fuzzing.edits import EDITORS, Candidate
 from xopt.ir.package import Design, Package, as_package
 from xopt.reader.parser import parse
 
@@ -33,7 +33,7 @@ def reduce(package: Design, fails: Callable[[Package], object]) -> Package:
     return package
 
 
-def _apply(edit: Edit, tried: set[int]) -> Package | None:
+def _apply(edit: Candidate, tried: set[int]) -> Package | None:
     try:
         if hash(text := edit()) in tried:
             return None

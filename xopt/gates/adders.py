@@ -5,7 +5,7 @@ from math import inf
 from typing import NamedTuple
 
 from xopt.gates.heap import Rows, half_adder
-from xopt.gates.network import FALSE, Network, Signal, Word
+from xopt.gates.network import FALSE, GateNetwork, Signal, Word
 from xopt.gates.prefix import Carry, Plan, Planner, Span, carries
 
 
@@ -21,7 +21,7 @@ class Chain(NamedTuple):
         return self.spans[0, column].generates if column else FALSE
 
 
-def chain(network: Network, x: Word, y: Word, plan: Plan) -> Chain:
+def chain(network: GateNetwork, x: Word, y: Word, plan: Plan) -> Chain:
     spans = carries(network, x, y, plan)
     for (low, high), (generates, propagates) in spans.items():
         columns = f"{high - 1}_{low}" if high - low > 1 else low
@@ -36,7 +36,7 @@ def operands(rows: Rows) -> tuple[Word, Word]:
     return [*below, *rows.x[rows.start :]], [*below, *rows.y[rows.start :]]
 
 
-def total(network: Network, rows: Rows, carried: Chain, *, small: bool) -> list[Signal]:
+def total(network: GateNetwork, rows: Rows, carried: Chain, *, small: bool) -> list[Signal]:
     """Return the sum. A bit whose carry is not in the plan has that of the plain ripple."""
     bits = rows.x[: rows.start]
     for i in range(rows.carry != FALSE, len(carried.x)):
@@ -51,11 +51,11 @@ def plain_plan(width: int, wanted: Iterable[int]) -> Plan:
     return Planner([0] * width).plan(dict.fromkeys(wanted, inf))
 
 
-def plain_sum(network: Network, rows: Rows) -> list[Signal]:
+def plain_sum(network: GateNetwork, rows: Rows) -> list[Signal]:
     x, y = operands(rows)
     plan = plain_plan(len(x), range(1, len(x)))
     return total(network, rows, chain(network, x, y, plan), small=False)
 
 
-def plain_carry(network: Network, x: Word, y: Word) -> Signal:
+def plain_carry(network: GateNetwork, x: Word, y: Word) -> Signal:
     return chain(network, x, y, plain_plan(len(x), [len(x)])).into(len(x))

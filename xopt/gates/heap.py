@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from xopt.gates.network import FALSE, TRUE, Network, Signal, Word, resized
+from xopt.gates.network import FALSE, TRUE, GateNetwork, Signal, Word, resized
 
 
 class Rows(NamedTuple):
@@ -38,7 +38,7 @@ def signed_digits(number: int) -> Iterator[tuple[int, int]]:
 class Heap:
     """A sum modulo 2**width."""
 
-    def __init__(self, network: Network, width: int) -> None:
+    def __init__(self, network: GateNetwork, width: int) -> None:
         self.network, self.width = network, width
         self.terms: list[tuple[Signal, int]] = []
 
@@ -103,7 +103,7 @@ class Heap:
         return columns
 
 
-def half_adder(network: Network, x: Signal, y: Signal, *, small: bool) -> tuple[Signal, Signal]:
+def half_adder(network: GateNetwork, x: Signal, y: Signal, *, small: bool) -> tuple[Signal, Signal]:
     """Given the AND, an XOR is smaller as two more gates, but slower."""
     both = network.and_(x, y)
     if small and min(x, y, x ^ y) > TRUE:
@@ -111,7 +111,7 @@ def half_adder(network: Network, x: Signal, y: Signal, *, small: bool) -> tuple[
     return network.xor(x, y), both
 
 
-def compress(network: Network, columns: list[list[Signal]], *, small: bool) -> Rows:
+def compress(network: GateNetwork, columns: list[list[Signal]], *, small: bool) -> Rows:
     """Add the three earliest bits of a column, again and again, from the lowest column up."""
     rows = Rows([], [], FALSE, len(columns))
     carries: list[Signal] = []

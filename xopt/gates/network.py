@@ -15,7 +15,7 @@ LONG_AGO = -1e9
 """When a constant is ready."""
 
 
-class Network:
+class GateNetwork:
     """Equal gates are made once, and constants are folded. `delays` has one for each kind."""
 
     def __init__(self, delays: Mapping[str, float]) -> None:
@@ -131,7 +131,7 @@ class Network:
                     pending.append(signal >> 1)
         return sorted(seen - {0})
 
-    def copy(self, other: "Network", outputs: Word, inputs: Mapping[Signal, Signal]) -> Word:
+    def copy(self, other: "GateNetwork", outputs: Word, inputs: Mapping[Signal, Signal]) -> Word:
         """Add the logic of another network, with these signals on its inputs."""
         made = {0: FALSE} | {theirs >> 1: ours for theirs, ours in inputs.items()}
         makers: dict[str, Callable[..., Signal]] = {

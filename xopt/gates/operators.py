@@ -5,21 +5,21 @@ from typing import Any
 
 from xopt.gates.adders import plain_carry, plain_sum
 from xopt.gates.heap import Heap, compress
-from xopt.gates.network import FALSE, TRUE, Network, Word, inverted, resized
+from xopt.gates.network import FALSE, TRUE, GateNetwork, Word, inverted, resized
 
-Operator = Callable[..., Word]
+Builder = Callable[..., Word]
 """Takes the network, the width of the result, the op's attributes, and its operands."""
 
 
-def _sum(net: Network, width: int, *terms: tuple[Word, int]) -> Word:
+def _sum(net: GateNetwork, width: int, *terms: tuple[Word, int]) -> Word:
     heap = Heap(net, width)
     for word, weight in terms:
         heap.add(word, weight)
     return plain_sum(net, compress(net, heap.columns(merged=False), small=False))
 
 
-def _product(signed: bool) -> Operator:
-    def build(net: Network, width: int, _: Any, x: Word, y: Word) -> Word:
+def _product(signed: bool) -> Builder:
+    def build(net: GateNetwork, width: int, _: Any, x: Word, y: Word) -> Word:
         heap = Heap(net, width)
         heap.add_product(x, y, 1, (signed, signed))
         return plain_sum(net, compress(net, heap.columns(merged=True), small=False))
@@ -27,12 +27,15 @@ def _product(signed: bool) -> Operator:
     return build
 
 
-def _difference(net: Network, x: Word, y: Word) -> Word:
+def _difference(net: GateNetwork, x: Word, y: Word) -> Word:
     return _sum(net, len(x) + 1, (x, 1), (y, -1))
 
 
 def divide(
-    net: Network, x: Word, y: Word, subtract: Callable[[Network, Word, Word], Word] = _difference
+    net: GateNetwork,
+    x: Word,
+    y: Word,
+    subtract: Callable[[GateNetwork, Word, Word], Word] = _difference,
 ) -> tuple[Word, Word]:
     """Return the quotient and the rest, by long division. `subtract` has its borrow on top."""
     digits: list[int] = []
@@ -41,7 +44,7 @@ def divide(
         rest = [bit, *rest]
         *difference, borrow = subtract(net, rest, y[: len(rest)])
         digits.append(net.any_of([borrow, *y[len(rest) :]]) ^ 1)
-        rest = choose(net, [digits[-1]], [rest, difference])
+        rest = mux_tree(net, [digits[-1]], [rest, difference])
         rest = rest[: max((i + 1 for i, it in enumerate(y) if it != FALSE), default=0)]
     return digits[::-1], resized(rest, len(x))
 
@@ -51,8 +54,8 @@ def flip_sign(word: Word) -> Word:
     return [*word[:-1], word[-1] ^ 1]
 
 
-def _order(op: str) -> Operator:
-    def build(net: Network, width: int, _: Any, *words: Word) -> Word:
+def _order(op: str) -> Builder:
+    def build(net: GateNetwork, width: int, _: Any, *words: Word) -> Word:
         x, y = map(flip_sign, words) if op[0] == "s" else words
         x, y = (y, x) if op[1:] in ("gt", "le") else (x, y)
         return [plain_carry(net, inverted(x), y) ^ (op[2] == "e")]
@@ -60,7 +63,7 @@ def _order(op: str) -> Operator:
     return build
 
 
-def choose(net: Network, selector: Word, arms: Sequence[Word]) -> Word:
+def mux_tree(net: GateNetwork, selector: Word, arms: Sequence[Word]) -> Word:
     """Return `arms[selector]`, or the last arm for a larger selector."""
     for bit in selector:
         last = arms[-1]
@@ -71,8 +74,8 @@ def choose(net: Network, selector: Word, arms: Sequence[Word]) -> Word:
     return arms[0]
 
 
-def _shift(op: str) -> Operator:
-    def build(net: Network, width: int, _: Any, x: Word, by: Word) -> Word:
+def _shift(op: str) -> Builder:
+    def build(net: GateNetwork, width: int, _: Any, x: Word, by: Word) -> Word:
         x, fill = x[::-1] if op == "shll" else x, x[-1] if op == "shra" else FALSE
         used = (width - 1).bit_length()
         for i, bit in enumerate([*by[:used], net.any_of(by[used:])]):
@@ -84,15 +87,15 @@ def _shift(op: str) -> Operator:
     return build
 
 
-def _columns(join: Callable[[Network, Word], int]) -> Operator:
+def _columns(join: Callable[[GateNetwork, Word], int]) -> Builder:
     return lambda net, n, _, *xs: [join(net, it) for it in zip(*xs, strict=True)]
 
 
-def _differs(net: Network, x: Word, y: Word) -> int:
+def _differs(net: GateNetwork, x: Word, y: Word) -> int:
     return net.any_of([net.xor(*pair) for pair in zip(x, y, strict=True)])
 
 
-OPERATORS: dict[str, Operator] = {
+OPERATORS: dict[str, Builder] = {
     "identity": lambda net, n, _, x: x,
     "bit_slice": lambda net, n, attrs, x: x[attrs[0] : attrs[0] + n],
     "concat": lambda net, n, _, *xs: [bit for x in reversed(xs) for bit in x],
@@ -100,9 +103,9 @@ OPERATORS: dict[str, Operator] = {
     "sign_ext": lambda net, n, _, x: resized(x, n, signed=True),
     "reverse": lambda net, n, _, x: x[::-1],
     "not": lambda net, n, _, x: inverted(x),
-    "and": _columns(Network.all_of),
-    "or": _columns(Network.any_of),
-    "xor": _columns(Network.parity),
+    "and": _columns(GateNetwork.all_of),
+    "or": _columns(GateNetwork.any_of),
+    "xor": _columns(GateNetwork.parity),
     "and_reduce": lambda net, n, _, x: [net.all_of(x)],
     "or_reduce": lambda net, n, _, x: [net.any_of(x)],
     "xor_reduce": lambda net, n, _, x: [net.parity(x)],
@@ -117,5 +120,5 @@ OPERATORS: dict[str, Operator] = {
     "ne": lambda net, n, _, x, y: [_differs(net, x, y)],
     **{sign + it: _order(sign + it) for sign in "us" for it in ("lt", "le", "gt", "ge")},
     **{it: _shift(it) for it in ("shll", "shrl", "shra")},
-    "sel": lambda net, n, _, selector, *arms: choose(net, selector, arms),
+    "sel": lambda net, n, _, selector, *arms: mux_tree(net, selector, arms),
 }

@@ -14,7 +14,7 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from xopt.gates.network import Network, Signal, Word
+from xopt.gates.network import GateNetwork, Signal, Word
 
 Span = tuple[int, int]
 Plan = Mapping[Span, int]
@@ -100,11 +100,11 @@ class Planner:
         return plan
 
 
-def column(network: Network, x: Signal, y: Signal) -> Carry:
+def column(network: GateNetwork, x: Signal, y: Signal) -> Carry:
     return Carry(network.and_(x, y), network.or_(x, y))
 
 
-def carries(network: Network, x: Word, y: Word, plan: Plan) -> dict[Span, Carry]:
+def carries(network: GateNetwork, x: Word, y: Word, plan: Plan) -> dict[Span, Carry]:
     """Return each column, and each span of the plan."""
     spans = {(i, i + 1): column(network, *bits) for i, bits in enumerate(zip(x, y, strict=True))}
     for (low, high), middle in reversed(list(plan.items())):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from xopt.generate.logic import Dice, Logic
-from xopt.generate.state import Cell, random_cell
+from xopt.generate.state import StateRecipe, random_cell
 from xopt.ir import builder as b
 from xopt.ir.entities import StateElement
 from xopt.ir.network import IO
@@ -14,7 +14,7 @@ from xopt.ir.types import BIT, TOKEN, Type, tuple_of
 
 class _State(NamedTuple):
     name: str
-    cell: Cell
+    cell: StateRecipe
     read: Node
     predicate: Node | None
 

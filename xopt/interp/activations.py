@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from xopt.interp.program import Program, Step
+from xopt.interp.program import Instruction, Program
 from xopt.ir.entities import Proc, has_effect, predicate_of
 from xopt.ir.node import Node
 from xopt.ir.order import IO, reach
@@ -15,7 +15,7 @@ class _Task(NamedTuple):
 
     needs: int
     gives: int
-    steps: list[Step]
+    steps: list[Instruction]
     transfer: Node | None
 
 

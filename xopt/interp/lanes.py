@@ -20,7 +20,7 @@ from xopt.ir.types import dimensions
 from xopt.ir.values import mask
 
 Lanes = NDArray[Any]
-Kernel = Callable[..., Any]
+Vectorized = Callable[..., Any]
 _ZERO, _ONE = np.uint64(0), np.uint64(1)
 
 
@@ -79,7 +79,7 @@ def _signed(x: Lanes, width: int) -> Lanes:
     return ((x ^ sign) - sign).view(np.int64)
 
 
-def _both_signed(function: Kernel) -> Kernel:
+def _both_signed(function: Vectorized) -> Vectorized:
     return lambda n, x, y: function(
         _signed(x, n.operands[0].width), _signed(y, n.operands[1].width)
     )
@@ -113,7 +113,7 @@ def _array_index(node: Node, x: Lanes, *indices: Lanes) -> Lanes:
 
 
 # numpy defines a shift by 64 or more as 0, or as the sign, which is what XLS wants too.
-_KERNELS: dict[str, Kernel] = {
+_KERNELS: dict[str, Vectorized] = {
     "identity": lambda n, x: x,
     "not": lambda n, x: ~x,
     "neg": lambda n, x: -x,
@@ -189,7 +189,7 @@ def _wide_array_index(node: Node, x: Lanes, *indices: Lanes) -> Lanes:
     return _bits_from(node, x, sum(starts))
 
 
-_WIDE_KERNELS: dict[str, Kernel] = {
+_WIDE_KERNELS: dict[str, Vectorized] = {
     "concat": lambda n, *parts: _joined(n.operands[::-1], parts[::-1]),
     "tuple": lambda n, *parts: _joined(n.operands[::-1], parts[::-1]),
     "array": lambda n, *parts: _joined(n.operands, parts),

@@ -17,7 +17,7 @@ from xopt.ir.package import Design, as_package
 from xopt.ir.values import Nested, Value, format_channels
 
 Streams = Mapping[str, Iterable[Value | Nested]]
-Samples = Mapping[tuple[str, str], Iterable[int]]
+TimedReceives = Mapping[tuple[str, str], Iterable[int]]
 """What the receives that depend on timing gave, in turn, by instance and channel."""
 
 
@@ -77,7 +77,7 @@ def to_values(network: Network, streams: Mapping[str, Sequence[int]]) -> dict[st
 class Runtime:
     """With `samples`, the receives that depend on timing repeat what they gave in hardware."""
 
-    def __init__(self, network: Network, samples: Samples | None = None) -> None:
+    def __init__(self, network: Network, samples: TimedReceives | None = None) -> None:
         self.network = network
         self.ticks = 0
         self.at_rest = False

@@ -13,7 +13,7 @@ from xopt.ir.ops import CALLS, EFFECTS
 from xopt.ir.scalar import MEANINGS
 from xopt.ir.values import Value, mask
 
-Step = tuple[int, Callable[..., int], list[int], int]
+Instruction = tuple[int, Callable[..., int], list[int], int]
 """Where the result goes, what makes it, where the operands are, and the result's mask."""
 
 
@@ -30,9 +30,9 @@ class Program:
         self.values = [node.value or 0 for node in nodes]
         self.events: list[Event] = []
 
-    def compile(self, nodes: Iterable[Node]) -> list[Step]:
+    def compile(self, nodes: Iterable[Node]) -> list[Instruction]:
         """Return the steps of those nodes that are not literals, ports, state or channels."""
-        steps: list[Step] = []
+        steps: list[Instruction] = []
         for node in nodes:
             meaning = MEANINGS.get(node.op)
             meaning = self._effect if node.op in EFFECTS else meaning
@@ -42,7 +42,7 @@ class Program:
                 steps.append((self.slots[node], partial(meaning, node), operands, mask(node.width)))
         return steps
 
-    def run(self, steps: Sequence[Step]) -> None:
+    def run(self, steps: Sequence[Instruction]) -> None:
         values = self.values
         read = values.__getitem__
         for slot, meaning, operands, ones in steps:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from xopt.interp.outcome import Event, cover_name
-from xopt.interp.procs import Runtime, Samples
+from xopt.interp.procs import Runtime, TimedReceives
 from xopt.interp.stimulus import Stimulus
 from xopt.ir.network import Network
 from xopt.ir.values import Value
@@ -53,7 +53,7 @@ class Reference:
         inputs: Flat,
         spare: Flat,
         ticks: int,
-        samples: Samples | None = None,
+        samples: TimedReceives | None = None,
     ) -> None:
         self.inputs = inputs
         self.runtime = Runtime(network, samples)

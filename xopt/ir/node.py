@@ -289,7 +289,7 @@ def postorder(
     return order
 
 
-def substitute(
+def transform(
     roots: Iterable[Node],
     change: Callable[[Node], Node],
     children: Callable[[Node], Sequence[Node]] | None = None,

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from math import inf
 
-from xopt.gates.network import TRUE, Network, Word
+from xopt.gates.network import TRUE, GateNetwork, Word
 from xopt.gates.prefix import Plan, Planner
 from xopt.mapping.draft import Demands
 from xopt.timing.analysis import Timing
@@ -14,10 +14,10 @@ _SPARE = (0, 1, 2)
 
 def best_plan(
     demands: Demands,
-    network: Network,
+    network: GateNetwork,
     operands: tuple[Word, Word],
     due: Mapping[int, float],
-    trial: Callable[[Network, Word, Word, Plan], float],
+    trial: Callable[[GateNetwork, Word, Word, Plan], float],
 ) -> Plan:
     """`due` says when the carry into each column is needed. `trial` prices a plan."""
     x, y = operands
@@ -26,7 +26,7 @@ def best_plan(
 
     def price(plan: Plan) -> float:
         # The adder alone is tried, so that a large heap before it is not timed again each time.
-        scratch = Network(network.delays)
+        scratch = GateNetwork(network.delays)
         made = {0: 0} | {it >> 1: scratch.input(timing.at(it)) for it in (*x, *y) if it > TRUE}
         copies = ([made[it >> 1] ^ it & 1 for it in word] for word in operands)
         return trial(scratch, next(copies), next(copies), plan)
@@ -36,7 +36,7 @@ def best_plan(
     return min({tuple(it.items()): it for it in plans}.values(), key=price)
 
 
-def quick_plan(network: Network, operands: tuple[Word, Word], wanted: Iterable[int]) -> Plan:
+def quick_plan(network: GateNetwork, operands: tuple[Word, Word], wanted: Iterable[int]) -> Plan:
     """Return a plan that is nearly the fastest, without trying any."""
     times = [max(*map(network.time, bits), 0) for bits in zip(*operands, strict=True)]
     planner = Planner([it / (2 * network.delays["and"]) for it in times])

@@ -20,7 +20,7 @@ class Mapped(NamedTuple):
     sketch: Sketch
 
 
-def choose(entity: Entity, regions: Sequence[Region], start: Sketch, weight: float) -> Mapped:
+def best_mapping(entity: Entity, regions: Sequence[Region], start: Sketch, weight: float) -> Mapped:
     """Minimize area times delay to the power `weight`."""
 
     def score(mapped: Mapped) -> float:

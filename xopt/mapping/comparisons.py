@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from xopt.gates import adders
-from xopt.gates.network import Network, Word, inverted
+from xopt.gates.network import GateNetwork, Word, inverted
 from xopt.gates.operators import flip_sign
 from xopt.gates.prefix import Plan
 from xopt.ir.node import Node
@@ -26,7 +26,7 @@ class Comparisons:
         x, y = map(draft.bits, self.operands)
         required = [time for it in self.roots for time in demands.required[it]]
 
-        def trial(network: Network, x: Word, y: Word, plan: Plan) -> float:
+        def trial(network: GateNetwork, x: Word, y: Word, plan: Plan) -> float:
             return demands.judge(network, self._build(network, x, y, plan)[0], required)
 
         plan = best_plan(demands, draft.network, (x, y), {len(x): min(required)}, trial)
@@ -45,7 +45,7 @@ class Comparisons:
         return draft
 
     def _build(
-        self, network: Network, x: Word, y: Word, plan: Plan
+        self, network: GateNetwork, x: Word, y: Word, plan: Plan
     ) -> tuple[Word, list[adders.Chain]]:
         chains: dict[bool, adders.Chain] = {}
         bits = []

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from xopt.gates.adders import Chain
 from xopt.gates.heap import Rows
-from xopt.gates.network import Network, Signal, Word, constant
+from xopt.gates.network import GateNetwork, Signal, Word, constant
 from xopt.gates.operators import OPERATORS
 from xopt.ir.node import Node, postorder
 from xopt.timing.analysis import Timing
@@ -27,7 +27,7 @@ class Demands(NamedTuple):
     price: Callable[[float, float], float]
     """From the area, and from how late the latest bit is: the least is best."""
 
-    def judge(self, network: Network, bits: Word, required: Sequence[float]) -> float:
+    def judge(self, network: GateNetwork, bits: Word, required: Sequence[float]) -> float:
         read = [it for it in zip(bits, required, strict=True) if it[1] < inf]
         timing = Timing(network, [bit for bit, _ in read], self.library)
         lateness = max((timing.at(bit) - time for bit, time in read), default=0)
@@ -37,7 +37,7 @@ class Demands(NamedTuple):
 class Draft:
     def __init__(self, demands: Demands) -> None:
         self.demands = demands
-        self.network = Network(demands.library.delays)
+        self.network = GateNetwork(demands.library.delays)
         self.inputs: dict[Signal, tuple[Node, int]] = {}
         self.results: dict[Node, Word] = {}
         self.opened: list[Node] = []

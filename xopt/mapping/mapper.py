@@ -6,7 +6,7 @@ from xopt import progress
 from xopt.ir.entities import UNKNOWN
 from xopt.ir.naming import node_names
 from xopt.ir.node import Node
-from xopt.mapping.choice import Mapped, choose
+from xopt.mapping.choice import Mapped, best_mapping
 from xopt.mapping.division import long_divisions
 from xopt.mapping.forms import Change, Form
 from xopt.mapping.nodes import Gates
@@ -45,7 +45,7 @@ class Mapper:
     @progress.task("building operators")
     def plan(self, weight: float) -> Mapped:
         """Return the gates with the least area times delay to the power `weight`."""
-        return choose(self.entity, *self._start, weight)
+        return best_mapping(self.entity, *self._start, weight)
 
     def build(self, weight: float) -> Form:
         names, changes = node_names(self.entity), []

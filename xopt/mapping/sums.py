@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from xopt.gates import adders
 from xopt.gates.heap import Heap, Rows, compress
-from xopt.gates.network import FALSE, TRUE, Network, Word
+from xopt.gates.network import FALSE, TRUE, GateNetwork, Word
 from xopt.gates.prefix import Plan
 from xopt.ir.node import Node
 from xopt.mapping.carries import best_plan, quick_plan
 from xopt.mapping.draft import Demands, Draft
-from xopt.mapping.terms import Choice, Factor, Reading, Term
+from xopt.mapping.terms import Factor, Reading, SelectedSum, Term
 
 _FEWEST_BOOTH_ROWS = 6
 
@@ -72,7 +72,7 @@ class Sum:
         last = draft.network.delays["xor"]
         due = {i: time - last for i, time in enumerate(required, below) if i}
 
-        def trial(network: Network, x: Word, y: Word, plan: Plan) -> float:
+        def trial(network: GateNetwork, x: Word, y: Word, plan: Plan) -> float:
             own = Rows([*x[below:]], [*y[below:]], x[0] if below else FALSE, 0)
             bits = adders.total(network, own, adders.chain(network, x, y, plan), small=True)
             return demands.judge(network, bits, required)
@@ -86,7 +86,7 @@ class Sum:
         return draft
 
 
-def _words(terms: Sequence[Term | Choice]) -> Iterator[Term]:
+def _words(terms: Sequence[Term | SelectedSum]) -> Iterator[Term]:
     for term in terms:
         if isinstance(term, Term):
             yield term
@@ -94,7 +94,7 @@ def _words(terms: Sequence[Term | Choice]) -> Iterator[Term]:
             yield from (it for arm in term.arms for it in _words(arm))
 
 
-def _operands(terms: Sequence[Term | Choice]) -> list[Node]:
+def _operands(terms: Sequence[Term | SelectedSum]) -> list[Node]:
     found: list[Node] = []
     for term in terms:
         if isinstance(term, Term):
@@ -104,11 +104,11 @@ def _operands(terms: Sequence[Term | Choice]) -> list[Node]:
     return found
 
 
-def _rows(draft: Draft, terms: Sequence[Term | Choice], width: int, style: Style) -> Rows:
+def _rows(draft: Draft, terms: Sequence[Term | SelectedSum], width: int, style: Style) -> Rows:
     network = draft.network
     heap = Heap(network, width)
     for term in terms:
-        if isinstance(term, Choice):
+        if isinstance(term, SelectedSum):
             # Each arm stays as its two rows, so one adder after the select serves both.
             (selector,) = draft.bits(term.selector)
             off, on = (_rows(draft, arm, width, style) for arm in term.arms)

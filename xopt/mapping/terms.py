@@ -28,18 +28,18 @@ class Term(NamedTuple):
     factors: tuple[Factor, ...]
 
 
-class Choice(NamedTuple):
+class SelectedSum(NamedTuple):
     """One of two sums, times a weight."""
 
     weight: int
     selector: Node
-    arms: tuple[list[Term | Choice], ...]
+    arms: tuple[list[Term | SelectedSum], ...]
 
 
 class Reading(NamedTuple):
     """An integer, and bounds on it."""
 
-    terms: list[Term | Choice]
+    terms: list[Term | SelectedSum]
     low: int
     high: int
     entered: list[Node]
@@ -96,7 +96,7 @@ class Reader:
             return self._product(root)
         elif op == "sel":
             arms = [loose(it) for it in operands[1:]]
-            choice = Choice(1, operands[0], tuple(it.terms for it in arms))
+            choice = SelectedSum(1, operands[0], tuple(it.terms for it in arms))
             return _total(arms, [root])._replace(terms=[choice])
         elif op == "concat":
             *low, (start, top) = parts_of(root)

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from xopt.errors import XoptError
 from xopt.ir import builder as b
-from xopt.ir.node import Node, postorder, substitute
+from xopt.ir.node import Node, postorder, transform
 from xopt.passes.engine import Rule, blame
 from xopt.passes.query import Query
 from xopt.rewriting.apart import nodes_apart
@@ -48,7 +48,7 @@ class Graph:
     def _apart_from(self, old: Node, new: Node) -> Node:
         """`x` may become `f(x)`. The inner `x` is then a twin, since `x` itself is replaced."""
         members = self._edit.rewriter.store.members
-        return substitute(
+        return transform(
             [new],
             lambda it: old.copy(old.operands) if it is old else it,
             lambda it: () if it in members else it.operands,

@@ -10,7 +10,7 @@ from xopt.errors import XoptError
 from xopt.ir.package import Package
 from xopt.passes.optimizer import Optimizer
 from xopt.passes.report import Optimized
-from xopt.proof.answers import Answers, Wager
+from xopt.proof.answers import Answers, OptimisticAnswers
 from xopt.proof.transcript import Entry
 
 if TYPE_CHECKING:
@@ -42,6 +42,6 @@ def supervise(
 
     result = None
     if workers is not None:
-        result = attempt(wager := Wager(workers, answers))
-        result = result if wager.settle() else None
+        result = attempt(optimistic := OptimisticAnswers(workers, answers))
+        result = result if optimistic.settle() else None
     return replace(result or attempt(answers), _answers=answers)

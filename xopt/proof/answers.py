@@ -69,7 +69,7 @@ class Answers:
         return self.ask(question)
 
 
-class Wager(Answers):
+class OptimisticAnswers(Answers):
     """Answers "proved" to what is expected, and has workers check that meanwhile.
 
     A run that used it counts only if `settle` then returns True. It was then told exactly what

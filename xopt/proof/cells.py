@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from xopt.ir import builder as b
 from xopt.ir import scalar
-from xopt.ir.node import Node, postorder, substitute
+from xopt.ir.node import Node, postorder, transform
 from xopt.ir.ops import FOLDABLE, PURE
 from xopt.proof.bounds import without_mark
 from xopt.proof.verdict import require
@@ -21,7 +21,7 @@ def filled(expression: Node, cells: Mapping[str, Node]) -> Node:
         require(value and value.type is node.type, f"cell `{node.name}` cannot be used here")
         return cells[node.name]
 
-    return substitute([expression], fill)[expression]
+    return transform([expression], fill)[expression]
 
 
 def folded(expression: Node) -> Node:
@@ -34,7 +34,7 @@ def folded(expression: Node) -> Node:
 
 def replaced(roots: Sequence[Node], leaves: Mapping[Node, Node]) -> list[Node]:
     """Return the roots on other leaves. What a receive or a port gives stays as it is."""
-    copies = substitute(
+    copies = transform(
         roots, lambda it: leaves.get(it, it), lambda it: it.operands if it.op in PURE else ()
     )
     return [copies[root] for root in roots]

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 
 from xopt.ir import builder as b
 from xopt.ir.entities import Entity, Function, Proc, predicate_of
-from xopt.ir.node import Node, postorder, substitute
+from xopt.ir.node import Node, postorder, transform
 from xopt.ir.order import IO, waits
 from xopt.ir.storage import READS, WRITES, roots_of
 from xopt.proof.congruence import Congruence, Use
@@ -35,7 +35,7 @@ def numbered(entity: Entity) -> Entity:
 
     if not isinstance(entity, Proc):
         return entity
-    return with_copies(entity, substitute(outputs_of(entity), number))
+    return with_copies(entity, transform(outputs_of(entity), number))
 
 
 def never_fires(op: Node, known: Congruence) -> bool:

@@ -6,7 +6,7 @@ from xopt.ir.node import postorder
 from xopt.ir.ops import PURE, WIRING
 from xopt.proof.congruence import Congruence
 from xopt.proof.obligation import TRUE, Equation
-from xopt.proof.observability import Context, condition
+from xopt.proof.observability import Observability, condition
 from xopt.proof.substitution import substitute
 from xopt.proof.transcript import Batch, Inference
 from xopt.proof.verdict import require
@@ -14,7 +14,7 @@ from xopt.proof.verdict import require
 
 def check_guards(batch: Batch, known: Congruence) -> None:
     """Each guard must be 1 wherever its node is observed, even after the batch's other steps."""
-    context = Context(batch.roots)
+    context = Observability(batch.roots)
     for step in batch.steps:
         old, reason = step.equal[0], f"`{step.rule}` has no guard that holds where it is used"
         require(old in context.cubes and old.op in PURE - WIRING, reason)
@@ -27,7 +27,7 @@ def check_guards(batch: Batch, known: Congruence) -> None:
         context.add([(old, guard)])
 
 
-def _opens_only_wiring(step: Inference, context: Context) -> bool:
+def _opens_only_wiring(step: Inference, context: Observability) -> bool:
     """Other steps of the batch may change the definition of any other node of the design."""
     nodes = [*step.equal, step.given[0][0]]
     seen = postorder(nodes, children=lambda it: it.operands if step.is_open(it) else ())

@@ -12,11 +12,11 @@ from xopt.ir.ops import SELECTS
 from xopt.proof.obligation import TRUE
 
 _MOST_CUBES = 8
-_MOST_TURNS = 5
+_MOST_ARMS = 5
 _MUCH_DEEPER = 3
 
 
-class Turn(NamedTuple):
+class ArmTaken(NamedTuple):
     """A select takes one of its arms."""
 
     selector: Node
@@ -33,17 +33,17 @@ class Turn(NamedTuple):
         return b.eq(selector, 0) if is_last else b.eq(selector[: arm + 1], 1 << arm)
 
 
-Cube = tuple[Turn, ...]
-"""The turns on one path to an output, outermost first."""
+Cube = tuple[ArmTaken, ...]
+"""The arms on one path to an output, outermost first."""
 ALWAYS: list[Cube] = [()]
 
 
-def turn_of(select: Node, arm: int) -> Turn:
-    return Turn(select.operands[0], select.op, arm, arm == len(select.operands) - 2)
+def arm_taken(select: Node, arm: int) -> ArmTaken:
+    return ArmTaken(select.operands[0], select.op, arm, arm == len(select.operands) - 2)
 
 
 def condition(cubes: Iterable[Cube]) -> Node:
-    return b.or_(~TRUE, *[b.and_(TRUE, *[turn.predicate() for turn in cube]) for cube in cubes])
+    return b.or_(~TRUE, *[b.and_(TRUE, *[taken.predicate() for taken in cube]) for cube in cubes])
 
 
 def observability(roots: Sequence[Node]) -> dict[Node, list[Cube]]:
@@ -59,20 +59,20 @@ def observability(roots: Sequence[Node]) -> dict[Node, list[Cube]]:
                 cubes[operand] = ALWAYS
                 continue
             paths = own
-            if turn := _turn_into(node, position, depths):
-                paths = [cube if turn in cube else (*cube, turn)[-_MOST_TURNS:] for cube in own]
+            if taken := _arm_into(node, position, depths):
+                paths = [cube if taken in cube else (*cube, taken)[-_MOST_ARMS:] for cube in own]
             cubes[operand] = _either(cubes[operand], paths) if operand in cubes else paths
     return cubes
 
 
-def _turn_into(node: Node, position: int, depths: Mapping[Node, int]) -> Turn | None:
+def _arm_into(node: Node, position: int, depths: Mapping[Node, int]) -> ArmTaken | None:
     """A one-bit AND or OR is a select too, and its much shallower operand is the selector."""
     if node.op in SELECTS:
-        return turn_of(node, position - 1) if position else None
+        return arm_taken(node, position - 1) if position else None
     if _is_gate(node):
         operand, other = node.operands[position], node.operands[1 - position]
         if depths[operand] > depths[other] + _MUCH_DEEPER:
-            return Turn(other, "sel", int(node.op == "and"), node.op == "and")
+            return ArmTaken(other, "sel", int(node.op == "and"), node.op == "and")
     return None
 
 
@@ -85,19 +85,19 @@ def _either(first: list[Cube], second: list[Cube]) -> list[Cube]:
         return second
     kept: list[Cube] = []
     for cube in sorted([*first, *second], key=len):
-        if not any(all(turn in cube for turn in shorter) for shorter in kept):
+        if not any(all(taken in cube for taken in shorter) for shorter in kept):
             kept.append(cube)
-    if len(kept) > _MOST_CUBES:  # keep what each group with one outermost turn has in common
+    if len(kept) > _MOST_CUBES:  # keep what each group with one outermost arm has in common
         groups: dict[Cube, Cube] = {}
         for cube in kept:
             groups[cube[:1]] = tuple(it for it in groups.get(cube[:1], cube) if it in cube)
         kept = list(groups.values())
     if len(kept) > _MOST_CUBES:
-        kept = [tuple(turn for turn in kept[0] if all(turn in cube for cube in kept))]
+        kept = [tuple(taken for taken in kept[0] if all(taken in cube for cube in kept))]
     return kept if kept[0] else ALWAYS
 
 
-class Context:
+class Observability:
     """Checks a batch of steps that each hold only where their node is observed.
 
     By induction from the inputs, every node keeps its value wherever the old design observed it,

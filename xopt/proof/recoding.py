@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from xopt.ir import builder as b
 from xopt.ir.entities import UNKNOWN, Block, Entity, Origin, Proc, StateElement
-from xopt.ir.node import Node, postorder, substitute
+from xopt.ir.node import Node, postorder, transform
 from xopt.ir.ops import OPS
 from xopt.ir.storage import READS, WRITES, Cell, cells_of, roots_of
 from xopt.ir.values import Value
@@ -89,7 +89,7 @@ def recoded(entity: Proc | Block, recodings: Recodings) -> Entity:
         """An index may now be out of bounds where nothing observes it, so its mark goes."""
         return decoded.get(node.name, node) if node.op in READS else without_mark(node)
 
-    copies = substitute(roots_of(entity), change)
+    copies = transform(roots_of(entity), change)
     origins |= {
         new: origins[it] for it, new in copies.items() if it in origins and it.op not in READS
     }

@@ -11,7 +11,7 @@ from xopt.passes.account.story import Explanation
 from xopt.passes.report import Optimized
 from xopt.proof.forms import needed
 from xopt.report import layout, rewrites
-from xopt.report.graph import Graph, Vertex, graph_of, literal_text, shorten, subgraph
+from xopt.report.graph import Vertex, Vertices, graph_of, literal_text, shorten, subgraph
 from xopt.report.lineage import Lineage
 from xopt.report.realization import Realization
 from xopt.report.timing import clock_of
@@ -129,7 +129,7 @@ def _flat(entity: Entity) -> Entity:
     return inline_body(entity) if isinstance(entity, Proc | Block) else entity
 
 
-def _limited(graph: Graph) -> Graph:
+def _limited(graph: Vertices) -> Vertices:
     """Of too large a graph, keep the critical path and what is nearest the results."""
     if len(graph) <= MOST_VERTICES:
         return graph

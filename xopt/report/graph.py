@@ -53,7 +53,7 @@ class Vertex:
         return f"{self.node.op} {f'{type_.width}b' if isinstance(type_, BitsType) else type_}"
 
 
-Graph = Sequence[Vertex]
+Vertices = Sequence[Vertex]
 """Operands come first."""
 
 
@@ -92,7 +92,7 @@ def graph_of(
     critical: Collection[Node],
     stages: Mapping[Node, Collection[int]] = {},
     also: Node | None = None,
-) -> Graph:
+) -> Vertices:
     """A literal is written into its users. It is a vertex only as the result, or as `also`."""
     names = node_names(entity)
     result = entity.result if isinstance(entity, Function) else None
@@ -117,7 +117,7 @@ def graph_of(
     return [vertex(node) for node in shown]
 
 
-def critical_operand(graph: Graph, vertex: Vertex) -> int | None:
+def critical_operand(graph: Vertices, vertex: Vertex) -> int | None:
     """Return the operand by which the critical path comes in: the last that is on it."""
     return max(
         (it for it in vertex.operands if vertex.critical and graph[it].critical), default=None
@@ -136,7 +136,7 @@ def _kind(node: Node) -> str:
     return "choice" if node.op in _CHOICES else "logic" if node.op in _LOGIC else "arithmetic"
 
 
-def cone(graph: Graph, node: Node, depth: int | None = None) -> set[int]:
+def cone(graph: Vertices, node: Node, depth: int | None = None) -> set[int]:
     """Return a node and what it is computed from, at most `depth` steps back."""
     found = frontier = {i for i, it in enumerate(graph) if it.node is node}
     for _ in range(len(graph) if depth is None else min(depth, len(graph))):
@@ -145,7 +145,7 @@ def cone(graph: Graph, node: Node, depth: int | None = None) -> set[int]:
     return found
 
 
-def subgraph(graph: Graph, kept: Collection[int]) -> Graph:
+def subgraph(graph: Vertices, kept: Collection[int]) -> Vertices:
     position = {old: new for new, old in enumerate(sorted(kept))}
     return [
         replace(

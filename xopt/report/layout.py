@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from itertools import accumulate, groupby, pairwise
 from typing import NamedTuple
 
-from xopt.report.graph import Graph
+from xopt.report.graph import Vertices
 
 WIDTH, HEIGHT, PITCH = 156, 36, 204
 """Of a box, and from one column to the next, in pixels."""
@@ -20,7 +20,7 @@ _MOST_LANES = 40_000
 STUB = 14
 
 
-class Place(NamedTuple):
+class Placement(NamedTuple):
     column: int
     y: int
     """Of the middle of the box."""
@@ -28,7 +28,7 @@ class Place(NamedTuple):
     """Where its wire crosses each of the next columns."""
 
 
-def place(graph: Graph) -> list[Place]:
+def place(graph: Vertices) -> list[Placement]:
     users: list[list[int]] = [[] for _ in graph]
     for vertex, it in enumerate(graph):
         for operand in it.operands:
@@ -51,10 +51,12 @@ def place(graph: Graph) -> list[Place]:
             right[source].append(sink)
             left[sink].append(source)
     y = _heights(column, left, right, len(graph))
-    return [Place(column[vertex], y[vertex], [y[it] for it in lanes]) for vertex, *lanes in trunks]
+    return [
+        Placement(column[vertex], y[vertex], [y[it] for it in lanes]) for vertex, *lanes in trunks
+    ]
 
 
-def last_stages(graph: Graph) -> list[int]:
+def last_stages(graph: Vertices) -> list[int]:
     """Return the stage in which each vertex is drawn: its last, and none before an operand's."""
     found: list[int] = []
     for vertex in graph:
@@ -62,7 +64,7 @@ def last_stages(graph: Graph) -> list[int]:
     return found
 
 
-def _columns(graph: Graph, users: Sequence[Sequence[int]]) -> list[int]:
+def _columns(graph: Vertices, users: Sequence[Sequence[int]]) -> list[int]:
     """Each stage of a pipeline has columns of its own."""
     column, stage, start = [0] * len(graph), last_stages(graph), 0
     for _, group in groupby(sorted(range(len(graph)), key=stage.__getitem__), stage.__getitem__):
@@ -121,7 +123,7 @@ def _spread(wanted: Sequence[float], room: Sequence[int]) -> list[float]:
     return [shift + offset for shift, offset in zip(shifts, offsets, strict=True)]
 
 
-def route(places: Sequence[Place], source: int, sink: int, operands: Sequence[int]) -> str:
+def route(places: Sequence[Placement], source: int, sink: int, operands: Sequence[int]) -> str:
     """Return a wire as an SVG path. It bends only between the columns."""
     start, end = places[source], places[sink]
 

@@ -21,7 +21,7 @@ from xopt.mapping.regions import plain_sketch
 from xopt.proof.substitution import substitute
 from xopt.report import graph as graphs
 from xopt.report import layout
-from xopt.report.graph import COLOURS, CRITICAL, Graph, Vertex, critical_operand, shorten
+from xopt.report.graph import COLOURS, CRITICAL, Vertex, Vertices, critical_operand, shorten
 from xopt.report.templates import printable, render
 from xopt.report.timing import Cost, Times, owners
 from xopt.timing.library import Library
@@ -120,7 +120,7 @@ def _tooltip(vertex: Vertex, library: Library) -> str:
 
 def _chosen(
     design: Entity | Package, cone: str | None, depth: int | None, only_path: bool, library: Library
-) -> tuple[str, Graph]:
+) -> tuple[str, Vertices]:
     if depth is not None and cone is None:
         raise XoptError("a depth is counted from a node; name one as the cone")
     entity, files = (design.entity(), design.files) if isinstance(design, Package) else (design, {})

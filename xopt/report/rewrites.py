@@ -20,10 +20,10 @@ _MOST_SCRIPT_CHARACTERS = 2_000_000
 _LONGEST_SIDE, _LONGEST_OPERAND = 160, 48
 _MOST_OPERANDS = 16
 
-Names = Mapping[Node, str]
+NodeNames = Mapping[Node, str]
 
 
-def describe(history: History, names: Names, files: Mapping[int, str]) -> dict[str, Any]:
+def describe(history: History, names: NodeNames, files: Mapping[int, str]) -> dict[str, Any]:
     """Rewrites of one shape share a proof, stated once. Each row has its own names for it."""
     proofs: dict[Obligation, int] = {}
     rows = []
@@ -63,7 +63,7 @@ def _formula(node: Node, operands: Sequence[str]) -> str:
     return f"{operands[0]}[{f'{low + node.width - 1}:' * (node.width != 1)}{low}]"
 
 
-def _spelled(node: Node, names: Names, depth: int, *, typed: bool = False) -> str:
+def _spelled(node: Node, names: NodeNames, depth: int, *, typed: bool = False) -> str:
     """Write a node out. Operands go by their names, or else are written out `depth` steps deep."""
     if node.op == "literal":
         return f"{node.type}:" * typed + literal_text(node)
@@ -93,7 +93,7 @@ def _is_copy(one: Node, other: Node) -> bool:
     return True
 
 
-def _sides(step: Step, names: Names) -> tuple[str, str]:
+def _sides(step: Step, names: NodeNames) -> tuple[str, str]:
     """Return the two sides, in as much detail as it takes to tell them apart."""
     old, new = step.old, step.new
     if _is_copy(old, new):
@@ -117,7 +117,7 @@ def _sides(step: Step, names: Names) -> tuple[str, str]:
     return shorten(before, _LONGEST_SIDE), shorten(after, _LONGEST_SIDE)
 
 
-def _bindings(variables: Mapping[int, Node], names: Names) -> dict[int, list[str]]:
+def _bindings(variables: Mapping[int, Node], names: NodeNames) -> dict[int, list[str]]:
     """Name each variable of a proof. One that the input has no name for also gets its formula."""
     unique, bindings = Uniquifier(), {}
     for i, node in variables.items():

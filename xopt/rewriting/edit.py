@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from xopt.ir.node import Node
-from xopt.proof.observability import ALWAYS, Context
+from xopt.proof.observability import ALWAYS, Observability
 from xopt.proof.substitution import substitute
 from xopt.proof.transcript import Batch
 from xopt.proof.verdict import PROVED, Verdict
@@ -23,13 +23,13 @@ class Edit:
         self.roots = roots
         self._steps: list[Step] = []
         self._table: dict[Node, Node] = {}
-        self._context: Context | None = None
+        self._context: Observability | None = None
         self._cycles = Cycles(rewriter.store.members)
 
-    def observe(self) -> Context:
+    def observe(self) -> Observability:
         """Take only guarded steps from now on, and return when each node is observed."""
         assert not self._steps
-        self._context = Context(self.roots)
+        self._context = Observability(self.roots)
         return self._context
 
     def screen(self, steps: Sequence[Step]) -> Verdict:

@@ -35,7 +35,7 @@ _WIDEST = 1024
 _STEPS, _FEW_STEPS, _QUERIES = 200, 8, 500
 
 
-class Atom(NamedTuple):
+class StateBits(NamedTuple):
     """One bit of a word of state, or with `bit` None the whole word."""
 
     word: Node
@@ -68,19 +68,19 @@ class Invariant:
     def __init__(self, state: Sequence[State]) -> None:
         self.initial = {it.current: it.initial for it in state}
         self.facts = {it: exactly(it.width, n) for it, n in self.initial.items() if _by_bit(it)}
-        self.leaders: dict[Atom, Atom | None] = {
+        self.leaders: dict[StateBits, StateBits | None] = {
             atom: None for word in self.initial for atom in self.atoms(word)
         }
         self._masks: dict[Node, dict[tuple[Node | None, int], int]] = {}
 
     @staticmethod
-    def atoms(word: Node) -> list[Atom]:
-        return [Atom(word, bit) for bit in (range(word.width) if _by_bit(word) else [None])]
+    def atoms(word: Node) -> list[StateBits]:
+        return [StateBits(word, bit) for bit in (range(word.width) if _by_bit(word) else [None])]
 
-    def _change(self, atom: Atom | None, values: Values) -> int:
+    def _change(self, atom: StateBits | None, values: Values) -> int:
         return 0 if atom is None else atom.of(values) ^ atom.of(self.initial)
 
-    def _strays(self, values: Values) -> list[Atom]:
+    def _strays(self, values: Values) -> list[StateBits]:
         """Return the atoms that do not follow their leaders in this state, a word at a time."""
         changes: dict[Node | None, int] = {it: values[it] ^ n for it, n in self.initial.items()}
         strays = []
@@ -110,7 +110,7 @@ class Invariant:
     def admit(self, values: Values, limits: Sequence[int] = ()) -> list[Node]:
         """Weaken it to hold of this state. A range that grows goes on to the next of `limits`."""
         weakened = []
-        founders: dict[object, Atom] = {}
+        founders: dict[object, StateBits] = {}
         for atom in self._strays(values):
             leader, change = self.leaders[atom], self._change(atom, values)
             kind = None if atom.bit is not None else (atom.word.type, self.initial[atom.word])
@@ -134,14 +134,14 @@ class Invariant:
     def rebuilt(self, word: Node, source: Callable[[Node, int, int], Node]) -> Node:
         """Return a word made of leaders alone. `source(word, low, high)` supplies their bits."""
         if not _by_bit(word):
-            leader = self.leaders.get(Atom(word, None), Atom(word, None))
+            leader = self.leaders.get(StateBits(word, None), StateBits(word, None))
             return (
                 source(leader.word, 0, word.width)
                 if leader
                 else b.flat_literal(self.initial[word], word.type)
             )
 
-        def offset(atom: Atom) -> tuple[Node, int] | None:
+        def offset(atom: StateBits) -> tuple[Node, int] | None:
             leader = self.leaders.get(atom, atom)
             return leader and (leader.word, (leader.bit or 0) - (atom.bit or 0))
 

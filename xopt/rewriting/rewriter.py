@@ -9,7 +9,7 @@ from xopt.ir.node import Node, postorder
 from xopt.ir.ops import FOLDABLE
 from xopt.proof.cells import folded
 from xopt.proof.kernel import Kernel
-from xopt.proof.observability import Context
+from xopt.proof.observability import Observability
 from xopt.proof.substitution import substitute
 from xopt.proof.transcript import Fold
 from xopt.rewriting.prover import Prover
@@ -73,7 +73,7 @@ class Rewriter:
         self._fuel = _STEPS_PER_NODE * 100
         return self._normalize(node)
 
-    def admit(self, steps: Sequence[Step], context: Context | None = None) -> bool:
+    def admit(self, steps: Sequence[Step], context: Observability | None = None) -> bool:
         """Prove and count all of these steps, or none."""
         for step in steps:
             if not (verdict := judge(step, self.prover, context)):

@@ -9,7 +9,7 @@ from xopt.ir.node import Node, postorder
 from xopt.ir.ops import PURE, WIRING
 from xopt.proof.bounds import bounds_of, is_marked
 from xopt.proof.obligation import TRUE, Equation
-from xopt.proof.observability import Context, condition
+from xopt.proof.observability import Observability, condition
 from xopt.proof.transcript import Drop
 from xopt.proof.verdict import PROVED, Verdict
 from xopt.rewriting.prover import Claim, Prover
@@ -48,7 +48,7 @@ class Step(NamedTuple):
         return [(it, TRUE) for it in self.premises] + [it[:2] for it in self.lemmas] + guards
 
 
-def judge(step: Step, prover: Prover, context: Context | None = None) -> Verdict:
+def judge(step: Step, prover: Prover, context: Observability | None = None) -> Verdict:
     """Prove a step to the kernel. One with a guard is only tried here: it counts in its `Batch`."""
     fresh = postorder([step.new], prover.design)
     if fault := _fault(step, fresh, context):
@@ -74,7 +74,7 @@ def judge(step: Step, prover: Prover, context: Context | None = None) -> Verdict
     return verdict
 
 
-def _fault(step: Step, fresh: Sequence[Node], context: Context | None) -> str | None:
+def _fault(step: Step, fresh: Sequence[Node], context: Observability | None) -> str | None:
     """Return what is wrong with a step whatever its values are."""
     old, new = step.old, step.new
     if new.type is not old.type:

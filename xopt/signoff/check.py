@@ -14,7 +14,7 @@ from xopt.signoff.claims import claim
 from xopt.signoff.functions import Calling, prove_function
 from xopt.signoff.logic import Logic
 from xopt.signoff.networks import prove_network
-from xopt.signoff.prover import Prover
+from xopt.signoff.prover import GraphProver
 from xopt.signoff.reading import read_back
 from xopt.signoff.verdict import NotProvedError, Signoff, undecided
 
@@ -30,7 +30,7 @@ def prove_verilog(hardware: Hardware, text: str | None = None) -> Signoff:
     text = hardware.verilog if text is None else text
     wanted = Logic.of(hardware.elaborated.circuit, hardware.module.names)
     try:
-        prove_same(Prover(), wanted, read_back(hardware.module, text, wanted), "the Verilog")
+        prove_same(GraphProver(), wanted, read_back(hardware.module, text, wanted), "the Verilog")
         _prove_circuit(hardware)
     except NotProvedError as failure:
         return failure.verdict
@@ -41,7 +41,7 @@ def prove_verilog(hardware: Hardware, text: str | None = None) -> Signoff:
 
 def _prove_circuit(hardware: Hardware) -> None:
     package, top, made = hardware.package, hardware.top, hardware.elaborated
-    prover, logic = Prover(), Logic.of(made.circuit)
+    prover, logic = GraphProver(), Logic.of(made.circuit)
     if hardware.options.idle_in_reset:
         _prove_idle_in_reset(prover, logic, made)
     if isinstance(top, Function):
@@ -61,7 +61,7 @@ def _prove_circuit(hardware: Hardware) -> None:
     prove_same(prover, Logic.of(meaning), logic, "the circuit")
 
 
-def _prove_idle_in_reset(prover: Prover, logic: Logic, made: Elaborated) -> None:
+def _prove_idle_in_reset(prover: GraphProver, logic: Logic, made: Elaborated) -> None:
     timeline, literal = logic.timeline(prover.graph), prover.graph.literal
     for port, idle in logic.idle.items():
         timeline.fix(logic.inputs[port], 0, literal(1 - idle, 1))

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from xopt.circuits.circuit import State
 from xopt.ir.node import Node
 from xopt.signoff.logic import Logic
-from xopt.signoff.prover import Prover
+from xopt.signoff.prover import GraphProver
 from xopt.signoff.timeline import Timeline
 from xopt.signoff.traces import Side, Twins
 from xopt.signoff.verdict import undecided
@@ -21,7 +21,7 @@ Goals = Mapping[str, tuple[Node, Node]]
 """Pairs of nodes of the graph that must be equal, by what messages call them."""
 
 
-def prove_same(prover: Prover, wanted: Logic, given: Logic, what: str) -> None:
+def prove_same(prover: GraphProver, wanted: Logic, given: Logic, what: str) -> None:
     """Both have the same ports. `what` is the given circuit, as messages call it."""
     ours, theirs = wanted.timeline(prover.graph), given.timeline(prover.graph)
     inputs = {port: theirs.at(node) for port, node in given.inputs.items()}
@@ -64,7 +64,7 @@ def _paired_registers(wanted: Logic, given: Logic) -> dict[str, tuple[State, Sta
 
 
 def _merge_wires(
-    prover: Prover, wanted: Logic, given: Logic, ours: Timeline, theirs: Timeline
+    prover: GraphProver, wanted: Logic, given: Logic, ours: Timeline, theirs: Timeline
 ) -> int:
     """Make one node of each two wires that are proved equal. Return how many were not."""
     twins = {node: given.wires[name] for name, node in wanted.wires.items() if name in given.wires}
@@ -80,7 +80,7 @@ def _merge_wires(
     return misses
 
 
-def _first_failure(prover: Prover, goals: Goals) -> str | None:
+def _first_failure(prover: GraphProver, goals: Goals) -> str | None:
     for name, pair in zip(goals, prover.swept([*goals.values()]), strict=True):
         if (outcome := prover.equal(*pair)).status == "refuted":
             return f"{name} differs in some state"

@@ -8,8 +8,8 @@ from xopt.circuits.netlist import ON, Netlist, all_of, any_of, unless
 from xopt.ir import builder as b
 from xopt.ir.node import Node
 from xopt.ir.types import BIT, Type
-from xopt.signoff.prover import Prover
-from xopt.signoff.timeline import Moment, Timeline
+from xopt.signoff.prover import GraphProver
+from xopt.signoff.timeline import NodeAtCycle, Timeline
 from xopt.signoff.verdict import undecided
 
 
@@ -25,7 +25,7 @@ def same(x: Node, y: Node) -> Node:
 class Running:
     """A netlist between resets."""
 
-    def __init__(self, prover: Prover, net: Netlist) -> None:
+    def __init__(self, prover: GraphProver, net: Netlist) -> None:
         self.prover, self.net = prover, net
         registers = net.registers.values()
         self.state = [State(each.current, each.next(), each.initial) for each in registers]
@@ -92,7 +92,7 @@ class Contract:
             claims = self._without(claims, false)
 
     def _false(
-        self, claims: list[Node], timeline: Timeline, cycle: int, given: list[Moment]
+        self, claims: list[Node], timeline: Timeline, cycle: int, given: list[NodeAtCycle]
     ) -> set[Node]:
         """Return claims that can be false in this cycle, or none once all are proved."""
         values = {claim: timeline.at(claim, cycle) for claim in claims}

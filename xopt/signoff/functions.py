@@ -10,7 +10,7 @@ from typing import NamedTuple
 from xopt.ir.entities import Function
 from xopt.ir.node import Node
 from xopt.signoff.logic import Logic
-from xopt.signoff.prover import Prover
+from xopt.signoff.prover import GraphProver
 from xopt.signoff.timeline import Timeline
 from xopt.signoff.verdict import refuted, undecided
 
@@ -25,7 +25,7 @@ class Calling(NamedTuple):
     valid_out: str | None = None
 
 
-def prove_function(prover: Prover, function: Function, logic: Logic, calling: Calling) -> None:
+def prove_function(prover: GraphProver, function: Function, logic: Logic, calling: Calling) -> None:
     graph, latency, name = prover.graph, calling.latency, calling.result
     call, source = _one_call(prover, logic, calling), Timeline(graph)
     for param, port in zip(function.params, calling.arguments, strict=True):
@@ -37,7 +37,7 @@ def prove_function(prover: Prover, function: Function, logic: Logic, calling: Ca
     _prove_valid(prover, logic, calling)
 
 
-def _one_call(prover: Prover, logic: Logic, calling: Calling) -> Timeline:
+def _one_call(prover: GraphProver, logic: Logic, calling: Calling) -> Timeline:
     """Return the cycles from a valid call to its result, with no reset among them."""
     timeline = _out_of_reset(prover, logic, range(calling.latency + 1))
     if calling.valid_in:
@@ -45,7 +45,7 @@ def _one_call(prover: Prover, logic: Logic, calling: Calling) -> Timeline:
     return timeline
 
 
-def _refute_first_call(prover: Prover, logic: Logic, calling: Calling, right: Node) -> None:
+def _refute_first_call(prover: GraphProver, logic: Logic, calling: Calling, right: Node) -> None:
     """Unlike a call from any state, this one is sure to be possible."""
     call, latency = _one_call(prover, logic, calling).start(logic.state.values()), calling.latency
     found = prover.graph.flat(call.at(logic.outputs[calling.result], latency))
@@ -62,7 +62,7 @@ def _refute_first_call(prover: Prover, logic: Logic, calling: Calling, right: No
         )
 
 
-def _prove_valid(prover: Prover, logic: Logic, calling: Calling) -> None:
+def _prove_valid(prover: GraphProver, logic: Logic, calling: Calling) -> None:
     """Valid comes out `latency` cycles after it went in, and is low until then."""
     if not calling.valid_in or not calling.valid_out:
         return
@@ -84,7 +84,7 @@ def _prove_valid(prover: Prover, logic: Logic, calling: Calling) -> None:
         prove_low(timeline, cycles, "a reset")
 
 
-def _out_of_reset(prover: Prover, logic: Logic, cycles: range) -> Timeline:
+def _out_of_reset(prover: GraphProver, logic: Logic, cycles: range) -> Timeline:
     timeline = logic.timeline(prover.graph)
     for port, idle in logic.idle.items():
         for cycle in cycles:

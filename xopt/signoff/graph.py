@@ -30,7 +30,7 @@ def stored_type(type_: Type) -> Type:
     return bits(type_.width)
 
 
-class Graph(Words):
+class WordGraph(Words):
     def __init__(self) -> None:
         super().__init__()
         self._variables: dict[Hashable, Node] = {}

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from xopt.circuits.circuit import Circuit, State
 from xopt.ir.naming import Uniquifier
 from xopt.ir.node import Node, postorder
-from xopt.signoff.graph import Graph
+from xopt.signoff.graph import WordGraph
 from xopt.signoff.timeline import Timeline
 
 
@@ -44,7 +44,7 @@ class Logic:
             idle={circuit.reset.port: int(circuit.reset.active_low)} if circuit.reset else {},
         )
 
-    def timeline(self, graph: Graph) -> Timeline:
+    def timeline(self, graph: WordGraph) -> Timeline:
         return Timeline(graph, self.state.values(), self.drivers)
 
     def observed(self) -> list[Node]:

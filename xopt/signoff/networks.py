@@ -16,11 +16,13 @@ from xopt.signoff.channels import prove_channel
 from xopt.signoff.contracts import Contract, Running, same
 from xopt.signoff.datapath import Datapath
 from xopt.signoff.handshakes import Terms, prove_handshakes
-from xopt.signoff.prover import Prover
+from xopt.signoff.prover import GraphProver
 from xopt.signoff.rams import prove_ram
 
 
-def prove_network(prover: Prover, network: Network, made: Elaborated, *, like_xls: bool) -> None:
+def prove_network(
+    prover: GraphProver, network: Network, made: Elaborated, *, like_xls: bool
+) -> None:
     hints = made.hints
     assert hints
     net, ends = hints.netlist, dict(hints.channels)

@@ -10,12 +10,12 @@ from xopt.equivalence.sweeping import Sweeper
 from xopt.interp.program import Program
 from xopt.interp.stimulus import Stimulus
 from xopt.ir import builder as b
-from xopt.ir.node import Node, postorder, substitute
+from xopt.ir.node import Node, postorder, transform
 from xopt.ir.ops import WIRING
 from xopt.ir.types import ArrayType, bits
 from xopt.proof.obligation import TRUE, Equation, Obligation, cut
 from xopt.proof.solver import BRISK, QUICK, THOROUGH, Answer, blast, solve
-from xopt.signoff.graph import Graph
+from xopt.signoff.graph import WordGraph
 
 Method = Callable[[Obligation, int], Answer]
 _NEAR, _FAR = (0, 1, 2), (4, 16, 1 << 30)
@@ -26,7 +26,7 @@ _LEFT, _RIGHT, _BOTH = 1, 2, 3
 _SWEEP_ROWS, _SWEEP_PATIENCE = 512, 8
 
 
-class Outcome(NamedTuple):
+class GraphAnswer(NamedTuple):
     status: Literal["proved", "refuted", "unknown"]
     model: Mapping[Node, int]
     """For a refutation, values of the variables and of the reads of memories."""
@@ -44,12 +44,12 @@ class Outcome(NamedTuple):
         return [program[root] for root in roots]
 
 
-_PROVED = Outcome("proved", {})
+_PROVED = GraphAnswer("proved", {})
 
 
-class Prover:
+class GraphProver:
     def __init__(self) -> None:
-        self.graph = Graph()
+        self.graph = WordGraph()
         self._cut_points: set[Node] = set()
         self._answers: dict[tuple[Obligation, int], Answer] = {}
 
@@ -59,7 +59,7 @@ class Prover:
             postorder([value], children=lambda node: node.operands if node.op in WIRING else ())
         )
 
-    def equal(self, left: Node, right: Node, *, brief: bool = False) -> Outcome:
+    def equal(self, left: Node, right: Node, *, brief: bool = False) -> GraphAnswer:
         """A `brief` try spends little on what does not follow from the logic nearby."""
         if left is right:
             return _PROVED
@@ -79,7 +79,7 @@ class Prover:
         )
         return [pair for pair in pairs if pair[0] is not pair[1]]
 
-    def _equal(self, left: Node, right: Node, brief: bool) -> Outcome:
+    def _equal(self, left: Node, right: Node, brief: bool) -> GraphAnswer:
         for reach in (*_NEAR, *_FAR):
             cone = self._cone(left, right, reach)
             is_quick = brief and (reach in _FAR or _is_gate_level(cone))
@@ -114,7 +114,7 @@ class Prover:
             left, right = graph.read(left, address), graph.read(right, address)
         return graph.flat(left), graph.flat(right)
 
-    def holds(self, claim: Node, budget: int = _BUDGET) -> Outcome:
+    def holds(self, claim: Node, budget: int = _BUDGET) -> GraphAnswer:
         """Decide whether a bit is always 1, from all the logic under it."""
         if claim.value == 1:
             return _PROVED
@@ -145,7 +145,7 @@ class Prover:
                     meet(operand, sides, credit)
         return opened
 
-    def _ask(self, goal: Equation, opened: set[Node], method: Method, budget: int) -> Outcome:
+    def _ask(self, goal: Equation, opened: set[Node], method: Method, budget: int) -> GraphAnswer:
         """A read of a memory is an unknown, equal to every other read of the same address."""
         reads = sorted(filter(_is_read, opened), key=lambda read: read.serial)
         premises, shown = [], opened.difference(reads) | {TRUE}
@@ -161,11 +161,11 @@ class Prover:
             self._answers[obligation, budget] = method(obligation, budget)
         status, model = self._answers[obligation, budget]
         found = {variables[i]: value << lows.get(i, 0) for i, value in (model or {}).items()}
-        return Outcome(status, found)
+        return GraphAnswer(status, found)
 
 
 def _replaced(roots: Sequence[Node], table: Mapping[Node, Node]) -> list[Node]:
-    copies = substitute(
+    copies = transform(
         roots, lambda it: table.get(it, it), lambda it: () if it in table else it.operands
     )
     return [copies[root] for root in roots]

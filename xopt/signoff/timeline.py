@@ -7,9 +7,9 @@ from xopt.circuits.circuit import State, model
 from xopt.ir.node import Node
 from xopt.ir.ops import PURE
 from xopt.ir.types import bits
-from xopt.signoff.graph import Graph, stored_type
+from xopt.signoff.graph import WordGraph, stored_type
 
-Moment = tuple[Node, int]
+NodeAtCycle = tuple[Node, int]
 """A node, in a cycle."""
 
 
@@ -22,14 +22,14 @@ class Timeline:
 
     def __init__(
         self,
-        graph: Graph,
+        graph: WordGraph,
         state: Iterable[State] = (),
         drivers: Mapping[Node, Node] | None = None,
         free: Container[Node] = (),
     ) -> None:
         self.graph, self._drivers, self._free = graph, drivers or {}, free
         self._next = {register.current: register.next for register in state}
-        self._values: dict[Moment, Node] = {}
+        self._values: dict[NodeAtCycle, Node] = {}
         self._model = cache(model)
 
     def fix(self, node: Node, cycle: int, value: Node) -> None:
@@ -57,7 +57,7 @@ class Timeline:
     def _is_free(self, node: Node) -> bool:
         return node in self._free and node.op != "literal"
 
-    def _sources(self, node: Node, cycle: int) -> Sequence[Moment]:
+    def _sources(self, node: Node, cycle: int) -> Sequence[NodeAtCycle]:
         if self._is_free(node):
             return ()
         if node in self._drivers:

@@ -9,7 +9,7 @@ from xopt.interp.program import Program, affordable_steps
 from xopt.interp.stimulus import Stimulus
 from xopt.ir.node import Node, postorder
 from xopt.proof.solver import THOROUGH
-from xopt.signoff.prover import Prover
+from xopt.signoff.prover import GraphProver
 from xopt.signoff.timeline import Timeline
 from xopt.signoff.verdict import NotProvedError, refuted
 
@@ -57,7 +57,7 @@ class Twins:
 
     def __init__(
         self,
-        prover: Prover,
+        prover: GraphProver,
         inputs: Mapping[str, Node],
         idle: Mapping[str, int],
         wanted: Side,

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-Trace = Mapping[str, Sequence[int]]
+InputSequence = Mapping[str, Sequence[int]]
 """The value of each input port in each cycle, from the initial state."""
 _CYCLES_SHOWN = 32
 
@@ -16,7 +16,7 @@ class Signoff:
     status: Literal["proved", "refuted", "undecided", "skipped"]
     detail: str
     """What exactly was proved, what differs, or why there is no answer."""
-    counterexample: Trace = field(default_factory=dict)
+    counterexample: InputSequence = field(default_factory=dict)
     """For a refutation. The summary shows only its last cycles."""
 
     def __bool__(self) -> bool:
@@ -48,5 +48,5 @@ def undecided(detail: str) -> NotProvedError:
     return NotProvedError(Signoff("undecided", detail))
 
 
-def refuted(detail: str, counterexample: Trace | None = None) -> NotProvedError:
+def refuted(detail: str, counterexample: InputSequence | None = None) -> NotProvedError:
     return NotProvedError(Signoff("refuted", detail, counterexample or {}))

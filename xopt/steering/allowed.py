@@ -11,7 +11,7 @@ from xopt.ir import builder as b
 from xopt.ir.assumptions import Assumptions
 from xopt.ir.entities import Block, Proc
 from xopt.ir.inline import inline_body
-from xopt.ir.node import Node, postorder, substitute
+from xopt.ir.node import Node, postorder, transform
 from xopt.ir.package import Package
 from xopt.ir.values import Call, Value, mask
 from xopt.proof.forms import needed
@@ -45,7 +45,7 @@ def check_first_activation(package: Package, assumptions: Assumptions) -> None:
     """Refuse premises that a proc's initial state breaks, though another state would meet them."""
     for proc in (inline_body(each) for each in needed(package) if isinstance(each, Proc)):
         premise = premise_of(proc.nodes, assumptions)
-        first = substitute([premise], partial(_initially, proc))[premise]
+        first = transform([premise], partial(_initially, proc))[premise]
         if Finder().find(first).status == "impossible":
             cause = f"no input meets the assumptions in the first activation of `{proc.name}`"
             raise XoptError(cause, proc.locate())

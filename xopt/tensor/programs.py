@@ -12,7 +12,7 @@ from xopt.tensor.graph import Region
 from xopt.tensor.mlir import bindings
 from xopt.tensor.mlir.reader import CONSTANTS, read_functions
 from xopt.tensor.mlir.writer import write_module
-from xopt.tensor.rules import RULES, Context
+from xopt.tensor.rules import RULES, RuleContext
 from xopt.tensor.rules.rule import FOLD_ELEMENT_LIMIT
 from xopt.tensor.simplifier import Simplifier
 
@@ -73,7 +73,7 @@ def simplify_mlir(
     top = _pick(functions, top, file) if top or "main" in functions or len(functions) < 2 else None
     roots = [top] if top else list(functions)
     before = _count(functions, roots)
-    simplifier = Simplifier(Context(functions, fold_element_limit, fold_floats), RULES)
+    simplifier = Simplifier(RuleContext(functions, fold_element_limit, fold_floats), RULES)
     for name in functions:
         simplifier.run(name)
     rules = {name: n for name, n in sorted(simplifier.applied.items()) if name not in _STRUCTURAL}
@@ -100,7 +100,7 @@ def import_mlir(
     functions = read_functions(parsed)
     top = _pick(functions, top, file)
     rules = [it for it in RULES if it.name not in _MAKE_TABLES]
-    Simplifier(Context(functions, fold_element_limit, fold_floats), rules).run(top)
+    Simplifier(RuleContext(functions, fold_element_limit, fold_floats), rules).run(top)
     return lower(functions, top, file, None if file.startswith("<") else Path(file).stem)
 
 

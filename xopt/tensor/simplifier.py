@@ -6,14 +6,14 @@ from functools import cache
 
 from xopt import limits
 from xopt.tensor.graph import Op, Region, Value, unplaced
-from xopt.tensor.rules import Context, TensorRule
+from xopt.tensor.rules import RuleContext, TensorRule
 from xopt.tensor.types import OpaqueType
 
 _MOST_INLINED = 20_000
 """Ops that inlining may copy in all, since calls can double at every level."""
 
 
-def propose(rule: TensorRule, context: Context, op: Op) -> list[Value | None] | None:
+def propose(rule: TensorRule, context: RuleContext, op: Op) -> list[Value | None] | None:
     """Return what a rule replaces the results of an op with, if their types stay the same."""
     if op.foreign or (rule.ops and op.name not in rule.ops):
         return None
@@ -45,7 +45,7 @@ def _near(op: Op) -> list[Value]:
 class Simplifier:
     """Changes the functions of its context in place."""
 
-    def __init__(self, context: Context, rules: Sequence[TensorRule]) -> None:
+    def __init__(self, context: RuleContext, rules: Sequence[TensorRule]) -> None:
         self.context = context
         self.applied: Counter[str] = Counter()
         self._rules_for = cache(lambda name: [it for it in rules if name in it.ops or not it.ops])

@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import repeat
 from math import exp, inf, log2
 
-from xopt.gates.network import LONG_AGO, Network, Signal
+from xopt.gates.network import LONG_AGO, GateNetwork, Signal
 from xopt.timing.library import Library
 
 _NEARLY_CRITICAL = 0.25
@@ -22,7 +22,7 @@ _PIN_LOADS = {"xor": (2, 2), "mux": (2, 1, 1)}
 class Timing:
     """Only what the `outputs` depend on counts. The lists are indexed by gate."""
 
-    def __init__(self, network: Network, outputs: Sequence[Signal], library: Library) -> None:
+    def __init__(self, network: GateNetwork, outputs: Sequence[Signal], library: Library) -> None:
         self.network, self.outputs, self.library = network, outputs, library
         self.fanout: list[int] = []
         self._pins: list[int] = []

@@ -19,8 +19,8 @@ from itertools import pairwise
 
 from xopt.analysis.families import Dsp, adder_before, logic_before
 from xopt.circuits.circuit import Circuit, Register
-from xopt.gates.network import FALSE, TRUE, Network, Signal, Word, inverted, resized
-from xopt.gates.operators import Operator, divide, flip_sign
+from xopt.gates.network import FALSE, TRUE, GateNetwork, Signal, Word, inverted, resized
+from xopt.gates.operators import Builder, divide, flip_sign
 from xopt.ir.entities import Entity
 from xopt.ir.node import Node
 from xopt.timing.library import Library
@@ -32,7 +32,7 @@ _FEW_BITS = 4
 
 
 class Fabric:
-    def __init__(self, network: Network, library: Library, entity: Entity) -> None:
+    def __init__(self, network: GateNetwork, library: Library, entity: Entity) -> None:
         assert library.family
         self.network, self.library = network, library
         self.prices, self.family = library.prices, library.family
@@ -45,7 +45,7 @@ class Fabric:
         self._uses.update(self._stored.values())
         self._in_dsp: set[Node] = set()
         self._boxes: dict[tuple[object, ...], Signal] = {}
-        self.operators: dict[str, Operator] = {
+        self.operators: dict[str, Builder] = {
             "add": lambda net, n, _, x, y: self._chain(x, y),
             "sub": lambda net, n, _, x, y: self._chain(x, inverted(y), TRUE),
             "neg": lambda net, n, _, x: self._chain([FALSE] * n, inverted(x), TRUE),
@@ -135,10 +135,10 @@ class Fabric:
         needs_lut = bit & 1 and self.network.kinds[bit >> 1] == "input"
         return self._box("invert", [bit]) if needs_lut else bit
 
-    def _difference(self, _: Network, x: Word, y: Word) -> Word:
+    def _difference(self, _: GateNetwork, x: Word, y: Word) -> Word:
         return self._chain([*x, FALSE], inverted(resized(y, len(x) + 1)), TRUE)
 
-    def _order(self, op: str, net: Network, width: int, _: object, *words: Word) -> Word:
+    def _order(self, op: str, net: GateNetwork, width: int, _: object, *words: Word) -> Word:
         x, y = map(flip_sign, words) if op[0] == "s" else words
         x, y = (y, x) if op[1:] in ("gt", "le") else (x, y)
         unknown = {it >> 1 for it in (*x, *y)} - {0}

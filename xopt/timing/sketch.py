@@ -9,7 +9,7 @@ from xopt.analysis.transfer import Analysis
 from xopt.circuits.circuit import Circuit
 from xopt.expansion.core import NOTHING, Core
 from xopt.expansion.ops import EXPANSIONS
-from xopt.gates.network import Network, Signal, Word, constant
+from xopt.gates.network import GateNetwork, Signal, Word, constant
 from xopt.gates.operators import OPERATORS
 from xopt.ir import builder as b
 from xopt.ir.entities import Entity, Function, callee
@@ -36,7 +36,7 @@ _QUADRATIC = frozenset({"umul", "smul", "umulp", "smulp", "udiv", "sdiv", "umod"
 class Part(NamedTuple):
     """Gates that stand for some nodes of a design."""
 
-    network: Network
+    network: GateNetwork
     inputs: Mapping[Signal, tuple[Node, int]]
     """The node and the bit that each input is."""
     results: Mapping[Node, Word]
@@ -75,7 +75,7 @@ class Sketch:
 
     def __init__(self, entity: Entity, library: Library, parts: Parts = NO_PARTS) -> None:
         self.library = library
-        self.network = Network(library.delays)
+        self.network = GateNetwork(library.delays)
         self.bits: dict[Node, Word] = {}
         self.made: dict[Node, range] = {}
         """The gates that were added for each node, operands first."""

@@ -7,7 +7,7 @@ from xopt.errors import Location, XoptError
 from xopt.ir import builder as b
 from xopt.ir.entities import Attribute, Block, Declaration, Origin, Place, Port
 from xopt.ir.naming import Uniquifier
-from xopt.ir.node import Node, postorder, substitute
+from xopt.ir.node import Node, postorder, transform
 from xopt.ir.package import Package
 from xopt.ir.types import Type
 from xopt.ir.values import Value
@@ -84,7 +84,7 @@ class _Builder:
             self.sources[unknown] = _input(ports[-1].name, unknown)
             inputs.append(unknown)
         self._name_wires()
-        copies = substitute([*inputs, *roots], self._change)
+        copies = transform([*inputs, *roots], self._change)
         nodes = postorder(copies[it] for it in (*inputs, *roots))
         return Block(
             name=ir_name(module.name),

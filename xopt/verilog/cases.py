@@ -15,7 +15,7 @@ _DENSITY = 4
 """A `case` on constants becomes a `sel` if at least one in this many of its arms is needed."""
 
 
-class Choice:
+class CaseDecoder:
     """The decisions of one switch, which all the values that it assigns share."""
 
     def __init__(self, logic: Logic, selector: Node, cases: Sequence[Sequence[Label]]) -> None:

@@ -8,7 +8,7 @@ from xopt.ir.values import mask
 
 
 def folded(node: Node) -> Node:
-    """A `change` for `substitute`: return the literal or the mux input that the node must equal."""
+    """A `change` for `transform`: return the literal or the mux input that the node must equal."""
     values = [it.constant for it in node.operands if it.op == "literal"]
     if not values or node.op not in PURE:
         return node

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from xopt.circuits.circuit import Reset
 from xopt.errors import XoptError
 from xopt.ir import builder as b
-from xopt.ir.node import Node, substitute
+from xopt.ir.node import Node, transform
 from xopt.verilog.constants import folded
 from xopt.verilog.module import Module, Register
 
@@ -75,9 +75,7 @@ def _asynchronous_reset(module: Module) -> Reset | None:
 def _reset_values(module: Module, port: Node, level: int) -> dict[Node, int]:
     """Return the registers that take a constant while the port is at this level."""
     tied, registers = b.literal(level, 1), module.registers.values()
-    during = substitute(
-        (it.next for it in registers), lambda it: tied if it is port else folded(it)
-    )
+    during = transform((it.next for it in registers), lambda it: tied if it is port else folded(it))
     taken = ((it, during[it.next].value) for it in registers if it.next.op != "literal")
     return {
         it.value: value for it, value in taken if value is not None and _can_start_at(it, value)

@@ -18,7 +18,7 @@ def live_unknowns(module: Module) -> list[Node]:
 
 
 class Chooser:
-    """A `change` for `substitute`."""
+    """A `change` for `transform`."""
 
     def __init__(self, unknowns: Iterable[Node]) -> None:
         self._unknowns = set(unknowns)

@@ -8,7 +8,7 @@ from collections.abc import Generator, Mapping, Sequence
 from xopt.errors import Location, XoptError
 from xopt.ir.node import Node, postorder
 from xopt.verilog import cells
-from xopt.verilog.cases import Choice, Label
+from xopt.verilog.cases import CaseDecoder, Label
 from xopt.verilog.drivers import COPIES, Drivers, Part
 from xopt.verilog.logic import Logic
 from xopt.verilog.memories import Memory
@@ -50,7 +50,7 @@ class Values:
         self.contested: dict[Node, str] = {}
         """The `x` that stands for each read of a wire with several drivers, and that wire."""
         self._done: dict[Part, Node] = {}
-        self._choices: dict[Switch, Choice] = {}
+        self._choices: dict[Switch, CaseDecoder] = {}
         self._bit_by_bit: set[Cell] = set()
         self._located = 0
         self._old_values = _OldValues()
@@ -183,14 +183,14 @@ class Values:
                 parts.append((yield from self._read((chunk,), cell.place)))
         return self.logic.concat(parts)
 
-    def _choice(self, switch: Switch, cell: Cell) -> Generator[Part, Node, Choice]:
+    def _choice(self, switch: Switch, cell: Cell) -> Generator[Part, Node, CaseDecoder]:
         selector = yield from self._read(switch.selector, cell.place)
         cases: list[list[Label]] = []
         for labels in switch.cases:
             cases.append([])
             for label in labels:
                 cases[-1].append(constant_bits(label) or (yield from self._read(label, cell.place)))
-        self._choices[switch] = Choice(self.logic, selector, cases)
+        self._choices[switch] = CaseDecoder(self.logic, selector, cases)
         return self._choices[switch]
 
 

@@ -11,7 +11,7 @@ from xopt import files
 from xopt.cli import flags, loading, optimizing, running
 from xopt.cli.output import Exit, Output, as_json, main_output, say, write
 from xopt.errors import XoptError
-from xopt.workers import spread
+from xopt.workers import map_in_parallel
 
 
 def define(parser: ArgumentParser) -> None:
@@ -67,7 +67,7 @@ def _run_on_several(args: Namespace, names: list[str]) -> Exit:
         raise XoptError("optimized IR would replace this input; choose another -o", str(target))
     alone = Namespace(**vars(args) | {"workers": None, "rules": optimizing.sources(args)})
     inputs = [(name, files.read_text(name)) for name in names]
-    results = list(spread(args.workers, partial(_optimize, alone), inputs))
+    results = list(map_in_parallel(args.workers, partial(_optimize, alone), inputs))
     for target in targets:
         target.parent.mkdir(parents=True, exist_ok=True)
     texts, reports, messages = zip(*results, strict=True)

@@ -6,7 +6,7 @@ from collections import Counter
 from xopt.cli import flags, parallel
 from xopt.cli.output import Exit, as_json, main_output, say, write
 from xopt.errors import XoptError
-from xopt.workers import spread
+from xopt.workers import map_in_parallel
 
 
 def define(parser: ArgumentParser) -> None:
@@ -65,7 +65,7 @@ def _verify(args: Namespace) -> Exit:
         raise XoptError(f"there is no rule `{missing}`")
     chosen = [task for name, task in named if not args.only or name in args.only]
     results = []
-    for result in spread(args.workers, perform, chosen):
+    for result in map_in_parallel(args.workers, perform, chosen):
         results.append(result)
         cases = (f"  {it.status}: {it.text}" for it in result.cases if args.verbose)
         if str(args.json) != "-":

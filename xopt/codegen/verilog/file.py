@@ -14,7 +14,7 @@ from xopt.codegen.identifiers import identifier, unqualified
 from xopt.codegen.lowering.circuit import signal_width
 from xopt.codegen.options import CodegenOptions
 from xopt.codegen.ports import Pin, Pinout
-from xopt.codegen.verilog.module import Context, ModuleWriter, Written
+from xopt.codegen.verilog.module import FileContext, ModuleWriter, Written
 from xopt.ir.entities import Function, Origin
 from xopt.ir.naming import Uniquifier
 from xopt.ir.node import Node
@@ -97,7 +97,7 @@ class _File:
         cited = Counter(it.pos[0][0] for it in design.origins.values() if it.pos)
         self._main = next((it for it, _ in cited.most_common() if it in self._files), None)
         reset = design.reset.port if design.reset else None
-        self._context = Context(
+        self._context = FileContext(
             top.target, top.options, self._child, self._wrapper, self._line, reset
         )
         writer = ModuleWriter(modules.top, top.name, top.pinout, self._context)

@@ -34,7 +34,7 @@ class Written(NamedTuple):
     """The signal that holds each node, in it or below it, if there is one."""
 
 
-class Context(NamedTuple):
+class FileContext(NamedTuple):
     """What a module needs from the file around it."""
 
     target: str
@@ -55,7 +55,7 @@ class _Placed(NamedTuple):
 
 
 class ModuleWriter:
-    def __init__(self, circuit: Circuit, name: str, pinout: Pinout, context: Context) -> None:
+    def __init__(self, circuit: Circuit, name: str, pinout: Pinout, context: FileContext) -> None:
         circuit, copies = with_modules(circuit)
         self.circuit, self.pinout, self.context = circuit, pinout, context
         self.signals = {name, *pinout.names}

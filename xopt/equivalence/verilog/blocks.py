@@ -12,7 +12,7 @@ from xopt.ir.entities import Block, Entity, Port
 from xopt.ir.inline import inline_body
 from xopt.ir.interfaces import boundary
 from xopt.ir.naming import Uniquifier
-from xopt.ir.node import Node, postorder, substitute
+from xopt.ir.node import Node, postorder, transform
 from xopt.ir.package import Package
 from xopt.ir.storage import roots_of
 from xopt.ir.types import Type
@@ -125,7 +125,7 @@ def _with_ports(
         if isinstance(entity, Block):
             block = inline_body(entity, foreign=True)
             roots = roots_of(block)
-            copies = substitute(roots, rewire if entity is top else change)
+            copies = transform(roots, rewire if entity is top else change)
             kept = [*(nodes.values() if entity is top else ()), *(copies[it] for it in roots)]
             block = replace(block, nodes=postorder(kept))
             if entity is top:

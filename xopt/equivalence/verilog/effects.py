@@ -6,6 +6,6 @@ from xopt.ir.ops import EFFECTS
 
 
 def without_effect(node: Node, *, keep_asserts: bool) -> Node:
-    """A `change` for `substitute`. Asserts are kept where they are assumed."""
+    """A `change` for `transform`. Asserts are kept where they are assumed."""
     stays = node.op not in EFFECTS or (keep_asserts and node.op == "assert")
     return node if stays else b.flat_literal(0, node.type)

@@ -10,7 +10,7 @@ from xopt.ir import builder as b
 from xopt.ir.entities import Function, Origin
 from xopt.ir.inline import inline
 from xopt.ir.naming import Uniquifier
-from xopt.ir.node import Node, postorder, substitute
+from xopt.ir.node import Node, postorder, transform
 from xopt.ir.types import TupleType, Type
 from xopt.verilog.blocks import effect_of, place_of, refuse_instances
 from xopt.verilog.module import Module
@@ -38,7 +38,7 @@ class FunctionPair:
         function, module, pipeline = self.function, self.module, self.pipeline
         keep = keep_asserts and not module_first
         asserts = [it for it in function.effects if it.op == "assert" and keep]
-        copies = substitute([function.result, *asserts], partial(without_effect, keep_asserts=keep))
+        copies = transform([function.result, *asserts], partial(without_effect, keep_asserts=keep))
         checks = [effect_of(it) for it in module.checks if it.kind != "cover"]
         checks = checks if keep_asserts and module_first else []
         given = self.arguments | pipeline.tied
@@ -52,7 +52,7 @@ class FunctionPair:
         loose = [it for it in loose if it not in function.params]
         extra = {it: b.param(unique("x"), it.type) for it in loose if free}
         fixed = {it: b.flat_literal(0, it.type) for it in pipeline.free} | extra
-        wired = substitute([*roots, *handshakes], lambda node: fixed.get(node) or choose(node))
+        wired = transform([*roots, *handshakes], lambda node: fixed.get(node) or choose(node))
 
         sides = [[copies[it] for it in (function.result, *asserts)], [wired[it] for it in roots]]
         sides = sides[::-1] if module_first else sides

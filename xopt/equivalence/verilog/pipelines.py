@@ -9,7 +9,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from xopt.errors import Location, XoptError
 from xopt.ir import builder as b
-from xopt.ir.node import Node, postorder, substitute
+from xopt.ir.node import Node, postorder, transform
 from xopt.verilog.constants import folded
 from xopt.verilog.module import Module
 from xopt.verilog.resets import Resets
@@ -65,7 +65,7 @@ class Pipeline:
             self.unknowns += unknowns.values()
             known |= unknowns | self.out_of_reset
             roots = shown if cycle == cycles else self.nexts.values()
-            copies = substitute(roots, lambda node: known.get(node) or folded(node))  # noqa: B023
+            copies = transform(roots, lambda node: known.get(node) or folded(node))  # noqa: B023
             self.locations |= {copies[it]: at for it, at in located.items() if it in copies}
             if cycle < cycles:
                 known = {it: copies[after] for it, after in self.nexts.items()}

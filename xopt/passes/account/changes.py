@@ -11,7 +11,7 @@ from xopt.rewriting.ancestry import Ancestry, Cause, kind_of, size_of
 
 
 @dataclass(frozen=True, eq=False)
-class Change:
+class OperatorChange:
     """The operators `after` do the work of those `before`."""
 
     before: list[Node]
@@ -62,19 +62,19 @@ def _counted(operators: Sequence[Node]) -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
-def find_changes(ancestry: Ancestry, origins: Mapping[Node, Origin]) -> list[Change]:
+def find_changes(ancestry: Ancestry, origins: Mapping[Node, Origin]) -> list[OperatorChange]:
     """Return the largest first. What befell each iteration of a loop is one change."""
-    alike: dict[Hashable, Change] = {}
+    alike: dict[Hashable, OperatorChange] = {}
     for change in (it for it in _families(ancestry) if it.kind):
         key = change.kind, frozenset(origins.get(it) or it for it in change.before)
-        total = alike.setdefault(key, Change([], [], []))
+        total = alike.setdefault(key, OperatorChange([], [], []))
         total.before.extend(change.before)
         total.after.extend(change.after)
         total.causes.extend(change.causes)
     return sorted((it for it in alike.values() if it.kind), key=lambda it: -it.saving)
 
 
-def _families(ancestry: Ancestry) -> Iterable[Change]:
+def _families(ancestry: Ancestry) -> Iterable[OperatorChange]:
     """Group the operators of both sides by descent. A rewrite that was undone leads nowhere."""
     before, after = (
         {node.serial: node for design in side.values() for node in design.nodes if kind_of(node)}
@@ -90,7 +90,7 @@ def _families(ancestry: Ancestry) -> Iterable[Change]:
     for serial in (it for it in before if it in useful and it not in placed):
         family = sorted(_reached([serial], links), key=abs)
         placed.update(family)
-        yield Change(
+        yield OperatorChange(
             [before[it] for it in family if it in before],
             [after[it] for it in family if it in after],
             [ancestry.causes[it] for it in family if it in ancestry.causes],

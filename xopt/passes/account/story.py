@@ -10,7 +10,7 @@ from xopt.ir.liveness import Constants
 from xopt.ir.node import Node
 from xopt.ir.ops import PURE, SELECTS, WIRING
 from xopt.passes.account import lifts
-from xopt.passes.account.changes import Change, find_changes
+from xopt.passes.account.changes import OperatorChange, find_changes
 from xopt.passes.account.names import Names
 from xopt.passes.account.reasons import OF_PASSES, reasons
 from xopt.passes.costed.lift.search import Decision
@@ -54,7 +54,7 @@ class Story:
         return Names(self._ancestry.first.values(), self._origins)
 
     @cached_property
-    def _changes(self) -> list[Change]:
+    def _changes(self) -> list[OperatorChange]:
         return find_changes(self._ancestry, self._names.origins)
 
     def headlines(self, most: int) -> list[str]:
@@ -63,7 +63,7 @@ class Story:
         more = len(self._changes) - most
         return lines + [f"and {more} more, which --explain lists"] * (more > 0)
 
-    def _headline(self, change: Change) -> str:
+    def _headline(self, change: OperatorChange) -> str:
         return ": ".join(filter(None, [str(change), self._names.cited(change.before)]))
 
     def to_json(self) -> list[dict[str, Any]]:
@@ -119,8 +119,8 @@ class Story:
     def _lifts_of(
         self,
         mux: Node,
-        arms: Mapping[Node, Change | None],
-        merged: Sequence[Change],
+        arms: Mapping[Node, OperatorChange | None],
+        merged: Sequence[OperatorChange],
         made: Sequence[Decision],
     ) -> Iterator[str]:
         """A lift that was refused is told, unless those operators became one after all."""
@@ -153,7 +153,7 @@ class Story:
         for rule in (it for it in dict.fromkeys(rules) if it in OF_PASSES and it != "lift"):
             yield self._by_rule(rule)
 
-    def _why(self, change: Change) -> Iterator[str]:
+    def _why(self, change: OperatorChange) -> Iterator[str]:
         for rule in dict.fromkeys(it.rule for it in change.causes):
             if rule != "share":
                 yield f"  {self._by_rule(rule)}"

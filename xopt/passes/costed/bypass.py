@@ -7,7 +7,7 @@ could start from the result, and then all the selects merge into one.
 from xopt.ir.node import Node
 from xopt.passes.query import NEARBY
 from xopt.passes.search import Search
-from xopt.proof.observability import turn_of
+from xopt.proof.observability import arm_taken
 from xopt.proof.substitution import substitute
 
 _MOST_TRIPS = 8
@@ -28,7 +28,7 @@ def _is_two_way(node: Node) -> bool:
 def _bypass(search: Search, select: Node, arm: int) -> None:
     known, position = search.known, search.ledger.position
     result, held = select.operands[1 + arm], select.operands[2 - arm]
-    taken = turn_of(select, arm).predicate()
+    taken = arm_taken(select, arm).predicate()
     table: dict[Node, Node] = {}
     cone: list[Node] = []
     source = result

@@ -8,7 +8,7 @@ from xopt.ir.ops import SELECTS
 from xopt.passes.query import Query
 from xopt.passes.search import Option, Search
 from xopt.proof.obligation import TRUE
-from xopt.proof.observability import turn_of
+from xopt.proof.observability import arm_taken
 from xopt.rewriting.forms import is_bits, parts_of, pick, split_at, trailing_zeros
 from xopt.rewriting.step import Step
 
@@ -53,7 +53,7 @@ def flattenings(search: Search, root: Node) -> Iterator[tuple[list[Leg], list[No
             arms = known.unfold(node)[1:]
             selects.append(node)
             takes = _exclusive_bits(search, node) or [
-                turn_of(node, i).predicate() for i in range(len(arms))
+                arm_taken(node, i).predicate() for i in range(len(arms))
             ]
             inner = [(when & take, arm, level + 1) for take, arm in zip(takes, arms, strict=True)]
             pending += reversed(inner)

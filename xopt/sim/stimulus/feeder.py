@@ -7,7 +7,7 @@ from xopt.circuits.netlist import OFF, ON, choose, unless
 from xopt.codegen.interface import Elaborated
 from xopt.interp.streams import Flat
 from xopt.ir import builder as b
-from xopt.ir.node import Node, substitute
+from xopt.ir.node import Node, transform
 from xopt.ir.types import BIT
 from xopt.steering.stepper import Row, Stepper
 
@@ -46,7 +46,7 @@ class Feeder:
             driven[circuit.inputs[source.data]] = data
             counted.append(is_taken)
         roots = [*outputs, *counted, *(word.next for word in state)]
-        copies = substitute(roots, lambda node: driven.get(node, node))
+        copies = transform(roots, lambda node: driven.get(node, node))
         state = [word._replace(next=copies[word.next]) for word in state]
         self.stepper = Stepper(
             Machine(offers, state, [copies[node] for node in outputs[: len(watched)]])

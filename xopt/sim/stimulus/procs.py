@@ -14,7 +14,7 @@ from xopt.circuits.netlist import all_of, any_of
 from xopt.codegen.hardware import Hardware
 from xopt.codegen.interface import Elaborated
 from xopt.errors import XoptError
-from xopt.interp.procs import Runtime, Samples, to_values, typed_streams
+from xopt.interp.procs import Runtime, TimedReceives, to_values, typed_streams
 from xopt.interp.streams import Flat, random_streams
 from xopt.ir import builder as b
 from xopt.ir.assumptions import Assumptions
@@ -116,7 +116,7 @@ class StreamStimulus:
             for name, values in inputs.items()
         }
 
-    def replayed(self, inputs: Flat, ticks: int, samples: Samples) -> None:
+    def replayed(self, inputs: Flat, ticks: int, samples: TimedReceives) -> None:
         """Take note of the goals that hardware reached by timing, such as a poll that missed."""
         if self.goals.open:
             self._watch(Run(inputs, ticks), samples)
@@ -124,7 +124,7 @@ class StreamStimulus:
     def is_premise(self, event: tuple[str, str]) -> bool:
         return event[0] == "assert" and event[1] in self._premises
 
-    def _watch(self, run: Run, samples: Samples | None = None) -> tuple[Run, int]:
+    def _watch(self, run: Run, samples: TimedReceives | None = None) -> tuple[Run, int]:
         """Return the run up to the first premise that fails, and the ticks that it then takes."""
         runtime = Runtime(self._watched, samples)
         runtime.feed(run.inputs)

@@ -9,7 +9,7 @@ import z3
 from xopt.tensor.graph import Op, unplaced
 from xopt.tensor.proof import control_examples, element_examples, layout_examples
 from xopt.tensor.proof.example import Example
-from xopt.tensor.rules import Context, TensorRule
+from xopt.tensor.rules import RuleContext, TensorRule
 from xopt.tensor.scalars.algebra import UnsupportedError
 from xopt.tensor.scalars.terms import Terms, differ, is_impossible
 from xopt.tensor.semantics import Datum, Machine
@@ -40,7 +40,7 @@ def verify(rule: TensorRule) -> Swept:
     for example in examples():
         if rule.ops and example.op.name not in rule.ops:
             continue
-        replacement = propose(rule, Context(unused=set(example.unused)), example.op)
+        replacement = propose(rule, RuleContext(unused=set(example.unused)), example.op)
         if replacement is None:
             declined += 1
         elif verdict := _is_equal(example, replacement):

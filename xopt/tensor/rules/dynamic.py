@@ -2,7 +2,7 @@
 
 from xopt.tensor import make
 from xopt.tensor.graph import Op, Value
-from xopt.tensor.rules.rule import Context, Replacement, rule
+from xopt.tensor.rules.rule import Replacement, RuleContext, rule
 from xopt.tensor.semantics.machine import ELEMENTWISE
 from xopt.tensor.types import DYNAMIC, element
 
@@ -22,7 +22,7 @@ def _keeps_axes(op: Op) -> bool:
 
 
 @rule("dynamic_reshape", "dynamic_broadcast_in_dim", "dynamic_iota")
-def dynamic_shape_const(context: Context, op: Op) -> Replacement:
+def dynamic_shape_const(context: RuleContext, op: Op) -> Replacement:
     """A constant shape makes a reshape, broadcast or iota static."""
     *operands, given = op.operands
     shape = given.integers()
@@ -42,7 +42,7 @@ def dynamic_shape_const(context: Context, op: Op) -> Replacement:
 
 
 @rule("dynamic_gather")
-def dynamic_gather_const(context: Context, op: Op) -> Replacement:
+def dynamic_gather_const(context: RuleContext, op: Op) -> Replacement:
     """Constant slice sizes make a gather static."""
     sizes = op.operands[2].integers()
     return (
@@ -53,7 +53,7 @@ def dynamic_gather_const(context: Context, op: Op) -> Replacement:
 
 
 @rule("dynamic_pad")
-def dynamic_pad_const(context: Context, op: Op) -> Replacement:
+def dynamic_pad_const(context: RuleContext, op: Op) -> Replacement:
     """Constant amounts make a pad static."""
     low, high, interior = amounts = [it.integers() for it in op.operands[2:]]
     if None in amounts:
@@ -69,7 +69,7 @@ def dynamic_pad_const(context: Context, op: Op) -> Replacement:
 
 
 @rule("real_dynamic_slice")
-def real_slice_const(context: Context, op: Op) -> Replacement:
+def real_slice_const(context: RuleContext, op: Op) -> Replacement:
     """Constant bounds and strides make a slice static."""
     x, (start, limit, strides) = op.operands[0], (it.integers() for it in op.operands[1:])
     if start is None or limit is None or strides is None or min(strides, default=1) < 1:
@@ -85,7 +85,7 @@ def real_slice_const(context: Context, op: Op) -> Replacement:
 
 
 @rule("real_dynamic_slice")
-def real_slice_window(context: Context, op: Op) -> Replacement:
+def real_slice_window(context: RuleContext, op: Op) -> Replacement:
     """With strides of 1 and a limit that is the start plus a constant, only the start varies."""
     x, start, limit, strides = op.operands
     total = limit.op if limit.op and limit.op.name in ("stablehlo.add", "arith.addi") else None
@@ -106,7 +106,7 @@ def real_slice_window(context: Context, op: Op) -> Replacement:
 
 
 @rule("dynamic_broadcast_in_dim")
-def dyn_broadcast_nonexpanding(context: Context, op: Op) -> Replacement:
+def dyn_broadcast_nonexpanding(context: RuleContext, op: Op) -> Replacement:
     """A broadcast that is marked as expanding no axis, and adds none, does nothing."""
     marked = len(set(op.get("known_nonexpanding_dimensions", ())))
     return (
@@ -115,7 +115,7 @@ def dyn_broadcast_nonexpanding(context: Context, op: Op) -> Replacement:
 
 
 @rule("dynamic_broadcast_in_dim")
-def dyn_broadcast_own_shape(context: Context, op: Op) -> Replacement:
+def dyn_broadcast_own_shape(context: RuleContext, op: Op) -> Replacement:
     """Broadcasting to a tensor's own shape does nothing."""
     x, shape = op.operands
     is_own = shape.op and shape.op.name == "shape.shape_of" and shape.op.operands == [x]
@@ -123,7 +123,7 @@ def dyn_broadcast_own_shape(context: Context, op: Op) -> Replacement:
 
 
 @rule("dynamic_broadcast_in_dim")
-def dyn_broadcast_of_reshape(context: Context, op: Op) -> Replacement:
+def dyn_broadcast_of_reshape(context: RuleContext, op: Op) -> Replacement:
     """What was reshaped to a shape need not be broadcast to it."""
     x, shape = op.operands
     inner = x.made_by("dynamic_reshape")
@@ -131,7 +131,7 @@ def dyn_broadcast_of_reshape(context: Context, op: Op) -> Replacement:
 
 
 @rule("dynamic_broadcast_in_dim")
-def dyn_broadcast_merge(context: Context, op: Op) -> Replacement:
+def dyn_broadcast_merge(context: RuleContext, op: Op) -> Replacement:
     """Two broadcasts are one, to the outer shape. Their marks no longer hold."""
     if not (inner := op.operands[0].made_by("dynamic_broadcast_in_dim")):
         return None
@@ -142,7 +142,7 @@ def dyn_broadcast_merge(context: Context, op: Op) -> Replacement:
 
 
 @rule("dynamic_iota")
-def dyn_iota_to_broadcast(context: Context, op: Op) -> Replacement:
+def dyn_iota_to_broadcast(context: RuleContext, op: Op) -> Replacement:
     """An iota of higher rank repeats one row."""
     (shape,), axis, type_ = op.operands, op.get("iota_dimension"), op.result.tensor
     if len(type_.shape) < 2:
@@ -153,14 +153,14 @@ def dyn_iota_to_broadcast(context: Context, op: Op) -> Replacement:
 
 
 @rule("dynamic_reshape")
-def dyn_reshape_merge(context: Context, op: Op) -> Replacement:
+def dyn_reshape_merge(context: RuleContext, op: Op) -> Replacement:
     """Two reshapes are one, to the outer shape."""
     inner = op.operands[0].made_by("dynamic_reshape")
     return make.like(op, [inner.operands[0], op.operands[1]]) if inner else None
 
 
 @rule("dynamic_reshape")
-def dyn_reshape_same_shape(context: Context, op: Op) -> Replacement:
+def dyn_reshape_same_shape(context: RuleContext, op: Op) -> Replacement:
     """An elementwise op keeps the shape that its operand was given."""
     x, shape = op.operands
     if not x.op or x.op.name not in ELEMENTWISE:
@@ -170,7 +170,7 @@ def dyn_reshape_same_shape(context: Context, op: Op) -> Replacement:
 
 
 @rule("shape.shape_of")
-def shape_of_reshape(context: Context, op: Op) -> Replacement:
+def shape_of_reshape(context: RuleContext, op: Op) -> Replacement:
     """The shape of a reshape is the one that it was given."""
     inner = op.operands[0].made_by("dynamic_reshape")
     return inner.operands[1] if inner else None

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from xopt.tensor import make
 from xopt.tensor.graph import Op
-from xopt.tensor.rules.rule import Context, Replacement, rule
+from xopt.tensor.rules.rule import Replacement, RuleContext, rule
 from xopt.tensor.types import Element
 
 _MIRRORED = {"EQ": "EQ", "NE": "NE", "LT": "GT", "LE": "GE", "GT": "LT", "GE": "LE"}
@@ -14,7 +14,7 @@ def _is_constant_left(op: Op) -> bool:
     return op.operands[0].data is not None and op.operands[1].data is None
 
 
-def _commute(context: Context, op: Op) -> Replacement:
+def _commute(context: RuleContext, op: Op) -> Replacement:
     return make.like(op, op.operands[::-1]) if _is_constant_left(op) else None
 
 
@@ -31,7 +31,7 @@ def _identity(
 ) -> None:
     """Where the right operand is a splat of `constant`, the result is operand `keep`."""
 
-    def rewrite(context: Context, op: Op) -> Replacement:
+    def rewrite(context: RuleContext, op: Op) -> Replacement:
         right = op.operands[1]
         if right.splat is None or not right.element.is_number:
             return None
@@ -64,7 +64,7 @@ def _on_itself(op: Op) -> bool:
 
 
 @rule("subtract")
-def sub_self(context: Context, op: Op) -> Replacement:
+def sub_self(context: RuleContext, op: Op) -> Replacement:
     """x - x is 0, for integers."""
     return (
         make.constant(op.result.tensor, 0)
@@ -74,7 +74,7 @@ def sub_self(context: Context, op: Op) -> Replacement:
 
 
 @rule("compare")
-def cmp_self_true(context: Context, op: Op) -> Replacement:
+def cmp_self_true(context: RuleContext, op: Op) -> Replacement:
     """An integer equals itself. A NaN does not."""
     holds = (
         op.word("comparison_direction") in ("EQ", "GE", "LE") and op.operands[0].element.is_integer
@@ -83,7 +83,7 @@ def cmp_self_true(context: Context, op: Op) -> Replacement:
 
 
 @rule("compare")
-def cmp_self_false(context: Context, op: Op) -> Replacement:
+def cmp_self_false(context: RuleContext, op: Op) -> Replacement:
     """Nothing is above or below itself, and no integer differs from itself."""
     element, direction = op.operands[0].element, op.word("comparison_direction")
     fails = (
@@ -95,7 +95,7 @@ def cmp_self_false(context: Context, op: Op) -> Replacement:
 
 
 @rule("compare")
-def cmp_const_right(context: Context, op: Op) -> Replacement:
+def cmp_const_right(context: RuleContext, op: Op) -> Replacement:
     """c < x is x > c: the direction is mirrored, not negated."""
     mirrored = make.enumeration(
         "comparison_direction", _MIRRORED[str(op.word("comparison_direction"))]
@@ -108,13 +108,13 @@ def cmp_const_right(context: Context, op: Op) -> Replacement:
 
 
 @rule("select")
-def select_same(context: Context, op: Op) -> Replacement:
+def select_same(context: RuleContext, op: Op) -> Replacement:
     """A choice between equal arms is no choice."""
     return op.operands[1] if op.operands[1] is op.operands[2] else None
 
 
 @rule("select")
-def select_not(context: Context, op: Op) -> Replacement:
+def select_not(context: RuleContext, op: Op) -> Replacement:
     """Swapping the arms inverts the predicate for free."""
     condition, then, otherwise = op.operands
     inverted = condition.made_by("not")
@@ -122,7 +122,7 @@ def select_not(context: Context, op: Op) -> Replacement:
 
 
 @rule("select")
-def select_broadcast_not(context: Context, op: Op) -> Replacement:
+def select_broadcast_not(context: RuleContext, op: Op) -> Replacement:
     """As `select-not`, through a broadcast that has no other user."""
     condition, then, otherwise = op.operands
     spread = condition.made_by("broadcast_in_dim")
@@ -133,27 +133,27 @@ def select_broadcast_not(context: Context, op: Op) -> Replacement:
 
 
 @rule("convert", "bitcast_convert")
-def convert_same(context: Context, op: Op) -> Replacement:
+def convert_same(context: RuleContext, op: Op) -> Replacement:
     """Converting to the same type does nothing."""
     return op.operands[0] if op.operands[0].type == op.result.type else None
 
 
 @rule("real")
-def real_of_complex(context: Context, op: Op) -> Replacement:
+def real_of_complex(context: RuleContext, op: Op) -> Replacement:
     """The real part of `complex(a, b)` is a."""
     pair = op.operands[0].made_by("complex")
     return pair.operands[0] if pair else None
 
 
 @rule("imag")
-def imag_of_complex(context: Context, op: Op) -> Replacement:
+def imag_of_complex(context: RuleContext, op: Op) -> Replacement:
     """The imaginary part of `complex(a, b)` is b."""
     pair = op.operands[0].made_by("complex")
     return pair.operands[1] if pair else None
 
 
 @rule("complex")
-def complex_repack(context: Context, op: Op) -> Replacement:
+def complex_repack(context: RuleContext, op: Op) -> Replacement:
     """`complex(real(z), imag(z))` is z."""
     real, imaginary = op.operands[0].made_by("real"), op.operands[1].made_by("imag")
     return real.operands[0] if real and imaginary and real.operands == imaginary.operands else None

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from xopt.tensor import make
 from xopt.tensor.graph import Op, Value
-from xopt.tensor.rules.rule import Context, Replacement, rule
+from xopt.tensor.rules.rule import Replacement, RuleContext, rule
 from xopt.tensor.scalars.algebra import UnsupportedError
 from xopt.tensor.scalars.numbers import Numbers
 from xopt.tensor.semantics import MEANINGS, Machine, Tensor
@@ -49,7 +49,7 @@ _WORK_PER_ELEMENT = 16
 _LONGEST_CHAIN = 64
 
 
-def evaluate(context: Context, op: Op, before: Sequence[Op] = ()) -> Replacement:
+def evaluate(context: RuleContext, op: Op, before: Sequence[Op] = ()) -> Replacement:
     """Return the results of an op as constants, running `before` first."""
     limit, types = context.fold_element_limit, [it.type for it in op.results]
     if not all(isinstance(it, TensorType) and it.is_static and it.element.width for it in types):
@@ -92,18 +92,18 @@ def _computes_floats(op: Op) -> bool:
     )
 
 
-def _fold(context: Context, op: Op) -> Replacement:
+def _fold(context: RuleContext, op: Op) -> Replacement:
     return evaluate(context, op) if all(it.data is not None for it in op.operands) else None
 
 
 @rule("broadcast_in_dim")
-def fold_broadcast_splat(context: Context, op: Op) -> Replacement:
+def fold_broadcast_splat(context: RuleContext, op: Op) -> Replacement:
     """A splat is stored as one value, so it folds at any size."""
     return _fold(context, op) if op.operands[0].splat is not None else None
 
 
 @rule("select", name="fold-select")
-def _pick_arm(context: Context, op: Op) -> Replacement:
+def _pick_arm(context: RuleContext, op: Op) -> Replacement:
     """A uniform predicate picks a whole arm; constant arms are picked from element by element."""
     condition = op.operands[0].splat
     return _fold(context, op) if condition is None else op.operands[2 - condition]
@@ -116,13 +116,13 @@ rule("tosa.concat", name="tosa-concat", reason="`tosa.concat` of constants is a 
 
 
 @rule("reduce")
-def fold_reduce_bool(context: Context, op: Op) -> Replacement:
+def fold_reduce_bool(context: RuleContext, op: Op) -> Replacement:
     """A reduction of constant truth values is a constant."""
     return _fold(context, op) if op.result.element.kind == "bool" else None
 
 
 @rule("get_dimension_size")
-def fold_dim_size(context: Context, op: Op) -> Replacement:
+def fold_dim_size(context: RuleContext, op: Op) -> Replacement:
     """The size of a static axis is in the type."""
     size = op.operands[0].shape[op.get("dimension")]
     return None if size == DYNAMIC else make.integers(op.result.element, size)
@@ -153,7 +153,7 @@ def _chain(value: Value) -> list[Op] | None:
 
 
 @rule("slice", "dynamic_slice", "gather")
-def index_through_layout(context: Context, op: Op) -> Replacement:
+def index_through_layout(context: RuleContext, op: Op) -> Replacement:
     """A few elements of an iota or constant are read through its layout, however large it is."""
     chains = [_chain(it) for it in op.operands]
     if None in chains or not any(chains):
@@ -162,7 +162,7 @@ def index_through_layout(context: Context, op: Op) -> Replacement:
 
 
 @rule("dynamic_slice", "gather")
-def lookup_splat(context: Context, op: Op) -> Replacement:
+def lookup_splat(context: RuleContext, op: Op) -> Replacement:
     """Every position of a splat holds the same value."""
     table = op.operands[0]
     if table.splat is None or not table.tensor.size or not op.result.tensor.is_static:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from xopt.tensor import make
 from xopt.tensor.graph import Op, Value
-from xopt.tensor.rules.rule import Context, Replacement, rule
+from xopt.tensor.rules.rule import Replacement, RuleContext, rule
 
 
 def _window(x: Value, starts: Sequence[int], sizes: Sequence[int]) -> Value:
@@ -13,7 +13,7 @@ def _window(x: Value, starts: Sequence[int], sizes: Sequence[int]) -> Value:
 
 
 @rule("dynamic_slice")
-def dynamic_slice_const(context: Context, op: Op) -> Replacement:
+def dynamic_slice_const(context: RuleContext, op: Op) -> Replacement:
     """Constant starts make a slice static, and an axis that is taken whole needs no start."""
     x, *operands = op.operands
     sizes = op.get("slice_sizes")
@@ -27,20 +27,20 @@ def dynamic_slice_const(context: Context, op: Op) -> Replacement:
 
 
 @rule("dynamic_update_slice")
-def update_empty(context: Context, op: Op) -> Replacement:
+def update_empty(context: RuleContext, op: Op) -> Replacement:
     """An empty update changes nothing."""
     return None if op.operands[1].tensor.size else op.operands[0]
 
 
 @rule("dynamic_update_slice")
-def update_whole(context: Context, op: Op) -> Replacement:
+def update_whole(context: RuleContext, op: Op) -> Replacement:
     """An update as large as the tensor replaces it, since any start clamps to 0."""
     x, update = op.operands[:2]
     return update if x.tensor.is_static and update.type == x.type else None
 
 
 @rule("gather")
-def gather_to_slice(context: Context, op: Op) -> Replacement:
+def gather_to_slice(context: RuleContext, op: Op) -> Replacement:
     """A gather with one constant index vector is a slice, without its collapsed axes."""
     (x, indices), key = op.operands, "dimension_numbers"
     axes, sizes = op.axes(key, "start_index_map"), op.get("slice_sizes")

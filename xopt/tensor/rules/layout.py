@@ -6,7 +6,7 @@ from itertools import accumulate
 
 from xopt.tensor import make
 from xopt.tensor.graph import Op, Value
-from xopt.tensor.rules.rule import Context, Replacement, rule
+from xopt.tensor.rules.rule import Replacement, RuleContext, rule
 from xopt.tensor.types import TensorType
 
 
@@ -26,7 +26,7 @@ def _keeps_size(op: Op) -> bool:
 
 
 @rule()
-def empty_result(context: Context, op: Op) -> Replacement:
+def empty_result(context: RuleContext, op: Op) -> Replacement:
     """A tensor without elements is a constant, whatever makes it."""
     types = [it.type for it in op.results]
     if not all(isinstance(it, TensorType) and not it.size and it.element.width for it in types):
@@ -42,14 +42,14 @@ def empty_result(context: Context, op: Op) -> Replacement:
 
 
 @rule("broadcast_in_dim")
-def broadcast_same(context: Context, op: Op) -> Replacement:
+def broadcast_same(context: RuleContext, op: Op) -> Replacement:
     """A broadcast that keeps the type and the order of the axes does nothing."""
     (x,) = op.operands
     return x if x.type == op.result.type and _is_ascending(op.get("broadcast_dimensions")) else None
 
 
 @rule("broadcast_in_dim")
-def broadcast_merge(context: Context, op: Op) -> Replacement:
+def broadcast_merge(context: RuleContext, op: Op) -> Replacement:
     """Two broadcasts are one."""
     if not (inner := op.operands[0].made_by("broadcast_in_dim")):
         return None
@@ -58,14 +58,14 @@ def broadcast_merge(context: Context, op: Op) -> Replacement:
 
 
 @rule("broadcast_in_dim")
-def broadcast_to_reshape(context: Context, op: Op) -> Replacement:
+def broadcast_to_reshape(context: RuleContext, op: Op) -> Replacement:
     """A broadcast that repeats and reorders nothing only adds axes of size 1."""
     fits = _keeps_size(op) and _is_ascending(op.get("broadcast_dimensions"))
     return make.reshape(op.operands[0], op.result.shape) if fits else None
 
 
 @rule("broadcast_in_dim")
-def broadcast_to_transpose(context: Context, op: Op) -> Replacement:
+def broadcast_to_transpose(context: RuleContext, op: Op) -> Replacement:
     """A broadcast that repeats nothing and adds no axis is the inverse transpose."""
     axes = op.get("broadcast_dimensions")
     if not _keeps_size(op) or len(axes) != len(op.result.shape):
@@ -74,26 +74,26 @@ def broadcast_to_transpose(context: Context, op: Op) -> Replacement:
 
 
 @rule("reshape")
-def reshape_same(context: Context, op: Op) -> Replacement:
+def reshape_same(context: RuleContext, op: Op) -> Replacement:
     """Reshaping to the same shape does nothing."""
     return op.operands[0] if op.operands[0].type == op.result.type else None
 
 
 @rule("reshape")
-def reshape_merge(context: Context, op: Op) -> Replacement:
+def reshape_merge(context: RuleContext, op: Op) -> Replacement:
     """Two reshapes are one."""
     inner = op.operands[0].made_by("reshape")
     return make.like(op, inner.operands) if inner else None
 
 
 @rule("transpose")
-def transpose_same(context: Context, op: Op) -> Replacement:
+def transpose_same(context: RuleContext, op: Op) -> Replacement:
     """The identity permutation does nothing."""
     return op.operands[0] if _is_ascending(op.get("permutation")) else None
 
 
 @rule("transpose")
-def transpose_merge(context: Context, op: Op) -> Replacement:
+def transpose_merge(context: RuleContext, op: Op) -> Replacement:
     """Two transposes are one."""
     inner = op.operands[0].made_by("transpose")
     if not inner:
@@ -103,7 +103,7 @@ def transpose_merge(context: Context, op: Op) -> Replacement:
 
 
 @rule("transpose")
-def transpose_to_reshape(context: Context, op: Op) -> Replacement:
+def transpose_to_reshape(context: RuleContext, op: Op) -> Replacement:
     """Moving only axes of size 1 moves no element."""
     (x,) = op.operands
     fits = _keeps_size(op) and _is_ascending(
@@ -113,21 +113,21 @@ def transpose_to_reshape(context: Context, op: Op) -> Replacement:
 
 
 @rule("reverse")
-def reverse_same(context: Context, op: Op) -> Replacement:
+def reverse_same(context: RuleContext, op: Op) -> Replacement:
     """Reversing only axes of size 1 moves no element."""
     (x,) = op.operands
     return x if all(x.shape[it] == 1 for it in op.get("dimensions")) else None
 
 
 @rule("iota")
-def iota_size_one(context: Context, op: Op) -> Replacement:
+def iota_size_one(context: RuleContext, op: Op) -> Replacement:
     """Counting along an axis of size 1 gives only 0."""
     fits = op.result.shape[op.get("iota_dimension")] == 1 and op.result.element.is_number
     return make.constant(op.result.tensor, 0) if fits else None
 
 
 @rule("iota")
-def iota_to_broadcast(context: Context, op: Op) -> Replacement:
+def iota_to_broadcast(context: RuleContext, op: Op) -> Replacement:
     """An iota of higher rank repeats one row."""
     axis, type_ = op.get("iota_dimension"), op.result.tensor
     if len(type_.shape) < 2:
@@ -136,20 +136,20 @@ def iota_to_broadcast(context: Context, op: Op) -> Replacement:
 
 
 @rule("concatenate", "tosa.concat")
-def concat_single(context: Context, op: Op) -> Replacement:
+def concat_single(context: RuleContext, op: Op) -> Replacement:
     """One part is the whole."""
     return op.operands[0] if len(op.operands) == 1 else None
 
 
 @rule("concatenate")
-def concat_drop_empty(context: Context, op: Op) -> Replacement:
+def concat_drop_empty(context: RuleContext, op: Op) -> Replacement:
     """A part that is empty along the axis adds nothing."""
     parts = [it for it in op.operands if it.shape[op.get("dimension")]] or op.operands[:1]
     return make.like(op, parts) if len(parts) < len(op.operands) else None
 
 
 @rule("concatenate")
-def concat_flatten(context: Context, op: Op) -> Replacement:
+def concat_flatten(context: RuleContext, op: Op) -> Replacement:
     """A concatenation along the same axis, with no other user, is spliced in."""
     parts: list[Value] = []
     for part in op.operands:
@@ -162,14 +162,14 @@ def concat_flatten(context: Context, op: Op) -> Replacement:
 
 
 @rule("slice")
-def slice_whole(context: Context, op: Op) -> Replacement:
+def slice_whole(context: RuleContext, op: Op) -> Replacement:
     """A slice that leaves nothing out does nothing."""
     (x,) = op.operands
     return x if _is_static(x) and make.ranges_of(op) == list(map(range, x.shape)) else None
 
 
 @rule("slice")
-def slice_merge(context: Context, op: Op) -> Replacement:
+def slice_merge(context: RuleContext, op: Op) -> Replacement:
     """Two slices are one."""
     inner = op.operands[0].made_by("slice")
     if not inner or not op.result.tensor.size:
@@ -181,7 +181,7 @@ def slice_merge(context: Context, op: Op) -> Replacement:
 
 
 @rule("slice")
-def slice_of_concat(context: Context, op: Op) -> Replacement:
+def slice_of_concat(context: RuleContext, op: Op) -> Replacement:
     """A slice needs only the parts that it touches. Its stride carries across the joints."""
     whole = op.operands[0].made_by("concatenate")
     if not whole or not _is_static(*whole.operands) or not op.result.tensor.size:
@@ -203,7 +203,7 @@ def slice_of_concat(context: Context, op: Op) -> Replacement:
 
 
 @rule("pad")
-def pad_empty(context: Context, op: Op) -> Replacement:
+def pad_empty(context: RuleContext, op: Op) -> Replacement:
     """Padding nothing gives only padding."""
     x, fill = op.operands
     return (
@@ -214,21 +214,21 @@ def pad_empty(context: Context, op: Op) -> Replacement:
 
 
 @rule("pad")
-def pad_nothing(context: Context, op: Op) -> Replacement:
+def pad_nothing(context: RuleContext, op: Op) -> Replacement:
     """Padding by nothing does nothing."""
     amounts = map(op.get, ("edge_padding_low", "edge_padding_high", "interior_padding"))
     return None if any(map(any, amounts)) else op.operands[0]
 
 
 @rule("get_tuple_element")
-def tuple_get(context: Context, op: Op) -> Replacement:
+def tuple_get(context: RuleContext, op: Op) -> Replacement:
     """A member of a tuple is what was put there."""
     packed = op.operands[0].made_by("tuple")
     return packed.operands[op.get("index")] if packed else None
 
 
 @rule("tuple")
-def tuple_repack(context: Context, op: Op) -> Replacement:
+def tuple_repack(context: RuleContext, op: Op) -> Replacement:
     """All members of one tuple, in order, are that tuple."""
     reads = [it.made_by("get_tuple_element") for it in op.operands]
     sources = {

@@ -5,7 +5,7 @@ from typing import Any
 
 from xopt.tensor import make
 from xopt.tensor.graph import Op, Region, Value
-from xopt.tensor.rules.rule import Context, Replacement, rule
+from xopt.tensor.rules.rule import Replacement, RuleContext, rule
 from xopt.tensor.semantics.machine import ELEMENTWISE
 from xopt.tensor.semantics.reduction import sole_op
 from xopt.tensor.semantics.tosa import neutral
@@ -34,7 +34,7 @@ def _pruned(region: Region, arguments: Iterable[int], results: Iterable[int]) ->
     return Region(_only(region.arguments, arguments), ops, kept).copy({})
 
 
-def _used(context: Context, op: Op) -> set[int]:
+def _used(context: RuleContext, op: Op) -> set[int]:
     return {i for i, it in enumerate(op.results) if it not in context.unused}
 
 
@@ -49,7 +49,7 @@ def _feeding(body: Region, count: int, wanted: set[int]) -> list[int]:
 
 
 @rule("reduce")
-def reduce_no_dims(context: Context, op: Op) -> Replacement:
+def reduce_no_dims(context: RuleContext, op: Op) -> Replacement:
     """Over no axes, each element only meets the initial value, so the body runs elementwise."""
     (body,), count = op.regions, len(op.results)
     if op.get("dimensions"):
@@ -91,7 +91,7 @@ def _on_each(body: Region, arguments: Sequence[Value], shape: Shape) -> list[Val
 
 
 @rule("reduce")
-def reduce_empty(context: Context, op: Op) -> Replacement:
+def reduce_empty(context: RuleContext, op: Op) -> Replacement:
     """With no elements to reduce, the initial values remain."""
     if op.operands[0].tensor.size or not op.result.tensor.is_static:
         return None
@@ -99,7 +99,7 @@ def reduce_empty(context: Context, op: Op) -> Replacement:
 
 
 @rule("reduce")
-def reduce_fixed_body(context: Context, op: Op) -> Replacement:
+def reduce_fixed_body(context: RuleContext, op: Op) -> Replacement:
     """A body that returns constants or outer values makes them the result."""
     (body,) = op.regions
     if op.operands[0].tensor.size <= 0 or not op.get("dimensions") or context.has_effect(op):
@@ -115,7 +115,7 @@ def reduce_fixed_body(context: Context, op: Op) -> Replacement:
 
 
 @rule("reduce")
-def reduce_drop_unused(context: Context, op: Op) -> Replacement:
+def reduce_drop_unused(context: RuleContext, op: Op) -> Replacement:
     """An input goes if its result is unused and it steers no other."""
     (body,), count = op.regions, len(op.results)
     kept = _feeding(body, count, _used(context, op))
@@ -127,7 +127,7 @@ def reduce_drop_unused(context: Context, op: Op) -> Replacement:
 
 
 @rule("sort")
-def sort_dim(context: Context, op: Op) -> Replacement:
+def sort_dim(context: RuleContext, op: Op) -> Replacement:
     """The axis is counted from the front."""
     if (axis := op.get("dimension", -1)) >= 0:
         return None
@@ -138,7 +138,7 @@ def sort_dim(context: Context, op: Op) -> Replacement:
 
 
 @rule("sort")
-def sort_drop_unused(context: Context, op: Op) -> Replacement:
+def sort_drop_unused(context: RuleContext, op: Op) -> Replacement:
     """An operand goes if its result is unused and the comparator ignores it."""
     (comparator,), count = op.regions, len(op.results)
     needed = comparator.needs(comparator.results)
@@ -152,7 +152,7 @@ def sort_drop_unused(context: Context, op: Op) -> Replacement:
 
 
 @rule("if", "case")
-def branch_const(context: Context, op: Op) -> Replacement:
+def branch_const(context: RuleContext, op: Op) -> Replacement:
     """A constant condition leaves one branch. An index out of range takes the last."""
     if (index := op.operands[0].splat) is None or context.has_effect(op):
         return None
@@ -161,7 +161,7 @@ def branch_const(context: Context, op: Op) -> Replacement:
 
 
 @rule("while")
-def while_never(context: Context, op: Op) -> Replacement:
+def while_never(context: RuleContext, op: Op) -> Replacement:
     """A loop whose condition is false returns what it was given."""
     condition = op.regions[0]
     fits = condition.results[0].splat == 0 and not any(map(context.has_effect, condition.ops))
@@ -169,7 +169,7 @@ def while_never(context: Context, op: Op) -> Replacement:
 
 
 @rule("while")
-def while_invariant(context: Context, op: Op) -> Replacement:
+def while_invariant(context: RuleContext, op: Op) -> Replacement:
     """A value that every trip leaves as it was need not be carried."""
     body = op.regions[1]
     fixed = {i for i, it in enumerate(body.results) if it in (body.arguments[i], op.operands[i])}
@@ -184,7 +184,7 @@ def while_invariant(context: Context, op: Op) -> Replacement:
 
 
 @rule("while")
-def while_drop_unused(context: Context, op: Op) -> Replacement:
+def while_drop_unused(context: RuleContext, op: Op) -> Replacement:
     """A carried value goes if its result is unused and it steers neither the loop nor another."""
     (condition, body), count = op.regions, len(op.results)
     needed = condition.needs(condition.results)
@@ -202,6 +202,6 @@ def while_drop_unused(context: Context, op: Op) -> Replacement:
 
 
 @rule("while")
-def while_dead(context: Context, op: Op) -> Replacement:
+def while_dead(context: RuleContext, op: Op) -> Replacement:
     """A loop without effects, whose results are unused, goes. It is taken to end."""
     return None if _used(context, op) or context.has_effect(op) else [None] * len(op.results)

@@ -14,7 +14,7 @@ Replacement = Value | Sequence[Value | None] | None
 
 
 @dataclass
-class Context:
+class RuleContext:
     functions: Mapping[str, Region] = field(default_factory=dict)
     fold_element_limit: int = FOLD_ELEMENT_LIMIT
     fold_floats: bool = True
@@ -28,7 +28,7 @@ class Context:
         return has_effect(op, self.functions, self._pure)
 
 
-Rewrite = Callable[[Context, Op], Replacement]
+Rewrite = Callable[[RuleContext, Op], Replacement]
 
 
 @dataclass(frozen=True)

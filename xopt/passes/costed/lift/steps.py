@@ -22,7 +22,7 @@ from xopt.rewriting.prover import Claim
 from xopt.rewriting.step import Step
 
 
-class Finding(NamedTuple):
+class LiftCondition(NamedTuple):
     """A condition of a lift, and whether it holds."""
 
     condition: str
@@ -31,7 +31,7 @@ class Finding(NamedTuple):
 
 class Lift(NamedTuple):
     group: Group
-    findings: Sequence[Finding]
+    findings: Sequence[LiftCondition]
     step: Step | None = None
     """None where the findings block the lift."""
     inner: Sequence[Node] = ()
@@ -57,7 +57,7 @@ class _Lifter:
         self.columns = {i: [arm.view.operands[i] for arm in group] for i in varying(group)}
         self.applications = [arm.view for arm in group]
         self.lemmas = [Claim(arm.node, arm.view, [arm.node]) for arm in group]
-        self.findings: list[Finding] = []
+        self.findings: list[LiftCondition] = []
         known.reset()
 
     def apply(self, operands: Mapping[int, Node]) -> Node:
@@ -136,7 +136,7 @@ class _OneHotLifter(_Lifter):
         yield from self._with_extra_arm(selector)
 
     def _ask(self, condition: str, verdict: Verdict) -> Verdict:
-        self.findings.append(Finding(condition.format(self.group[0].view.op), verdict))
+        self.findings.append(LiftCondition(condition.format(self.group[0].view.op), verdict))
         return verdict
 
     def _vanishes_at(self, filler: Callable[[Node], Node]) -> Claim:

@@ -20,7 +20,7 @@ def members(parity: int) -> Iterator[int]:
         parity &= parity - 1
 
 
-class Network:
+class XorNetwork:
     """A plan, made by one of its two methods. Each leaf has a time, in XOR delays."""
 
     def __init__(self, times: dict[int, float], parities: list[int]) -> None:

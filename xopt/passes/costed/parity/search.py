@@ -7,7 +7,7 @@ from xopt.analysis.ledger import Ledger
 from xopt.ir import builder as b
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import WIRING
-from xopt.passes.costed.parity.networks import Network, members
+from xopt.passes.costed.parity.networks import XorNetwork, members
 from xopt.passes.costed.parity.reader import XORS, Reader
 from xopt.passes.search import Option, Search
 from xopt.rewriting.step import Step
@@ -90,8 +90,8 @@ def _options(search: Search, region: list[Node], reader: Reader) -> Iterator[Opt
     area, delay = ledger.model.cost(b.param("x", 1) ^ b.param("y", 1))
     used = {i: reader.inputs[i] for i in members(reduce(int.__or__, parities))}
     times = {i: ledger.arrival(node) / delay for i, (node, _) in used.items()}
-    plans = [Network(times, parities).by_pairs(slack) for slack in (0, 1, 99)]
-    plans += filter(None, (Network(times, parities).by_distance(levels) for levels in (4, 99)))
+    plans = [XorNetwork(times, parities).by_pairs(slack) for slack in (0, 1, 99)]
+    plans += filter(None, (XorNetwork(times, parities).by_distance(levels) for levels in (4, 99)))
     urgency = ledger.weight * min(sum(map(ledger.criticality, region)), 1) / ledger.delay
     plans.sort(key=lambda it: len(it.gates) * area / ledger.area + it.ready * delay * urgency)
     distinct = {(len(it.gates), it.ready): it for it in plans}

@@ -9,7 +9,7 @@ from xopt.ir.node import Node
 from xopt.passes.costed.share.units import KINDS, build_units
 from xopt.passes.query import NEARBY
 from xopt.passes.search import Option, Search
-from xopt.proof.observability import Context, Cube, Turn, condition
+from xopt.proof.observability import ArmTaken, Cube, Observability, condition
 from xopt.rewriting.forms import pick, wiring_under
 from xopt.rewriting.step import Step
 
@@ -57,13 +57,13 @@ def absorb_carries(search: Search) -> None:
 
 
 class _Sharer:
-    def __init__(self, search: Search, context: Context) -> None:
+    def __init__(self, search: Search, context: Observability) -> None:
         self.search = search
         self.context = context
 
     def keys(self, node: Node) -> list[tuple[str, Node]]:
         """Ops can exclude each other only if some select lies above both."""
-        selectors = (_source(turn.selector) for cube in self.context.cubes[node] for turn in cube)
+        selectors = (_source(taken.selector) for cube in self.context.cubes[node] for taken in cube)
         return [(KINDS[node.op], selector) for selector in dict.fromkeys(selectors)]
 
     def grow(self, first: Node, others: Sequence[Node]) -> None:
@@ -89,13 +89,13 @@ class _Sharer:
                 group, best = trial, option
         if best:
             search.take_best(
-                [best, *self._options(group, self._fewest_turns(self._early_cubes(group)))]
+                [best, *self._options(group, self._fewest_selectors(self._early_cubes(group)))]
             )
 
     def _early_cubes(self, group: Sequence[Node]) -> list[list[Cube]]:
-        """Return when each op is used, leaving out the turns that depend on any of them."""
+        """Return when each op is used, leaving out the selectors that depend on any of them."""
         cubes = [self.context.cubes[node] for node in group]
-        selectors = {turn.selector for it in cubes for cube in it for turn in cube}
+        selectors = {taken.selector for it in cubes for cube in it for taken in cube}
         late = {it for it in selectors if self.search.ledger.depends(it, group)}
         return [[tuple(t for t in cube if t.selector not in late) for cube in it] for it in cubes]
 
@@ -106,9 +106,9 @@ class _Sharer:
             for i in range(len(cubes) - 1 if only_last else 1, len(cubes))
         )
 
-    def _fewest_turns(self, cubes: list[list[Cube]]) -> list[list[Cube]]:
+    def _fewest_selectors(self, cubes: list[list[Cube]]) -> list[list[Cube]]:
         """Drop the selectors that exclusion does not need, the latest first."""
-        selectors = dict.fromkeys(turn.selector for it in cubes for cube in it for turn in cube)
+        selectors = dict.fromkeys(taken.selector for it in cubes for cube in it for taken in cube)
         for selector in sorted(selectors, key=self.search.ledger.arrival)[:0:-1]:
             fewer = [[_without(cube, selector) for cube in it] for it in cubes]
             if all(all(it) for it in fewer) and self._exclusive(fewer, only_last=False):
@@ -135,5 +135,5 @@ def _source(selector: Node) -> Node:
     return selector
 
 
-def _without(cube: Cube, selector: Node) -> tuple[Turn, ...]:
-    return tuple(turn for turn in cube if turn.selector is not selector)
+def _without(cube: Cube, selector: Node) -> tuple[ArmTaken, ...]:
+    return tuple(taken for taken in cube if taken.selector is not selector)

@@ -11,7 +11,7 @@ from xopt.gates.heap import signed_digits
 from xopt.ir import builder as b
 from xopt.ir.node import Node
 from xopt.ir.values import mask
-from xopt.passes.costed.sums.linear import Atom, Linear
+from xopt.passes.costed.sums.linear import Addend, Linear
 from xopt.rewriting.forms import resize, shifted, zeros
 
 Arrival = Callable[[Node], float]
@@ -19,7 +19,7 @@ _MOST_PAIRED = 96
 
 
 class Row(NamedTuple):
-    atom: Atom
+    atom: Addend
     shift: int
     sign: int
 
@@ -46,7 +46,7 @@ def butterflies(nodes: Iterable[Node]) -> set[Node]:
 
 
 def _form_of(rows: list[Row], constant: int) -> Linear:
-    terms: Counter[Atom] = Counter()
+    terms: Counter[Addend] = Counter()
     for atom, shift, sign in rows:
         terms[atom] += sign << shift
     return Linear(dict(terms), constant)
@@ -83,14 +83,14 @@ class AdderBuilder:
         low, high = _form_of(rows, 0).bounds()
         needed, is_signed = needed_width(low, high)
         node = self.build(rows, 0, min(needed, width - shift))
-        return Row(Atom(node, is_signed, low, high), shift, sign)
+        return Row(Addend(node, is_signed, low, high), shift, sign)
 
     def share_pairs(self, sums: list[list[Row]], width: int, levels: int) -> list[list[Row]]:
         """Add up once each pair of rows that recurs, at several shifts or in several sums."""
         level = dict.fromkeys((row.atom for rows in sums for row in rows), 0)
         while sum(map(len, sums)) <= _MOST_PAIRED:
             sums = [sorted(rows, key=lambda it: (it.atom.node.serial, it.shift)) for rows in sums]
-            groups: dict[tuple[Atom, Atom, int, int], list[tuple[int, Row, Row]]] = {}
+            groups: dict[tuple[Addend, Addend, int, int], list[tuple[int, Row, Row]]] = {}
             for i, rows in enumerate(sums):
                 for x, y in combinations([row for row in rows if level[row.atom] < levels], 2):
                     key = x.atom, y.atom, y.shift - x.shift, x.sign * y.sign
@@ -120,7 +120,7 @@ class AdderBuilder:
                 bits = sorted((row.atom.node for row in column), key=self.arrival)
                 counted = set(column)
                 rows = [row for row in rows if row not in counted]
-                rows.append(Row(Atom(_count(bits), False, 0, len(bits)), *place))
+                rows.append(Row(Addend(_count(bits), False, 0, len(bits)), *place))
         return rows
 
     def _plain(self, rows: list[Row], constant: int, width: int) -> Node:

@@ -17,7 +17,7 @@ _DEEPEST = 100
 _OPEN = frozenset({"add", "sub", "neg", "umul", "smul"})
 
 
-class Atom(NamedTuple):
+class Addend(NamedTuple):
     node: Node
     signed: bool
     low: int
@@ -25,7 +25,7 @@ class Atom(NamedTuple):
 
 
 class Linear(NamedTuple):
-    terms: dict[Atom, int]
+    terms: dict[Addend, int]
     constant: int = 0
 
     def plus(self, other: Linear, factor: int = 1) -> Linear:
@@ -77,7 +77,7 @@ class Reader:
         fact = self.known.hint(node)
         is_signed = is_signed and bool(fact.high >> node.width - 1)
         low, high = signed_bounds(fact) if is_signed else (fact.low, fact.high)
-        return Linear({Atom(node, is_signed, low, high): 1})
+        return Linear({Addend(node, is_signed, low, high): 1})
 
     def exact(self, node: Node, is_signed: bool = False) -> Linear:
         """Return a form that equals the node's value."""

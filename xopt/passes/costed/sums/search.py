@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from xopt.ir import builder as b
 from xopt.ir.node import Node
 from xopt.passes.costed.sums.adders import AdderBuilder, Row, butterflies, rows_of
-from xopt.passes.costed.sums.linear import Atom, Linear, Reader, is_sum
+from xopt.passes.costed.sums.linear import Addend, Linear, Reader, is_sum
 from xopt.passes.search import Option, Search
 from xopt.rewriting.forms import parts_of, resize, wiring_under
 
@@ -45,7 +45,7 @@ def reuse_sums(search: Search) -> None:
     sums, ledger = _Sums(search), search.ledger
     roots = [node for node in ledger.nodes if is_sum(node) and not sums.is_interior(node)]
     forms = {node: sums.read(node, lambda _: True, depth=6)[0] for node in roots}
-    by_atom: dict[Atom, list[Node]] = {}
+    by_atom: dict[Addend, list[Node]] = {}
     for node in roots:
         for atom in forms[node].terms:
             by_atom.setdefault(atom, []).append(node)
@@ -163,7 +163,7 @@ class _Sums:
         for each in (node, other):
             self._assume_bounds(self.read(each, lambda _: True, depth=6)[0])
         rest = forms[node].plus(forms[other], -sign).modulo(node.width)
-        whole = Atom(other[: node.width], False, 0, (1 << node.width) - 1)
+        whole = Addend(other[: node.width], False, 0, (1 << node.width) - 1)
         yield self._option(node, rest, [Row(whole, 0, sign), *rows_of(rest, node.width)])
 
     def _with_fields_apart(self, form: Linear) -> Iterator[Linear]:
@@ -184,7 +184,7 @@ class _Sums:
                     self.known.unfold(part)
                     yield apart
 
-    def _products(self, form: Linear) -> Iterator[tuple[Atom, Atom]]:
+    def _products(self, form: Linear) -> Iterator[tuple[Addend, Addend]]:
         """Yield the pairs of products that have one coefficient and no other user."""
         products = [
             it for it in form.terms if it.node.op in ("umul", "smul") and self.is_private(it.node)
@@ -225,7 +225,12 @@ class _Sums:
                         yield self._factored(form, first, second, (x, one, other), node.width)
 
     def _factored(
-        self, form: Linear, first: Atom, second: Atom, factors: tuple[Node, Node, Node], width: int
+        self,
+        form: Linear,
+        first: Addend,
+        second: Addend,
+        factors: tuple[Node, Node, Node],
+        width: int,
     ) -> Linear:
         x, one, other = factors
         is_signed, k = first.node.op == "smul", form.terms[first]
