@@ -1,6 +1,7 @@
 """Adders and comparators, from a plan of their carries."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
+from functools import lru_cache
 from math import inf
 from typing import NamedTuple
 
@@ -46,7 +47,8 @@ def total(network: GateNetwork, rows: Rows, carried: Chain, *, small: bool) -> l
     return bits
 
 
-def plain_plan(width: int, wanted: Iterable[int]) -> Plan:
+@lru_cache(256)
+def plain_plan(width: int, wanted: range) -> Plan:
     """Return Brent and Kung's network, which is what synthesis builds if left alone."""
     return Planner([0] * width).plan(dict.fromkeys(wanted, inf))
 
@@ -58,4 +60,4 @@ def plain_sum(network: GateNetwork, rows: Rows) -> list[Signal]:
 
 
 def plain_carry(network: GateNetwork, x: Word, y: Word) -> Signal:
-    return chain(network, x, y, plain_plan(len(x), [len(x)])).into(len(x))
+    return chain(network, x, y, plain_plan(len(x), range(len(x), len(x) + 1))).into(len(x))

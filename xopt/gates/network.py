@@ -5,7 +5,9 @@ A signal is an integer: twice the number of its gate, plus one if it is inverted
 """
 
 import heapq
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from math import inf
 
 Signal = int
 Word = Sequence[Signal]
@@ -31,7 +33,7 @@ class GateNetwork:
         """The area and delay of each gate that stands for a whole piece of hardware."""
         self.drives: dict[int, float] = {}
         """For a box with wires of its own, what driving them takes, however many read it."""
-        self._known: dict[tuple[object, ...], Signal] = {}
+        self._known: dict[str, dict[tuple[Signal, ...], Signal]] = defaultdict(dict)
 
     def time(self, x: Signal) -> float:
         return self.times[x >> 1]
@@ -57,19 +59,25 @@ class GateNetwork:
 
     def gate(self, kind: str, key: tuple[Signal, ...], inputs: tuple[Signal, ...]) -> Signal:
         """Return the gate as it is. `key` is the same for all orders of the inputs that agree."""
-        signal = self._known.get((kind, key))
+        known = self._known[kind]
+        signal = known.get(key)
         if signal is None:
-            time = max([self.times[it >> 1] for it in inputs]) + self.delays[kind]
-            signal = self._known[kind, key] = self._add(kind, inputs, time)
+            times, time = self.times, -inf
+            for it in inputs:
+                if times[it >> 1] > time:
+                    time = times[it >> 1]
+            # A large design has millions of these, so equal tuples are kept once.
+            signal = self._add(kind, key if key == inputs else inputs, time + self.delays[kind])
+            known[key] = signal
         return signal
 
     def and_(self, x: Signal, y: Signal) -> Signal:
-        low, high = (x, y) if x < y else (y, x)
+        low, high = key = (x, y) if x < y else (y, x)
         if low in (TRUE, high):
             return high
         if low in (FALSE, high ^ 1):
             return FALSE
-        return self.gate("and", (low, high), (x, y))
+        return self.gate("and", key, (x, y))
 
     def or_(self, x: Signal, y: Signal) -> Signal:
         new = len(self.kinds)

@@ -81,7 +81,12 @@ def _shift(op: str) -> Builder:
         for i, bit in enumerate([*by[:used], net.any_of(by[used:])]):
             stride = min(1 << i, width) if i < min(used, len(by)) else width
             moved = [*x[stride:], *[fill] * stride]
-            x = [net.mux(bit, *pair) for pair in zip(x, moved, strict=True)]
+            if bit != FALSE:
+                x = (
+                    moved
+                    if bit == TRUE
+                    else [net.mux(bit, *it) for it in zip(x, moved, strict=True)]
+                )
         return x[::-1] if op == "shll" else x
 
     return build

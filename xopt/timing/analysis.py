@@ -56,12 +56,16 @@ class Timing:
         fanout, pins, live = self.fanout, self._pins, []
         for signal in self.outputs:
             fanout[signal >> 1] += 1
+        kinds, inputs = self.network.kinds, self.network.inputs
         for gate in range(len(fanout) - 1, 0, -1):
             if fanout[gate]:
                 live.append(gate)
-                for signal, load in self._reads(gate):
+                for signal in inputs[gate]:
                     fanout[signal >> 1] += 1
-                    pins[signal >> 1] += load
+                    pins[signal >> 1] += 1
+                if kinds[gate] in _PIN_LOADS:
+                    for signal, load in self._reads(gate):
+                        pins[signal >> 1] += load - 1
         return live[::-1]
 
     def swapped(self, swaps: Mapping[int, int]) -> tuple[Timing, set[int]]:
@@ -101,20 +105,23 @@ class Timing:
         runs = self._runs
         for gate in gates:
             kind, readers = kinds[gate], fanout[gate]
-            if kind == "input":
+            if kind == "and":
+                (x, y), (area, delay) = inputs[gate], level
+                at_x, at_y = arrival[x >> 1], arrival[y >> 1]
+                latest, start = (x, at_x) if at_x >= at_y else (y, at_y)
+                if readers == 1 or latest in runs:
+                    first, second = runs.get(x, at_x), runs.get(y, at_y)
+                    apart = abs(first - second) / delay
+                    balanced = max(first, second) + delay * log2(1 + 2**-apart)
+                    if latest in runs:
+                        delay = max(balanced - start, link.delay)
+                    if readers == 1:
+                        runs[2 * gate] = balanced
+            elif kind == "input":
                 area, start, delay = 0.0, network.times[gate], 0.0
             else:
                 area, delay = network.boxes[gate] if kind == "box" else prices[kind]
                 start = max([arrival[it >> 1] for it in inputs[gate]], default=0.0)
-            if kind == "and":
-                x, y = inputs[gate]
-                first, second = runs.get(x, arrival[x >> 1]), runs.get(y, arrival[y >> 1])
-                apart = abs(first - second) / level.delay
-                balanced = max(first, second) + level.delay * log2(1 + 2**-apart)
-                if (x if arrival[x >> 1] == start else y) in runs:
-                    delay = max(balanced - start, link.delay)
-                if readers == 1:
-                    runs[2 * gate] = balanced
             if gate in network.drives:
                 self.load[gate] = network.drives[gate]
             elif readers > 1:
