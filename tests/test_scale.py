@@ -1,12 +1,16 @@
 """Large designs ask few questions. The benchmarks time them."""
 
+import re
 import runpy
+import subprocess
 
 import pytest
-from support import CORPUS, ROOT, function
+from support import ADD, CORPUS, ROOT, command_after, function, needs
 
 import xopt
 from xopt import builder as b
+from xopt.equivalence import clocked
+from xopt.ir.assumptions import NONE
 from xopt.proof import solver
 from xopt.signoff.prover import GraphProver
 from xopt.sim.simulators import affordable_cycles
@@ -50,3 +54,37 @@ def test_a_proc_is_optimized_once_for_all_its_instances():
         xopt.optimize(xopt.parse(SHAPES["systolic"](n)), level=0, prove=False) for n in (1, 2)
     )
     assert one.rules == four.rules
+
+
+def test_instances_of_one_proc_are_proved_equal_once(questions):
+    counts = []
+    for size in (1, 2):
+        text = SHAPES["systolic"](size).replace("invoke(a, b, to_apply=multiply)", "xor(a, b)")
+        design = xopt.parse(re.sub(r"invoke\(total, product.*", "add(total, product)", text))
+        questions.clear()
+        assert xopt.check_clocked_equivalence(design, design)
+        counts.append(len(questions))
+    assert 0 < counts[1] < 2 * counts[0]
+
+
+def test_instances_that_are_wired_differently_are_not_taken_for_each_other():
+    text = SHAPES["systolic"](2)
+    crossed = text.replace("cell1_1(a1_1, b1_1, a1_2, b1_2,", "cell1_1(a1_1, b1_1, b1_2, a1_2,")
+    pairs = (xopt.parse(it) for it in (text, crossed))
+    kinds = [kind for kind, _ in clocked._Procs(NONE, *pairs).products()]
+    assert kinds[0] == kinds[1] == kinds[2] != kinds[3]
+
+
+def test_a_network_keeps_to_its_timeout(questions):
+    design = xopt.parse(SHAPES["delay"](2))
+    result = xopt.check_clocked_equivalence(design, design, timeout=0)
+    assert (result.status, result.detail, questions) == ("unknown", "no answer in 0 s", [])
+
+
+@needs("iverilog")
+def test_build_fits_in_4_gib_of_address_space(tmp_path):
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_AS, (4 << 30, 4 << 30))"
+    (tmp_path / "add.ir").write_text(ADD)
+    words = [*command_after(limit), "build", "add.ir", "-o", ".", "--cycles", "4"]
+    done = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, "Verilog proved" in done.stderr) == (0, True)

@@ -1,8 +1,9 @@
 """Whether two procs or two blocks are equal: by induction, or else by a search for a trace."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from typing import Any, Literal
 
@@ -21,7 +22,7 @@ from xopt.ir import builder as b
 from xopt.ir.assumptions import Assumptions
 from xopt.ir.entities import Block, Function
 from xopt.ir.interfaces import check_same_interface
-from xopt.ir.network import Channel, Network
+from xopt.ir.network import Channel, Instance, Network
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import CALLS, EFFECTS
 from xopt.ir.order import IO
@@ -34,6 +35,8 @@ from xopt.rewriting.invariants import decide_quickly, find_invariant
 from xopt.steering.allowed import allowed_inputs, check_possible
 
 Inputs = dict[str, list[Value]]
+Products = Iterator[tuple[Hashable, Callable[[], Product]]]
+"""How to make each product, after its kind. Those of one kind need only one proof."""
 _DEEPEST_INDUCTION = 8
 
 
@@ -96,13 +99,20 @@ def _check(
         inputs = allowed_inputs(first, assumptions, random_inputs(first, count))
         if (found := designs.refute(inputs)) is not None:
             return found
+        if time.monotonic() > deadline:
+            break
     if reason := designs.obstacle():
         return ClockedEquivalence("unknown", detail=reason)
-    results = [
-        result
-        for product in designs.products()
-        for result in _Search(designs, product, deadline).results(steps)
-    ]
+    results: list[ClockedEquivalence] = []
+    proved: set[Hashable] = set()
+    for kind, product in designs.products():
+        if kind in proved:
+            continue
+        if time.monotonic() > deadline:
+            results.append(ClockedEquivalence("unknown", detail=f"no answer in {timeout:g} s"))
+            break
+        results += (own := [*_Search(designs, product(), deadline).results(steps)])
+        proved |= {kind} if all(own) else set()
     if isinstance(designs, _Blocks) and (path := designs.new_path()):
         results.append(ClockedEquivalence("unknown", detail=path))
     failures = sorted((it for it in results if not it), key=lambda it: (it.status, it.steps))
@@ -164,7 +174,8 @@ class _Search:
                 return self._explain(_evaluated(history, verdict.counterexample))
             if not verdict:
                 break
-        detail = f"the first {depth} {self.designs.unit} are proved equal, but induction fails"
+        cause = "the time is up" if time.monotonic() > self.deadline else "induction fails"
+        detail = f"the first {depth} {self.designs.unit} are proved equal, but {cause}"
         return ClockedEquivalence("unknown", None, detail, depth)
 
     def _explain(self, frames: Sequence[Mapping[Node, int]]) -> ClockedEquivalence:
@@ -226,9 +237,9 @@ class _Blocks:
                 return f"`{port}` depends combinationally on `{min(new)}` in the second design only"
         return None
 
-    def products(self) -> Iterator[Product]:
+    def products(self) -> Products:
         product = Product(self.assumptions)
-        yield product.join(*map(product.block, self.circuits))
+        yield None, partial(product.join, *map(product.block, self.circuits))
 
     def trace(self, product: Product, frames: Sequence[Mapping[Node, int]]) -> Inputs:
         ports = product.inputs.items()
@@ -255,6 +266,16 @@ class _Blocks:
 def _shape(channel: Channel) -> object:
     has_no_ready = channel.options.get("flow_control") == "valid_data"
     return channel.type, channel.single_value, channel.initial, has_no_ready
+
+
+def _kind(pair: Sequence[Instance]) -> Hashable:
+    """Return all that the product of two instances depends on, but for its channels' names."""
+    numbers: dict[str, int] = {}
+    channels = (it.channel(op) for it in pair for op in it.proc.nodes if op.op in IO)
+    wiring = [
+        (numbers.setdefault(it.name, len(numbers)), it.type, it.single_value) for it in channels
+    ]
+    return *[(it.proc, it.in_line) for it in pair], *wiring
 
 
 class _Procs:
@@ -284,9 +305,9 @@ class _Procs:
             return "the networks have different procs or channels, and no stream was seen to differ"
         return _long_loop([node for side in self.active for it in side for node in it.proc.nodes])
 
-    def products(self) -> Iterator[Product]:
+    def products(self) -> Products:
         for pair in zip(*self.active, strict=True):
-            yield Product(self.assumptions).procs(*pair)
+            yield _kind(pair), partial(Product(self.assumptions).procs, *pair)
 
     def trace(self, product: Product, frames: Sequence[Mapping[Node, int]]) -> Inputs:
         streams: dict[str, list[int]] = {name: [] for name in self.networks[0].inputs}
