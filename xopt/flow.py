@@ -1,5 +1,6 @@
 """The main job: optimize, generate Verilog, prove it, and compare the hardware before and after."""
 
+import gc
 import html
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -26,6 +27,8 @@ from xopt.sim.functions import Calls
 from xopt.sim.results import Comparison
 from xopt.sim.simulators import pick_simulator
 from xopt.synthesis import Synthesis, find_yosys, synthesize
+
+_LARGE = 10_000
 
 
 @dataclass(frozen=True)
@@ -121,6 +124,8 @@ def build(
     optimized, after = implement(
         package, target, module_name, options, history=True, prove=prove, **optimizing
     )
+    if optimized.nodes_before > _LARGE:
+        gc.collect()  # the passes leave their graphs in cycles, and the rest needs the room
     proof = prove_verilog(after) if prove else Signoff("skipped", "proofs are turned off")
     before = baseline(assumptions.added_to(package), after)
     stimulus: dict[str, Any] = {"calls": calls, "inputs": inputs, "cycles": cycles, "seed": seed}

@@ -58,6 +58,19 @@ def watched() -> Iterator[None]:
             raise KeyboardInterrupt
 
 
+@contextmanager
+def held_back() -> Iterator[None]:
+    """A process that starts within the block never sees a Ctrl-C."""
+    if sys.platform == "win32":
+        yield
+        return
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+
 def _interrupt(*_: Any) -> None:
     global _has_come
     if not _has_come:  # a second one would cut the cleaning up short

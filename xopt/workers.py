@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from xopt import interrupts
 from xopt.errors import XoptError
 
 if TYPE_CHECKING:
@@ -50,8 +51,9 @@ def _processes(jobs: int) -> Iterator[Executor]:
     try:
         # They load Z3 while the input is read. A pool also overlooks the death of its newest worker
         # until some task ends, and these do.
-        for _ in range(jobs):
-            workers.submit(_load, "z3")
+        with interrupts.held_back():  # a worker that is still starting would print a traceback
+            for _ in range(jobs):
+                workers.submit(_load, "z3")
         yield workers
     except BrokenProcessPool:
         raise XoptError("a worker was killed, perhaps for lack of memory; try fewer jobs") from None
