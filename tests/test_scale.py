@@ -9,6 +9,7 @@ from support import ADD, CORPUS, ROOT, command_after, function, needs
 
 import xopt
 from xopt import builder as b
+from xopt.cli import main, optimizing
 from xopt.equivalence import clocked
 from xopt.ir.assumptions import NONE
 from xopt.proof import solver
@@ -88,3 +89,11 @@ def test_build_fits_in_4_gib_of_address_space(tmp_path):
     words = [*command_after(limit), "build", "add.ir", "-o", ".", "--cycles", "4"]
     done = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True)
     assert (done.returncode, "Verilog proved" in done.stderr) == (0, True)
+
+
+def test_opt_estimates_a_large_design_only_when_asked(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(optimizing, "_MOST_NODES_ESTIMATED", 2)
+    (path := tmp_path / "add.ir").write_text(ADD)
+    for flags, line in ([], "not estimated"), (["--json", str(tmp_path / "a.json")], "estimated:"):
+        assert main(["opt", str(path), *flags]) == 0
+        assert capsys.readouterr().err.splitlines()[-1].startswith(line)

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from xopt.mapping.estimate import Estimate
     from xopt.rulekit.loading import Source
 
+_MOST_NODES_ESTIMATED = 10_000
+
 
 def define(parser: ArgumentParser) -> None:
     flags.goals(parser)
@@ -89,11 +91,14 @@ def describe(
     """`estimates` take the place of the result's own."""
     explanations = _explanations(optimized) if args.explain else ()
     warnings = (f"xopt: warning: {warning}" for warning in optimized.warnings)
+    lines = [*explanations, *warnings, optimized.summary()]
+    if not (estimates or args.json) and optimized.nodes_before > _MOST_NODES_ESTIMATED:
+        return "\n".join([*lines, "not estimated, which is slow at this size; --json does it"])
     before, after = (estimates or optimized.estimates).values()
     ratios = {"area": (before.area, after.area), "delay": (before.delay_ps, after.delay_ps)}
     gains = ", ".join(f"{it} {new / old - 1:+.0%}" for it, (old, new) in ratios.items() if old)
     estimated = f"estimated: {before} -> {after}" + f" ({gains})" * bool(gains)
-    return "\n".join([*explanations, *warnings, optimized.summary(), estimated])
+    return "\n".join([*lines, estimated])
 
 
 def _explanations(optimized: xopt.Optimized) -> list[str]:

@@ -39,7 +39,7 @@ def run(args: Namespace) -> Exit:
     optimized = xopt.optimize(loading.load(args), args.top, **optimizing.options(args))
     write(
         main_output(args, str(optimized.package)),
-        (args.json, as_json(optimized.to_json())),
+        (args.json, as_json(optimized.to_json()) if args.json else ""),
         (args.certificate, optimized.certificate or ""),
         *(_obligations(optimized, args.dump_smt) if args.dump_smt else ()),
     )
@@ -81,4 +81,5 @@ def _run_on_several(args: Namespace, names: list[str]) -> Exit:
 def _optimize(args: Namespace, input_: tuple[str, str]) -> tuple[str, dict[str, Any], str]:
     name, text = input_
     optimized = xopt.optimize(xopt.parse(text, name), args.top, **optimizing.options(args))
-    return str(optimized.package), optimized.to_json(), optimizing.describe(args, optimized)
+    report = optimized.to_json() if args.json else {}
+    return str(optimized.package), report, optimizing.describe(args, optimized)
