@@ -24,9 +24,10 @@ def parse_arguments(argv: Sequence[str]) -> Namespace:
     parser.add_argument("--version", action="version", version=f"xopt {__version__}")
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
     switches: set[str] = set()
-    for found in iter_modules(commands.__path__):
-        module = import_module(f"{commands.__name__}.{found.name}")
-        name, text = found.name.rstrip("_"), module.__doc__
+    files = {it.name.rstrip("_"): it.name for it in iter_modules(commands.__path__)}
+    for name in argv[:1] if argv and argv[0] in files else files:  # the others take time to load
+        module = import_module(f"{commands.__name__}.{files[name]}")
+        text = module.__doc__
         command = subparsers.add_parser(name, help=text, description=text, allow_abbrev=False)
         module.define(command)
         flags.size_limits(command)
