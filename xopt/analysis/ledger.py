@@ -8,7 +8,7 @@ from math import exp, log
 from xopt.analysis.cost import Arrival, CostModel
 from xopt.ir.node import Node, postorder
 
-OBJECTIVES = {"balanced": 0.15, "area": 0.002, "delay": 4.0}
+OBJECTIVES = {"balanced": 0.4, "area": 0.002, "delay": 4.0}
 """What is minimized is area times delay to this power."""
 _RISK = 0.04
 """Growth in a kind of op is marked up by this share: synthesis often finds small gains itself."""
@@ -131,7 +131,7 @@ class Ledger:
             if self.uses[old]:
                 self._count(old.operands, +1)
                 self._count([new], -1)
-        return change + self.weight * (longest + gain) / self.delay
+        return log(max(1 + change, 1e-3)) + self.weight * (longest + gain) / self.delay
 
     def replace(self, replacements: Mapping[Node, Node]) -> None:
         tail = self._paths[0]

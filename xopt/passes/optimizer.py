@@ -88,6 +88,7 @@ class Optimizer:
         self.record = Record()
         self.record.history = [] if history else None
         self.decisions: list[Decision] = []
+        self._passes_used: set[str] = set()
         self._target = target
         self._samples: Samples | None = None
         self.restart()
@@ -103,6 +104,7 @@ class Optimizer:
         self.model = CostModel(self.prover.facts, self._target, builds=builds, model=model)
         self._is_assuming = self._is_timed = False
         self._active: set[Rule] = set()
+        self._earlier: list[Sequence[Node]] = []
         self._use_rules(self.rules)
         for node in self.kernel.design.nodes if state else ():
             if node.op in READS and node.name in state:
@@ -176,7 +178,7 @@ class Optimizer:
 
     def finish(self) -> None:
         """Take the steps after which no rule could read the design."""
-        if self.level > 1 and not {"late", "resub"}.isdisjoint(self.passes):
+        if self.level > 1 and not {"late", "resub", "restore"}.isdisjoint(self.passes):
             self._speed_up()
         if "simplify" in self.passes:
             edit = Edit(self.rewriter, self.rewriter.load(outputs_of(self.kernel.design)))
@@ -212,6 +214,7 @@ class Optimizer:
         if self.custom:  # first alone, so that they see the ops as the input spells them
             self._use_rules([it for it in self.custom if isinstance(it, Rule)])
             roots = run_custom(self.custom, self.rewriter, Query(self.prover), roots)
+        self._earlier = []
         for phase in ON_WORDS:
             roots = self._run_phase(phase, roots, passes)
         return list(roots)
@@ -229,6 +232,8 @@ class Optimizer:
         ledger = self._ledger(roots)
         rounds = _ROUNDS[self.level] - (2 * len(ledger.nodes) // _LARGE).bit_length()
         rounds = min(max(rounds, phase.least_rounds), phase.most_rounds)
+        if phase.is_kept:
+            self._earlier.append(ledger.roots)
         undo = self._checkpoint(ledger)
         return undo(self._repeat(chosen, ledger, rounds)).roots
 
@@ -272,12 +277,15 @@ class Optimizer:
 
     def _run_pass(self, each: Pass, ledger: Ledger) -> Ledger:
         undo = self._checkpoint(ledger)
-        search = Search(self.rewriter, ledger, Query(self.prover), lambda: self._sample(ledger))
+        search = Search(
+            self.rewriter, ledger, Query(self.prover), lambda: self._sample(ledger), self._earlier
+        )
         decisions = each.run(search) or []
         self.decisions += [it for it in decisions if it.chain or it.blocked]
         roots = search.edit.apply()
         if not search.changed:
             return ledger
+        self._passes_used.add(each.name)
         result = self._ledger(roots)
         for follower in (it for it in each.then if it.name in self.passes):
             result = self._run_pass(follower, result)
@@ -321,6 +329,7 @@ class Optimizer:
             warnings=tuple(record.warnings),
             assumptions=self.assumptions.names(package),
             _story=Story(record, self.decisions, self.custom),
+            _passes=frozenset(self._passes_used),
             _given=package,
             _library=self.library,
             _history=History()

@@ -112,6 +112,12 @@ class Query:
     def always(self, predicate: Node, cones: Cones = None, effort: int = GLANCE) -> Verdict:
         return self._always(predicate, self.hint(predicate).value == 1, cones, effort)
 
+    def learns(self, predicate: Node, cones: Cones = None, effort: int = GLANCE) -> Verdict:
+        """Like `always`, and later proofs may use it. Along a chain, each link proves the next."""
+        if verdict := self.always(predicate, cones, effort):
+            self._prover.assume([predicate], cone=0)
+        return verdict
+
     def _always(
         self, predicate: Node, evident: bool, cones: Cones, effort: int = GLANCE
     ) -> Verdict:

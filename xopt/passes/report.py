@@ -70,6 +70,8 @@ class Optimized:
     """If one was asked for, the text that `certify` checks."""
     assumptions: list[str] = field(default_factory=list)
     """The premises of the proofs. The result equals the input only where they hold."""
+    _passes: frozenset[str] = field(default=frozenset(), repr=False, compare=False)
+    """The costed passes that changed something, if only for a while."""
     _given: Package | None = field(default=None, repr=False, compare=False)
     _library: Library | None = field(default=None, repr=False, compare=False)
     _answers: Answers = field(default_factory=Answers, repr=False, compare=False)

@@ -13,15 +13,17 @@ from xopt.passes.costed.extrema import eliminate, pair_extrema
 from xopt.passes.costed.hoist import hoist_operators
 from xopt.passes.costed.late import speed_up
 from xopt.passes.costed.lift.search import Decision, lift_selects
-from xopt.passes.costed.lookups import precompute
+from xopt.passes.costed.lookups import minimize, precompute
 from xopt.passes.costed.masks import sink_masks
 from xopt.passes.costed.parity.search import rebuild_parities, select_differences
+from xopt.passes.costed.restore import restore_regions
 from xopt.passes.costed.resub.search import resubstitute, share_comparisons
 from xopt.passes.costed.selects import decode_priorities, merge_selects, split_selects
 from xopt.passes.costed.share.search import absorb_carries, share_operators
 from xopt.passes.costed.shifts import fuse_rounding, split_shifters
 from xopt.passes.costed.specialize import specialize
-from xopt.passes.costed.sums.search import rebuild_sums, reuse_sums
+from xopt.passes.costed.sums.cancel import cancel_terms
+from xopt.passes.costed.sums.search import merge_products, rebuild_sums, reuse_sums
 from xopt.passes.costed.sweep import sweep
 from xopt.passes.costed.tables import tabulate
 from xopt.passes.costed.trades import expand, trade
@@ -48,6 +50,8 @@ class Phase(NamedTuple):
     narrows_sums: bool = True
     least_rounds: int = 1
     most_rounds: int = 8
+    is_kept: bool = False
+    """The design that it starts from remains an alternative, region by region."""
 
     def allows(self, rule: Rule) -> bool:
         """Whether a canonical rule runs between the passes."""
@@ -56,6 +60,8 @@ class Phase(NamedTuple):
         return self.narrows_sums or rule not in SUM_NARROWING
 
 
+CANCEL = Pass("cancel", cancel_terms)
+HOIST = Pass("hoist", hoist_operators)
 LIFT = Pass("lift", lift_selects)
 MASKS = Pass("masks", sink_masks)
 MERGE = Pass("merge", merge_selects)
@@ -89,7 +95,9 @@ EXTREMA = Phase(
 SHARING = Phase((
     NARROW,
     Pass("sweep", sweep),
-    Pass("hoist", hoist_operators),
+    CANCEL,
+    Pass("products", merge_products),
+    HOIST,
     Pass("decode", decode_priorities, pays_later=True),
     TRADE,
     Pass("comparisons", share_comparisons),
@@ -102,12 +110,13 @@ SHARING = Phase((
     Pass("reuse", reuse_sums),
     SPECIALIZE,
     Pass("round", fuse_rounding),
-))  # fmt: skip
+), is_kept=True)  # fmt: skip
 # These come after, since they hide the structure that the others look for.
 SHAPING = Phase(
     (
         Pass("sums", rebuild_sums, across_trips=True),
         TABLES,
+        HOIST,
         SPLIT,
         MERGE,
         LIFT,
@@ -116,15 +125,27 @@ SHAPING = Phase(
         Pass("expand", expand),
         MASKS,
         NARROW,
+        Pass("minimize", minimize),
         Pass("balance", balance_gates),
     ),
     narrows_sums=False,
     most_rounds=2,
+    is_kept=True,
 )
 ON_WORDS = (LOOPS, EXTREMA, SHARING, SHAPING)
 # The last phase prices changes in gates, which is slower, and knows when each bit is ready.
 TIMED = Phase(
-    (Pass("resub", resubstitute), Pass("late", speed_up), TRADE, PARITY, MERGE, LIFT, TABLES),
+    (
+        Pass("restore", restore_regions),
+        Pass("resub", resubstitute),
+        CANCEL,
+        Pass("late", speed_up),
+        TRADE,
+        PARITY,
+        MERGE,
+        LIFT,
+        TABLES,
+    ),
     narrows_sums=False,
     least_rounds=5,
 )

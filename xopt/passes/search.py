@@ -30,13 +30,20 @@ class Choice(NamedTuple):
 
 class Search:
     def __init__(
-        self, rewriter: Rewriter, ledger: Ledger, known: Query, sampler: Callable[[], Samples]
+        self,
+        rewriter: Rewriter,
+        ledger: Ledger,
+        known: Query,
+        sampler: Callable[[], Samples],
+        earlier: Sequence[Sequence[Node]],
     ) -> None:
         self.edit = Edit(rewriter, ledger.roots)
         self.members = rewriter.store.members
         self.ledger = ledger
         self.known = known
         self.target = ledger.model.target
+        self.earlier = earlier
+        """The roots of forms that the design had before, the input's first."""
         self.changed = False
         self._sampler = sampler
 

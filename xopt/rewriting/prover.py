@@ -69,10 +69,10 @@ class Prover:
     def is_out_of_time(self) -> bool:
         return self.deadline is not None and time.monotonic() > self.deadline
 
-    def assume(self, conditions: Iterable[Node]) -> None:
+    def assume(self, conditions: Iterable[Node], cone: int = _PREMISE_CONE) -> None:
         """Use these one-bit nodes in proofs. The kernel must know that they are 1."""
         for condition in conditions:
-            opened, frontier = self._cone(condition, _PREMISE_CONE)
+            opened, frontier = self._cone(condition, cone)
             self._premises.append((condition, opened, {*opened, *frontier}))
 
     def seed(self, node: Node, known: Fact) -> None:

@@ -1,8 +1,9 @@
-"""list the built-in rules, or prove them or your own"""
+"""list the built-in rules, prove them or your own, or find new ones"""
 
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 
+from xopt import files
 from xopt.cli import flags, parallel
 from xopt.cli.output import Exit, as_json, main_output, say, write
 from xopt.errors import XoptError
@@ -10,7 +11,7 @@ from xopt.workers import map_in_parallel
 
 
 def define(parser: ArgumentParser) -> None:
-    actions = parser.add_subparsers(required=True, dest="action", metavar="list|verify")
+    actions = parser.add_subparsers(required=True, dest="action", metavar="list|verify|discover")
     text = "show each rule's pattern and reason"
     listing = actions.add_parser("list", help=text, description=text, allow_abbrev=False)
     text = "prove each rule over a sweep of widths and arities"
@@ -29,6 +30,13 @@ def define(parser: ArgumentParser) -> None:
     add("--samples", type=flags.count, default=8, metavar="N", help=text)
     add("-v", "--verbose", action="store_true", help="print every instance")
     parallel.define(verifying)
+    text = "find and prove rules that would improve these designs, and write them as a rule file"
+    finding = actions.add_parser("discover", help=text, description=text, allow_abbrev=False)
+    finding.add_argument("sources", nargs="+", metavar="DESIGN.ir")
+    text = "search this many shapes of logic, the largest first (default: 300)"
+    finding.add_argument("--cones", type=flags.count, default=300, metavar="N", help=text)
+    for define_flags in (flags.output, flags.report, flags.target, parallel.define):
+        define_flags(finding)
 
 
 def _counts(text: str) -> list[int]:
@@ -36,7 +44,18 @@ def _counts(text: str) -> list[int]:
 
 
 def run(args: Namespace) -> Exit:
-    return _list(args) if args.action == "list" else _verify(args)
+    return {"list": _list, "verify": _verify, "discover": _discover}[args.action](args)
+
+
+def _discover(args: Namespace) -> Exit:
+    from xopt.rulekit.discovery.discover import discover, rule_file
+
+    designs = {files.display_name(name): files.read_text(name) for name in args.sources}
+    found = discover(designs, args.target, args.cones, args.workers)
+    report = {"rules": [it.to_json() for it in found]}
+    write(main_output(args, rule_file(found)), (args.json, as_json(report)))
+    say(f"found and proved {len(found)} rule{'s' * (len(found) != 1)}")
+    return Exit.OK
 
 
 def _list(args: Namespace) -> Exit:

@@ -14,7 +14,7 @@ from xopt.ir.node import Node, postorder
 from xopt.ir.ops import PURE, WIRING
 from xopt.ir.values import mask
 from xopt.passes.costed.sums.adders import AdderBuilder, needed_width, rows_of
-from xopt.passes.costed.sums.linear import Linear, Reader
+from xopt.passes.costed.sums.linear import Linear, Reader, assume_bounds
 from xopt.passes.search import Option, Search
 from xopt.passes.timed import TimedLedger
 from xopt.proof.substitution import substitute
@@ -121,9 +121,7 @@ def _fused_sums(search: Search, root: Node) -> Iterator[Option]:
         is_new = sums and (root.op in ("ult", "slt") or _any_shared(ledger, reader.entered, root))
         if is_new and form not in seen:
             seen.append(form)
-            for atom in form.terms:
-                if predicate := known.hint(atom.node).predicate(atom.node):
-                    known.assume(predicate)
+            assume_bounds(known, form)
             yield [known.step("fuse_sum", root, _built(builder, form, root))]
 
 

@@ -1,38 +1,113 @@
-"""Deep logic that depends on a few bits alone, replaced by a table of its results."""
+"""Logic that depends on a few bits alone is made anew from its truth table.
+
+    before:  y = x ^ 254 in GF(256)           z = digit < 5 ? digit : digit + 3
+    after:   y = table[x]                     z = a few gates, which may ignore digits above 9
+
+Deep logic becomes a table. Tables, decoders and narrow arithmetic become minimized gates.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
 
 from xopt.analysis.ledger import Ledger
+from xopt.gates.covers import Minimizer, TooLargeError
 from xopt.interp import lanes
-from xopt.interp.lanes import Lanes
 from xopt.ir import builder as b
 from xopt.ir.node import Node, postorder
-from xopt.ir.ops import PURE
+from xopt.ir.ops import PURE, WIRING
 from xopt.ir.types import array_of
 from xopt.ir.values import mask
-from xopt.passes.search import Search
+from xopt.passes.query import NEARBY
+from xopt.passes.search import Option, Search
 from xopt.rewriting.forms import is_bits
 from xopt.rewriting.step import Step
 
 Signals = tuple[Node, ...]
-_WIDEST = (8, 6, 4)
 EVALUABLE = PURE - {"gate", "umulp", "smulp"}
 _LEAST_NODES = 8
+_PLAIN = WIRING | {"literal", "not", "and", "or", "xor", "eq", "or_reduce", "and_reduce", "sel"}
+"""Synthesis makes as much of these as a truth table would."""
+_WIDEST_SAMPLED = 5
+_SYNTHESIS_SAVES = 0.5
+"""Narrow arithmetic and tables lose about this share of their price in synthesis anyway."""
 
 
 def precompute(search: Search) -> None:
-    for widest in _WIDEST:
+    for widest in (8, 6, 4):
         for signals, exits in _groups(search.ledger, widest).items():
-            cones = {it: postorder([it], signals) for it in exits if search.ledger.is_live(it)}
-            deep = [it for it, cone in cones.items() if len(cone) >= _LEAST_NODES]
-            steps = [_lookup(it, signals, cones[it]) for it in deep]
-            # Logic that several results share goes only if all of them become tables.
-            if len(steps) > 1 and search.pays(steps) and search.take(steps):
+            if not any(search.pays(it) and search.take(it) for it in _joint(signals, exits)):
+                for step in _lookups(signals, exits):
+                    search.take_best([[step]])
+
+
+def _joint(signals: Signals, exits: Sequence[Node]) -> Iterator[Option]:
+    """Logic that several results share goes only as one table, or if all of them become tables."""
+    if len(exits) > 1:
+        yield from (_lookups(signals, it) for it in (_last_shared(signals, exits), exits))
+
+
+def _lookups(signals: Signals, nodes: Sequence[Node]) -> Option:
+    index, steps = b.concat(*signals), []
+    for node in nodes:
+        if len(cone := postorder([node], signals)) >= _LEAST_NODES:
+            table = b.literal(results(signals, node), array_of(node.type, 1 << index.width))
+            steps.append(Step("lookup", node, b.array_index(table, index), cone))
+    return steps
+
+
+def _last_shared(signals: Signals, exits: Sequence[Node]) -> list[Node]:
+    """Return the nodes at which the ways to several results part."""
+    seen: set[Node] = set()
+    shared: dict[Node, None] = {}
+    for cone in (postorder([it], signals) for it in exits):
+        shared |= dict.fromkeys(it for it in cone if it in seen)
+        seen.update(cone)
+    inner = {it for node in shared for it in node.operands}
+    return [it for it in shared if it not in inner and is_bits(it)]
+
+
+def minimize(search: Search) -> None:
+    ledger = search.ledger
+    for widest in (4, 6, 8) if search.target == "asic" else ():
+        for signals, exits in _groups(ledger, widest).items():
+            cone = postorder(exits, signals)
+            is_plain = all(it.op in _PLAIN for it in cone)
+            if not is_plain and all(map(ledger.is_live, exits)):
+                margin = _SYNTHESIS_SAVES * sum(ledger.model.cost(it)[0] for it in cone)
+                for option in _minimized(search, signals, exits):
+                    if search.price(option) * ledger.area < -margin and search.take(option):
+                        break
+
+
+def _minimized(search: Search, signals: Signals, exits: Sequence[Node]) -> Iterator[Option]:
+    """Yield gates that ignore the values which the signals never take, then gates for all."""
+    index, known = b.concat(*signals), search.known
+    everything = mask(1 << index.width)
+    seen = everything
+    if index.width <= _WIDEST_SAMPLED and search.samples.patience["minimize"] > 0:
+        seen = sum(1 << int(it) for it in np.unique(search.samples(index)))
+    tables = [results(signals, it) for it in exits]
+    for care in dict.fromkeys((seen, everything)):
+        known.reset()
+        if care != everything:
+            is_seen = b.dynamic_bit_slice(b.literal(care, 1 << index.width), index, 1)
+            if not known.learns(is_seen, NEARBY):
+                search.samples.patience["minimize"] -= 1
                 continue
-            for step in steps:
-                search.take_best([[step]])
+        minimizer = Minimizer([index[i] for i in range(index.width)], care)
+        try:
+            words = [minimizer.word(it, node.width) for it, node in zip(tables, exits, strict=True)]
+        except TooLargeError:
+            continue
+        yield [
+            known.step("minimize", node, new, postorder([node], signals))
+            for node, new in zip(exits, words, strict=True)
+        ]
 
 
-def _groups(ledger: Ledger, widest: int) -> dict[Signals, list[Node]]:
-    """Return the last nodes that depend on no more bits than this, by the signals of those bits."""
+def signals_by_node(ledger: Ledger, widest: int) -> dict[Node, Signals]:
+    """Return the signals of each node that depends on no more bits than this."""
     signals_of: dict[Node, Signals] = {}
     for node in ledger.nodes:
         variables = [it for it in node.operands if it.op != "literal"]
@@ -42,25 +117,26 @@ def _groups(ledger: Ledger, widest: int) -> dict[Signals, list[Node]]:
             signals_of[node] = tuple(sorted(signals, key=ledger.position.__getitem__))
         elif is_bits(node) and 0 < node.width <= widest and node.op != "literal":
             signals_of[node] = (node,)
+    return signals_of
+
+
+def _groups(ledger: Ledger, widest: int) -> dict[Signals, list[Node]]:
+    """Return the last nodes that depend on so few bits, by the signals of those bits."""
+    signals_of = signals_by_node(ledger, widest)
     groups: dict[Signals, list[Node]] = {}
     for node, own in signals_of.items():
         users = ledger.users[node]
         is_last = not users or any(signals_of.get(it, (it,)) == (it,) for it in users)
-        if is_last and node not in own and is_bits(node):
+        if is_last and node not in own and is_bits(node) and ledger.is_live(node):
             groups.setdefault(own, []).append(node)
     return groups
 
 
-def _lookup(node: Node, signals: Signals, cone: list[Node]) -> Step:
-    index = b.concat(*signals)
-    table = b.literal(_results(signals, cone), array_of(node.type, 1 << index.width))
-    return Step("lookup", node, b.array_index(table, index), cone)
-
-
-def _results(signals: Signals, cone: list[Node]) -> list[int]:
+def results(signals: Signals, node: Node) -> list[int]:
+    """Return the node's value for each value of the signals side by side."""
     count, below = 1 << sum(it.width for it in signals), 0
-    values: dict[Node, Lanes] = {}
+    values = {}
     for signal in reversed(signals):
         fields = (it >> below & mask(signal.width) for it in range(count))
         values[signal], below = lanes.to_lanes(fields, signal.width), below + signal.width
-    return list(lanes.Columns(values, count)[cone[-1]].tolist())
+    return list(lanes.Columns(values, count)[node].tolist())

@@ -24,7 +24,8 @@ def sweep(search: Search) -> None:
         known.reset()
         is_large = search.ledger.model.cost(node)[0] > _PRIZE * search.ledger.area
         is_prize = is_large and search.price([Step("sweep", node, new)]) < -_PRIZE
-        proved = known.always(claim, NEARBY, _PRIZE_EFFORT if is_prize else GLANCE)
+        ask = known.learns if claim.op == "ule" else known.always
+        proved = ask(claim, NEARBY, _PRIZE_EFFORT if is_prize else GLANCE)
         samples.patience["sweep"] -= not proved
         return bool(proved) and search.take([known.step("sweep", node, new)])
 

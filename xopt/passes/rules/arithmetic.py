@@ -5,7 +5,7 @@ from xopt.ir.node import Node
 from xopt.ir.values import mask, signed
 from xopt.passes.engine import rule
 from xopt.passes.query import Query
-from xopt.rewriting.forms import ones_like, resize, zero_like, zeros
+from xopt.rewriting.forms import ones_like, resize, trailing_zeros, zero_like, zeros
 
 
 @rule("add(x, 0)", "neg(neg(x))", "sub(add(x, y), y)", "add(sub(x, y), y)", "sub(y, sub(y, x))")
@@ -81,6 +81,13 @@ def divide_by_power_of_two(node: Node, x: Node, k: int) -> Node | None:
         return None
     at = k.bit_length() - 1
     return resize(x[at:] if node.op == "udiv" else x[:at], x.width)
+
+
+@rule("udiv(x, literal(k))")
+def divide_by_odd_part(x: Node, k: int) -> Node | None:
+    """x / 12 is x / 3 >> 2, so that it can share a divider with x / 3 and x / 48."""
+    twos = trailing_zeros(k)
+    return resize(b.udiv(x, k >> twos)[twos:], x.width) if twos > 0 else None
 
 
 @rule("udiv|sdiv|umod|smod(x, 0)")

@@ -61,6 +61,20 @@ def same_selector_twice(s: Node, x: Node, y: Node) -> Node:
     return choose(s, [x, y])
 
 
+@rule(
+    "sel(s, x, inner@sel(t, x, y))",
+    "sel(s, x, inner@sel(t, y, x))",
+    "sel(s, inner@sel(t, x, y), x)",
+    "sel(s, inner@sel(t, y, x), x)",
+)
+def same_arm_twice(node: Node, s: Node, inner: Node, t: Node, x: Node, y: Node) -> Node | None:
+    """One mux does for both: it takes y only where both selectors lead there."""
+    if s.width != 1 or t.width != 1 or node.width < 2:
+        return None
+    to_inner, to_y = (s if node.operands[2] is inner else ~s), (t if inner.operands[2] is y else ~t)
+    return b.sel(to_inner & to_y, [x, y])
+
+
 @rule("priority_sel(s, *arms)")
 def unreachable_priority_arms(known: Query, s: Node, arms: Nodes) -> Node | None:
     """An arm whose bit is never set goes, as do all those after a bit that is always set."""

@@ -63,6 +63,13 @@ def is_sum(node: Node) -> bool:
     return node.op in ("add", "sub", "neg")
 
 
+def assume_bounds(known: Query, *forms: Linear) -> None:
+    """Note what the widths of these sums rest on."""
+    for atom in (it for form in forms for it in form.terms):
+        if predicate := known.hint(atom.node).predicate(atom.node):
+            known.assume(predicate)
+
+
 class Reader:
     """Looks into the adders that `may_enter` allows, and through wiring. `known` notes the way."""
 

@@ -2,11 +2,13 @@
 
 import heapq
 from collections.abc import Callable, Iterator
+from itertools import product
 
 from xopt.ir import builder as b
 from xopt.ir.node import Node
+from xopt.ir.values import mask
 from xopt.passes.costed.sums.adders import AdderBuilder, Row, butterflies, rows_of
-from xopt.passes.costed.sums.linear import Addend, Linear, Reader, is_sum
+from xopt.passes.costed.sums.linear import Addend, Linear, Reader, assume_bounds, is_sum
 from xopt.passes.search import Option, Search
 from xopt.rewriting.forms import parts_of, resize, wiring_under
 
@@ -35,6 +37,14 @@ def rebuild_sums(search: Search) -> None:
             search.take_best(sums.joint_options(nodes))
     for node in filter(search.ledger.is_live, reversed(roots)):
         search.take_best(sums.options(node))
+
+
+def merge_products(search: Search) -> None:
+    """Blend two products before other passes hide that their factors are complements."""
+    sums = _Sums(search)
+    for node in reversed(search.ledger.nodes):
+        if node.op == "add" and search.ledger.is_live(node) and not sums.is_interior(node):
+            search.take_best(sums.blends(node))
 
 
 def reuse_sums(search: Search) -> None:
@@ -105,16 +115,40 @@ class _Sums:
         new = self.builder.build(rows, form.constant, node.width)
         return [self.known.step("sum", node, new)]
 
-    def _assume_bounds(self, form: Linear) -> None:
-        for atom in form.terms:
-            if predicate := self.known.hint(atom.node).predicate(atom.node):
-                self.known.assume(predicate)
-
     def options(self, node: Node) -> Iterator[Option]:
         self.known.reset()
         form, _ = self.read(node, self.is_private)
-        self._assume_bounds(form)
+        assume_bounds(self.known, form)
         yield from self._builds(node, form)
+        yield from self._before_the_shift(node, form)
+
+    def _before_the_shift(self, node: Node, form: Linear) -> Iterator[Option]:
+        """(x + y >> 8) + z is x + y + (z << 8) >> 8, which takes one carry chain."""
+        for atom, factor in form.terms.items():
+            part = atom.node
+            if factor != 1 or part.op != "bit_slice" or not part.start:
+                continue
+            inner = part.operands[0]
+            wraps_too = part.width >= node.width
+            is_top = part.start + part.width == inner.width
+            if not (is_sum(inner) and self.is_private(inner) and (wraps_too or is_top)):
+                continue
+            self.known.unfold(part)
+            reader = Reader(self.known, self.is_private)
+            whole = reader.loose(inner) if wraps_too else reader.exact(inner, atom.signed)
+            assume_bounds(self.known, whole)
+            width = part.start + node.width
+            total = whole.plus(form.plus(Linear({atom: -1})), 1 << part.start).modulo(width)
+            if all(it.node is not inner for it in whole.terms):
+                new = self.builder.build(rows_of(total, width), total.constant, width)
+                yield [self.known.step("sum", node, new[part.start :])]
+
+    def blends(self, node: Node) -> Iterator[Option]:
+        self.known.reset()
+        form, _ = self.read(node, self.is_private)
+        assume_bounds(self.known, form)
+        for each in self._with_merged_products(form):
+            yield self._option(node, each, rows_of(each, node.width))
 
     def joint_options(self, nodes: list[Node]) -> Iterator[Option]:
         """Build several sums of the same operands, with the partial sums that they can share."""
@@ -122,7 +156,7 @@ class _Sums:
         for node in nodes:
             self.known.reset()
             forms.append(self.read(node, self.is_private)[0])
-            self._assume_bounds(forms[-1])
+            assume_bounds(self.known, forms[-1])
             steps.append(self.known.step("sum", node, node))
         apart = [rows_of(form, node.width) for form, node in zip(forms, nodes, strict=True)]
         for levels in (1, 3):
@@ -161,7 +195,7 @@ class _Sums:
             return
         self.known.reset()
         for each in (node, other):
-            self._assume_bounds(self.read(each, lambda _: True, depth=6)[0])
+            assume_bounds(self.known, self.read(each, lambda _: True, depth=6)[0])
         rest = forms[node].plus(forms[other], -sign).modulo(node.width)
         whole = Addend(other[: node.width], False, 0, (1 << node.width) - 1)
         yield self._option(node, rest, [Row(whole, 0, sign), *rows_of(rest, node.width)])
@@ -197,22 +231,26 @@ class _Sums:
                     yield first, second
 
     def _with_merged_products(self, form: Linear) -> Iterator[Linear]:
-        """In x * a + y * ~a, each bit of `a` picks one row of the two."""
+        """In x * a + y * (k - a), each bit of `a` picks one row of the two."""
         for first, second in self._products(form):
-            for x, a in _orders(first.node):
-                for y, inverse in _orders(second.node):
-                    same = form.terms[first] == form.terms[second] and first.node.op == "umul"
-                    if same and self.search.simplified(~a) is inverse:
-                        for it in (first.node, second.node, a, inverse):
-                            if it.op in ("umul", "not"):
-                                self.known.unfold(it)
-                        width = max(x.width, y.width)
-                        merged = form.plus(Linear({first: 1, second: 1}), -form.terms[first])
-                        reader = Reader(self.known, lambda _: False)
-                        for i in range(a.width):
-                            row = b.sel(a[i], [resize(y, width), resize(x, width)])
-                            merged = merged.plus(reader.atom(row), form.terms[first] << i)
-                        yield merged
+            if form.terms[first] != form.terms[second] or first.node.op != "umul":
+                continue
+            for one, other in (first, second), (second, first):
+                for (x, a), (y, rest) in product(_orders(one.node), _orders(other.node)):
+                    reader = Reader(self.known, {rest}.__contains__)
+                    total = reader.exact(rest).plus(whole := reader.exact(a))
+                    if total.terms or total.constant < mask(a.width) or not whole.terms:
+                        continue
+                    self.known.unfold(first.node)
+                    self.known.unfold(second.node)
+                    assume_bounds(self.known, whole)
+                    k, width = form.terms[first], max(x.width, y.width)
+                    merged = form.plus(Linear({first: 1, second: 1}), -k)
+                    merged = merged.plus(reader.atom(y), k * (total.constant - mask(a.width)))
+                    for i in range(a.width):
+                        row = b.sel(a[i], [resize(y, width), resize(x, width)])
+                        merged = merged.plus(reader.atom(row), k << i)
+                    yield merged
 
     def _with_common_factors(self, form: Linear, node: Node) -> Iterator[Linear]:
         """x * a + x * b is x * (a + b)."""

@@ -30,6 +30,13 @@ def _quotient(known: Query, x: Node, k: int, *, round_up: bool) -> Node | None:
     return resize(b.umul(dividend, b.literal(factor, factor.bit_length()), width)[shift:], x.width)
 
 
+@rule("bit_slice(udiv(x, literal(k)))")
+def shift_before_dividing(node: Node, x: Node, k: int) -> Node | None:
+    """If the low bits of the quotient are not read, those of the dividend do not matter."""
+    rest = x[node.start :]
+    return b.udiv(rest, k)[: node.width] if node.start and 0 < k <= mask(rest.width) else None
+
+
 @rule("udiv(x, literal(k))")
 def divide_by_reciprocal(known: Query, x: Node, k: int) -> Node | None:
     """Multiply by 1 / k, rounded up, with enough fraction bits to be exact."""

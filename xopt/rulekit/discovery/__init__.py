@@ -1,0 +1,1 @@
+"""Finds rules: `cones` harvests shapes of logic, `search` proposes equals, `discover` judges."""
