@@ -68,7 +68,7 @@ def estimate(result, target="asic"):
 
 def test_every_pass_and_trade_has_a_case():
     firing = [it for it in CASES if it.rule]
-    assert {it.pass_name for it in firing} | {"differences", "late"} == COSTED.keys()
+    assert {it.pass_name for it in firing} | {"differences", "late", "restore"} == COSTED.keys()
     assert {it.rule for it in firing} >= {rule.name for rule in TRADES + EXPANSIONS}
 
 

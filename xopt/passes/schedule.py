@@ -23,7 +23,7 @@ from xopt.passes.costed.share.search import absorb_carries, share_operators
 from xopt.passes.costed.shifts import fuse_rounding, split_shifters
 from xopt.passes.costed.specialize import specialize
 from xopt.passes.costed.sums.cancel import cancel_terms
-from xopt.passes.costed.sums.search import merge_products, rebuild_sums, reuse_sums
+from xopt.passes.costed.sums.search import rebuild_sums, reuse_sums
 from xopt.passes.costed.sweep import sweep
 from xopt.passes.costed.tables import tabulate
 from xopt.passes.costed.trades import expand, trade
@@ -96,10 +96,9 @@ SHARING = Phase((
     NARROW,
     Pass("sweep", sweep),
     CANCEL,
-    Pass("products", merge_products),
+    TRADE,
     HOIST,
     Pass("decode", decode_priorities, pays_later=True),
-    TRADE,
     Pass("comparisons", share_comparisons),
     Pass("borrow", merge_borrows),
     Pass("carry", absorb_carries, then=(SHARE,)),

@@ -18,6 +18,13 @@ def merge_borrows(search: Search) -> None:
     for node in ledger.walk():
         if node.op not in ("ult", "slt") or node.operands[1].op == "literal":
             continue
+        total, term = node.operands
+        if node.op == "ult" and total.op == "add" and term in total.operands:
+            x, y = (resize(it, total.width + 1) for it in total.operands)
+            wide = x + y
+            overflow = Step("borrow", node, wide[-1], [total])
+            search.take_best([[overflow, Step("borrow", total, wide[:-1])]])
+            continue
         forward, backward = [], []
         for width in (it for it in widths if node.operands[0].width <= 2 * it):
             x, y = (

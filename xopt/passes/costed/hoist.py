@@ -11,13 +11,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from xopt.analysis.facts import at_most_one_hot
 from xopt.ir import builder as b
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import PURE, SELECTS, WIRING
 from xopt.ir.storage import READS, memories
 from xopt.passes.costed.lookups import Signals, results, signals_by_node
-from xopt.passes.search import Option, Search
-from xopt.rewriting.forms import pick, with_arms
+from xopt.passes.search import Search
+from xopt.rewriting.forms import parts_of, pick, split_at, with_arms
 from xopt.rewriting.step import Step
 
 _MOST_CASES, _SIGNAL_WIDTHS = 16, (1, 4)
@@ -30,6 +31,7 @@ class _Tree(NamedTuple):
     node: Node
     arms: Sequence[_Tree] = ()
     opened: Sequence[Node] = ()
+    premises: Sequence[Node] = ()
 
     def map(self, change: Callable[[Node], Node]) -> Node:
         if not self.arms:
@@ -75,12 +77,12 @@ def hoist_operators(search: Search) -> None:
             groups.append(uses)
     for uses in groups:
         if all(ledger.is_live(node) for node, _ in uses):
-            forms = zip(*(_steps(node, x, trees[x]) for node, x in uses), strict=False)
+            forms = zip(*(_steps(search, node, x, trees[x]) for node, x in uses), strict=True)
             search.take_best(forms)
 
 
-def _steps(node: Node, x: Node, tree: _Tree) -> Option:
-    """Return the op split in two ways: with the operand's selects, and with one leg for a value."""
+def _steps(search: Search, node: Node, x: Node, tree: _Tree) -> list[Step]:
+    """Return the op split in three ways: by the operand's selects, by value, and field by field."""
 
     def case(value: Node) -> Node:
         return node.copy(tuple(value if it is x else it for it in node.operands))
@@ -88,9 +90,15 @@ def _steps(node: Node, x: Node, tree: _Tree) -> Option:
     def is_taken(value: Node) -> Node:
         return tree.map(lambda it: b.literal(it is value, 1))
 
-    opened, values = [it for part in tree.walk() for it in part.opened], tree.values()
-    forms = tree.map(case), pick([*map(is_taken, values)], [*map(case, values)])
-    return [Step("hoist", node, it, opened) for it in forms]
+    values, nested = tree.values(), tree.map(case)
+    cases = [*map(case, values)]
+    words = [it for it in map(search.simplified, cases) if it.op == "concat"]
+    cuts = {at for it in words for at, _ in parts_of(it)}
+    by_value = pick([*map(is_taken, values)], cases)
+    by_field = split_at(by_value, cuts) if cuts and by_value.op in SELECTS else by_value
+    opened = [it for part in tree.walk() for it in part.opened]
+    premises = [it for part in tree.walk() for it in part.premises]
+    return [Step("hoist", node, it, opened, premises) for it in (nested, by_value, by_field)]
 
 
 class _Reader(NamedTuple):
@@ -105,10 +113,19 @@ class _Reader(NamedTuple):
                 trees.append(self.read(arm, room - len(arms) + len(trees) + 1))
                 room -= sum(not it.arms for it in trees[-1].walk())
             return _Tree(node, trees, [node])
+        if node.op == "encode" and (hits := node.operands[0]).width <= room:
+            places = [self._literal(it, node) for it in range(hits.width)]
+            if self.search.known.never_multi_hot(hits, ()):
+                select = b.one_hot_sel(b.concat(hits[1:], ~b.or_reduce(hits[1:])), places)
+                return _Tree(select, [*map(_Tree, places)], [node], [at_most_one_hot(hits)])
         for signals in (it.get(node, (node,)) for it in self.signals):
             free = sum(it.width for it in signals)
             if free < min(node.width, room.bit_length()):
-                values = [b.flat_literal(it, node.type) for it in results(signals, node)]
-                leaves = [_Tree(self.search.simplified(it)) for it in values]
-                return _Tree(b.sel(b.concat(*signals), values), leaves, postorder([node], signals))
+                values = [self._literal(it, node) for it in results(signals, node)]
+                select = b.sel(b.concat(*signals), values)
+                return _Tree(select, [*map(_Tree, values)], postorder([node], signals))
         return _Tree(node)
+
+    def _literal(self, value: int, like: Node) -> Node:
+        """Equal literals are one node, and so one case."""
+        return self.search.simplified(b.flat_literal(value, like.type))

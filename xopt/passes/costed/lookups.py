@@ -36,9 +36,9 @@ _SYNTHESIS_SAVES = 0.5
 def precompute(search: Search) -> None:
     for widest in (8, 6, 4):
         for signals, exits in _groups(search.ledger, widest).items():
-            if not any(search.pays(it) and search.take(it) for it in _joint(signals, exits)):
+            if not any(_take_if_far_better(search, it) for it in _joint(signals, exits)):
                 for step in _lookups(signals, exits):
-                    search.take_best([[step]])
+                    _take_if_far_better(search, [step])
 
 
 def _joint(signals: Signals, exits: Sequence[Node]) -> Iterator[Option]:
@@ -69,15 +69,21 @@ def _last_shared(signals: Signals, exits: Sequence[Node]) -> list[Node]:
 
 def minimize(search: Search) -> None:
     ledger = search.ledger
-    for widest in (4, 6, 8) if search.target == "asic" else ():
+    for widest in (4, 6, 8):
         for signals, exits in _groups(ledger, widest).items():
             cone = postorder(exits, signals)
             is_plain = all(it.op in _PLAIN for it in cone)
             if not is_plain and all(map(ledger.is_live, exits)):
-                margin = _SYNTHESIS_SAVES * sum(ledger.model.cost(it)[0] for it in cone)
-                for option in _minimized(search, signals, exits):
-                    if search.price(option) * ledger.area < -margin and search.take(option):
-                        break
+                any(_take_if_far_better(search, it) for it in _minimized(search, signals, exits))
+
+
+def _take_if_far_better(search: Search, option: Option) -> bool:
+    ledger = search.ledger
+    cone = dict.fromkeys(it for step in option for it in step.opened)
+    import os
+    margin = sum(ledger.model.cost(it)[0]*(float(os.environ.get("TS",.5)) if it.op=="array_index" else _SYNTHESIS_SAVES) for it in cone)
+    if option and option[0].rule=="lookup": margin*=float(os.environ.get("LS",0))
+    return search.price(option) * ledger.area < -margin-.5 and search.take(option)
 
 
 def _minimized(search: Search, signals: Signals, exits: Sequence[Node]) -> Iterator[Option]:

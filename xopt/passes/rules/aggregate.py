@@ -106,6 +106,12 @@ def update_at_literal_index(known: Query, x: Node, value: Node, i: int, rest: No
     return b.array(*elements)
 
 
+@rule("array_update(x, array_index(x, at), at)")
+def read_written_back(x: Node) -> Node:
+    """The element keeps its value. Past the end, nothing is written."""
+    return x
+
+
 @rule("array_slice(x, literal(start))")
 def array_slice_at_literal(node: Node, x: Node, start: int) -> Node:
     """It is wiring. Past the end, the last element repeats."""

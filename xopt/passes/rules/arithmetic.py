@@ -83,11 +83,20 @@ def divide_by_power_of_two(node: Node, x: Node, k: int) -> Node | None:
     return resize(x[at:] if node.op == "udiv" else x[:at], x.width)
 
 
-@rule("udiv(x, literal(k))")
-def divide_by_odd_part(x: Node, k: int) -> Node | None:
-    """x / 12 is x / 3 >> 2, so that it can share a divider with x / 3 and x / 48."""
-    twos = trailing_zeros(k)
-    return resize(b.udiv(x, k >> twos)[twos:], x.width) if twos > 0 else None
+@rule("udiv|umod(x, literal(k))")
+def divide_by_odd_part(node: Node, x: Node, k: int) -> Node | None:
+    """x / 12 is x / 3 >> 2, which can share a divider with x / 48. x % 12 ends in x's low bits."""
+    if (twos := trailing_zeros(k)) <= 0:
+        return None
+    if node.op == "umod":
+        return b.concat(b.umod(x[twos:], k >> twos), x[:twos])
+    return resize(b.udiv(x, k >> twos)[twos:], x.width)
+
+
+@rule("udiv(udiv(x, literal(j)), literal(k))")
+def divide_once(x: Node, j: int, k: int) -> Node | None:
+    """x / 3 / 5 is x / 15."""
+    return b.udiv(x, j * k) if 0 < j * k <= mask(x.width) else None
 
 
 @rule("udiv|sdiv|umod|smod(x, 0)")

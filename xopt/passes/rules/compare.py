@@ -73,6 +73,12 @@ def equals_through_literal(inner: Node, x: Node, j: int, k: int) -> Node:
     return b.eq(x, b.flat_literal(k - j if inner.op == "add" else k ^ j, x.type))
 
 
+@rule("eq(xor(x, z), xor(y, z))", "eq(not(x), not(y))")
+def equal_after_flips(x: Node, y: Node) -> Node:
+    """Flipping the same bits of both changes nothing."""
+    return b.eq(x, y)
+
+
 @rule("eq(inner@not|neg(x), literal(k))")
 def equals_through_inverse(inner: Node, x: Node, k: int) -> Node:
     """Undo the op on the literal instead."""

@@ -27,7 +27,7 @@ from xopt.rulekit.discovery.search import as_python, guesses
 from xopt.rulekit.loading import Source
 from xopt.rulekit.verdicts import Verification
 from xopt.rulekit.verify import verify
-from xopt.workers import spread
+from xopt.workers import map_in_parallel
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -93,7 +93,7 @@ def discover(
     """`designs` has the IR text of each file."""
     for name, text in designs.items():  # bad input is refused before any work
         parse(text, name).entity()
-    texts = spread(workers, partial(_optimized, target), designs.items())
+    texts = map_in_parallel(workers, partial(_optimized, target), designs.items())
     cones: dict[str, Cone] = {}
     sites: dict[str, list[_Site]] = {}
     shares: Counter[str] = Counter()

@@ -7,37 +7,73 @@ Only `==` may wrap around. For the others, the ranges must show that no sum does
 """
 
 from collections.abc import Iterator
+from itertools import chain
 from math import gcd
 
 from xopt.ir import builder as b
 from xopt.ir.node import Node
+from xopt.ir.scalar import evaluate
 from xopt.passes.costed.sums.adders import AdderBuilder, rows_of
 from xopt.passes.costed.sums.linear import Linear, Reader, assume_bounds, is_sum
-from xopt.passes.search import Search
-from xopt.rewriting.forms import is_bits, resize, trailing_zeros
+from xopt.passes.search import Option, Search
+from xopt.rewriting.forms import is_bits, resize, trailing_zeros, zeros
+from xopt.rewriting.step import Step
+
+_RISING = frozenset({"udiv", "bit_slice", "concat"})
 
 
 def cancel_terms(search: Search) -> None:
-    known = search.known
-    builder = AdderBuilder(search.ledger.arrival, merged=search.target == "asic")
     for node in search.ledger.walk():
-        is_division = node.op in ("udiv", "umod") and node.operands[1].value
-        if not (is_division or node.op in ("eq", "ult", "slt")) or not is_bits(node.operands[0]):
-            continue
-        known.reset()
-        reader = Reader(known, lambda _: True)
-        x, y = (
-            reader.loose(it) if node.op == "eq" else reader.exact(it, node.op == "slt")
-            for it in node.operands
-        )
-        if any(map(is_sum, reader.entered)):
-            assume_bounds(known, x, y)
-            forms = _Forms(builder, node.operands[0].width)
-            if is_division:
-                found = forms.divided(node.op, x, y.constant)
-            else:
-                found = forms.equal(x.plus(y, -1)) if node.op == "eq" else forms.less(x.plus(y, -1))
-            search.take_best([known.step("cancel", node, it)] for it in found)
+        search.take_best(chain(_cancelled(search, node), _threshold(search, node)))
+
+
+def _cancelled(search: Search, node: Node) -> Iterator[Option]:
+    op, operands, known = node.op, node.operands, search.known
+    if op == "bit_slice" and is_sum(whole := operands[0]) and node.start == whole.width - 1 > 0:
+        op, operands = "slt", (whole, zeros(whole.width))  # a sign
+    is_division = op in ("udiv", "umod") and operands[1].value
+    if not (is_division or op in ("eq", "ult", "slt")) or not is_bits(operands[0]):
+        return
+    known.reset()
+    reader = Reader(known, lambda _: True)
+    x, y = (reader.loose(it) if op == "eq" else reader.exact(it, op == "slt") for it in operands)
+    if not any(map(is_sum, reader.entered)):
+        return
+    assume_bounds(known, x, y)
+    builder = AdderBuilder(search.ledger.arrival, merged=search.target == "asic")
+    forms = _Forms(builder, operands[0].width)
+    if is_division:
+        found = forms.divided(op, x, y.constant)
+    else:
+        found = (forms.equal if op == "eq" else forms.less)(x.plus(y, -1))
+    yield from ([known.step("cancel", node, it)] for it in found)
+
+
+def _threshold(search: Search, test: Node) -> Iterator[Option]:
+    """A test of a quotient of x is a test of x, against the first value at which it flips."""
+    path, x = [], test
+    while x.op in (("ult", "or_reduce") if x is test else _RISING):
+        variable, *others = x.operands[::-1] if x.op == "concat" else x.operands
+        if any(it.op != "literal" for it in others):
+            break
+        path.append(x)
+        x = variable
+    if not any(it.op == "udiv" for it in path):
+        return
+
+    def passes(value: int) -> int:
+        for node in reversed(path):
+            value = evaluate(
+                node, [value if it.value is None else it.value for it in node.operands]
+            )
+        return value
+
+    limit, at_zero = 0, passes(0)
+    for bit in reversed(range(x.width)):
+        limit |= (passes(limit | 1 << bit) == at_zero) << bit
+    guess = Step("cancel", test, (b.ule if at_zero else b.ugt)(x, limit), path)
+    if search.holds(guess):  # a slice may have dropped bits that matter
+        yield [guess]
 
 
 class _Forms:

@@ -39,14 +39,6 @@ def rebuild_sums(search: Search) -> None:
         search.take_best(sums.options(node))
 
 
-def merge_products(search: Search) -> None:
-    """Blend two products before other passes hide that their factors are complements."""
-    sums = _Sums(search)
-    for node in reversed(search.ledger.nodes):
-        if node.op == "add" and search.ledger.is_live(node) and not sums.is_interior(node):
-            search.take_best(sums.blends(node))
-
-
 def reuse_sums(search: Search) -> None:
     """Build a sum from another that differs from it in few terms.
 
@@ -142,13 +134,6 @@ class _Sums:
             if all(it.node is not inner for it in whole.terms):
                 new = self.builder.build(rows_of(total, width), total.constant, width)
                 yield [self.known.step("sum", node, new[part.start :])]
-
-    def blends(self, node: Node) -> Iterator[Option]:
-        self.known.reset()
-        form, _ = self.read(node, self.is_private)
-        assume_bounds(self.known, form)
-        for each in self._with_merged_products(form):
-            yield self._option(node, each, rows_of(each, node.width))
 
     def joint_options(self, nodes: list[Node]) -> Iterator[Option]:
         """Build several sums of the same operands, with the partial sums that they can share."""

@@ -6,7 +6,7 @@ from xopt.ir.types import array_of, bits
 from xopt.ir.values import mask
 from xopt.passes.engine import rule
 from xopt.passes.query import Query
-from xopt.rewriting.forms import resize, spread
+from xopt.rewriting.forms import resize, spread, zero_like
 
 
 def _reciprocal(divisor: int, highest: int, *, round_up: bool) -> tuple[int, int]:
@@ -81,3 +81,13 @@ def literal_dividend(node: Node, k: int, y: Node) -> Node | None:
     table = b.literal(results, array_of(bits(k.bit_length()), k + 2))
     found = resize(b.array_index(table, y), y.width)
     return found | spread(b.eq(y, 0), y.width) if node.op == "udiv" else found
+
+
+@rule("sdiv|smod(sign_ext(x), y)")
+def narrow_signed_division(known: Query, node: Node, x: Node, y: Node) -> Node | None:
+    """One bit more than the operands holds any quotient but that of a division by zero."""
+    width = max(x.width + 1, known.signed_width(y))
+    if width >= node.width:
+        return None
+    narrow = b.sign_ext(Node(node.op, [b.sign_ext(x, width), y[:width]]), node.width)
+    return b.sel(b.or_reduce(y), [node.copy((node.operands[0], zero_like(y))), narrow])

@@ -4,7 +4,7 @@ from xopt.ir import builder as b
 from xopt.ir.node import Node
 from xopt.ir.values import mask
 from xopt.passes.engine import rule
-from xopt.rewriting.forms import resize, shifted
+from xopt.rewriting.forms import resize, shifted, with_arms
 
 
 @rule("sel(less@ult|slt(x, y), x, y)", "sel(less@ult|slt(x, y), y, x)")
@@ -101,3 +101,13 @@ def carry_column_as_operand(node: Node, xs: tuple[Node, ...], ys: tuple[Node, ..
         return None
     total = b.concat(*xs[:-1]) + b.concat(*ys[:-1])
     return (total + resize(ys[-1], total.width))[: node.width]
+
+
+@rule(
+    "array_update(x, select@sel(s, array_index(x, at), value), at)",
+    "array_update(x, select@sel(s, value, array_index(x, at)), at)",
+)
+def write_only_if_new(node: Node, select: Node, x: Node, value: Node, at: Node) -> Node:
+    """To write back what was read is not to write, and that needs no read."""
+    arms = select.operands[1:]
+    return with_arms(select, [node.copy((x, it, at)) if it is value else x for it in arms])

@@ -5,7 +5,10 @@ from xopt.ir.node import Node
 from xopt.passes.costed.sums.linear import Reader
 from xopt.passes.engine import rule
 from xopt.passes.query import NEARBY, Query
-from xopt.rewriting.forms import resize, with_arms, zero_like
+from xopt.rewriting.forms import ones_like, resize, with_arms, zero_like
+
+_WIDEST_PROVED = 32
+"""On wider words, Z3 does not finish some of these proofs."""
 
 
 @rule("shll|shrl|shra|dynamic_bit_slice(x, by@add(_, literal(_)))")
@@ -70,3 +73,44 @@ def bypass_through_shifter(node: Node, s: Node, x: Node, y: Node, data: Node, by
     """The other arm passes through the shifter, unshifted, where it is narrow."""
     columns = ((data, by) if arm is y else (x, zero_like(by)) for arm in node.operands[1:])
     return b.shll(*[with_arms(node, column) for column in zip(*columns, strict=True)])
+
+
+@rule("umul|udiv|umod(x, shll(1, n))", "umul(shll(1, n), x)")
+def power_of_two_operand(known: Query, node: Node, x: Node, n: Node) -> Node | None:
+    """To multiply or divide by 1 << n is to shift, and the remainder is the low bits."""
+    power = node.operands[node.operands[0] is x]
+    if node.op == "umul":
+        fits = power.width >= node.width or known.below(n, power.width)
+        return b.shll(resize(x, node.width), n) if fits else None
+    if x.width > _WIDEST_PROVED or not known.below(n, power.width):
+        return None
+    return b.shrl(x, n) if node.op == "udiv" else x & ~b.shll(ones_like(x), n)
+
+
+@rule("shll|shrl|shra(inner@shll|shrl|shra(x, first), second)")
+def two_shifts(node: Node, inner: Node, x: Node, first: Node, second: Node) -> Node | None:
+    """In one direction the amounts add up. There and back again only clears bits."""
+    if node.op == inner.op and x.width <= _WIDEST_PROVED:
+        width = max(first.width, second.width) + 1
+        return Node(node.op, [x, resize(first, width) + resize(second, width)])
+    if first is second and {node.op, inner.op} == {"shll", "shrl"}:
+        return x & node.copy((ones_like(x), first))
+    return None
+
+
+@rule("and|or|xor|add|sub(shift@shll|shrl|shra(x, by), other@shll|shrl|shra(y, by))")
+def shift_last(node: Node, shift: Node, other: Node, x: Node, y: Node, by: Node) -> Node | None:
+    """One shifter does for both operands. Only a left shift keeps a sum's carries."""
+    commutes = shift.op == other.op and (shift.op == "shll" or node.op not in ("add", "sub"))
+    return shift.copy((Node(node.op, [x, y]), by)) if commutes else None
+
+
+@rule("or(shll(x, left), shrl(y, right))")
+def funnel_shift(known: Query, x: Node, left: Node, y: Node, right: Node) -> Node | None:
+    """x << n | y >> width - n is one window on the two words side by side, as is a rotation."""
+    width = max(left.width, right.width, x.width.bit_length()) + 1
+    total = resize(left, width) + resize(right, width)
+    meet = b.eq(total, x.width) | b.eq(total, 0) if x is y else b.eq(total, x.width)
+    return (
+        b.dynamic_bit_slice(b.concat(x, y), right, x.width) if known.always(meet, NEARBY) else None
+    )
