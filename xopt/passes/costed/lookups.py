@@ -29,8 +29,6 @@ _LEAST_NODES = 8
 _PLAIN = WIRING | {"literal", "not", "and", "or", "xor", "eq", "or_reduce", "and_reduce", "sel"}
 """Synthesis makes as much of these as a truth table would."""
 _WIDEST_SAMPLED = 5
-_SYNTHESIS_SAVES = 0.5
-"""Narrow arithmetic and tables lose about this share of their price in synthesis anyway."""
 
 
 def precompute(search: Search) -> None:
@@ -78,12 +76,12 @@ def minimize(search: Search) -> None:
 
 
 def _take_if_far_better(search: Search, option: Option) -> bool:
-    ledger = search.ledger
-    cone = dict.fromkeys(it for step in option for it in step.opened)
-    import os
-    margin = sum(ledger.model.cost(it)[0]*(float(os.environ.get("TS",.5)) if it.op=="array_index" else _SYNTHESIS_SAVES) for it in cone)
-    if option and option[0].rule=="lookup": margin*=float(os.environ.get("LS",0))
-    return search.price(option) * ledger.area < -margin-.5 and search.take(option)
+    """Synthesis makes narrow logic far smaller than its price, so a small gain is none."""
+    ledger, margin = search.ledger, 0.0
+    for node, rule in {it: step.rule for step in option for it in step.opened}.items():
+        is_arithmetic = rule == "minimize" and node.op != "array_index"
+        margin += (0.5 if is_arithmetic else 0.3) * ledger.model.cost(node)[0]
+    return search.price(option) * ledger.area < -margin and search.take(option)
 
 
 def _minimized(search: Search, signals: Signals, exits: Sequence[Node]) -> Iterator[Option]:
