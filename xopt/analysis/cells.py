@@ -169,7 +169,8 @@ def _two_way(node: Node, result: Fact, x: Fact, y: Fact) -> list[Cells]:
 
 
 def _select(node: Node, result: Fact, selector: Fact, *arms: Fact) -> list[Cells]:
-    if len(arms) == 2 and node.op != "one_hot_sel":
+    is_and_or = node.op == "one_hot_sel" and any(it.value is not None for it in arms)
+    if len(arms) == 2 and not is_and_or:
         any_set = Cells("gate", _live(selector) - 1, _log(_live(selector)))
         return [*_two_way(node, result, *arms), any_set]
     legs = dict(zip(node.operands[1:], arms, strict=True))

@@ -121,6 +121,7 @@ SHAPING = Phase(
         LIFT,
         SPLIT,
         Pass("stages", split_shifters, then=(SPECIALIZE, SPECIALIZE, NARROW)),
+        TRADE,
         Pass("expand", expand),
         MASKS,
         NARROW,

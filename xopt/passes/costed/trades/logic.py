@@ -4,6 +4,7 @@ from xopt.ir import builder as b
 from xopt.ir.node import Node
 from xopt.ir.values import mask
 from xopt.passes.engine import rule
+from xopt.passes.query import Query
 from xopt.rewriting.forms import resize, shifted, with_arms
 
 
@@ -11,6 +12,12 @@ from xopt.rewriting.forms import resize, shifted, with_arms
 def mirrored_extremum(node: Node, less: Node, x: Node, y: Node) -> Node:
     """Where x and y are equal either will do, so a minimum and a maximum can share a comparator."""
     return b.sel(less.copy((y, x)), node.operands[:0:-1])
+
+
+@rule("one_hot_sel(s, x, y)")
+def two_legs_as_mux(known: Query, s: Node, x: Node, y: Node) -> Node | None:
+    """If exactly one leg is always on, one of the two conditions is enough."""
+    return b.sel(s[1], [x, y]) if known.always(s[0] ^ s[1], (8,)) else None
 
 
 @rule("eq(add(x, y), z)")
