@@ -41,6 +41,15 @@ def test_work_moves_ahead_of_a_late_signal(rule):
     assert faster < 0.97 * slower
 
 
+@pytest.mark.parametrize(("selector", "adders"), [("ult(x * x, y)", 2), ("x[0]", 1)])
+def test_a_region_gets_its_earlier_form_back_if_that_is_better(selector, adders):
+    design = function("a=16, b=16, d=16, x=24, y=24", f"sel({selector}, [a + b, a + d])")
+    passes, options = ["fold", "simplify", "lift", "restore"], CodegenOptions(operators="build")
+    result = xopt.optimize(design, passes=passes, options=options)
+    assert result.rules["lift"] and result.proved == result.applied
+    assert count(result.package.function(), "add") == adders
+
+
 def test_nothing_is_copied_for_a_signal_that_has_slack():
     design = function("x=24, y=24, a=8, b=8", "tuple_(x * x * y, sel(ult(a, b), [a, b]) + 3)")
     assert "speculate" not in optimized(design, WORDS).rules

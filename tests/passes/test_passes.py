@@ -12,6 +12,7 @@ import pytest
 from support import CORPUS, count, optimized
 
 import xopt
+from xopt import builder as b
 from xopt.analysis.cost import CostModel
 from xopt.analysis.ledger import Ledger
 from xopt.analysis.transfer import Analysis
@@ -68,7 +69,7 @@ def estimate(result, target="asic"):
 
 def test_every_pass_and_trade_has_a_case():
     firing = [it for it in CASES if it.rule]
-    assert {it.pass_name for it in firing} | {"differences", "late", "restore"} == COSTED.keys()
+    assert {it.pass_name for it in firing} | {"late", "restore"} == COSTED.keys()
     assert {it.rule for it in firing} >= {rule.name for rule in TRADES + EXPANSIONS}
 
 
@@ -105,13 +106,28 @@ def test_level_0_runs_the_canonical_rules_alone():
         optimized(design, level=4)
 
 
-def test_two_linear_maps_are_selected_by_their_difference():
+def test_a_retired_name_is_accepted(run):
+    assert run("opt", "add.ir", "--passes", "balance", "--skip-passes", "differences")[0] == 0
+    assert run("opt", "add.ir", "--skip-passes", "balanse")[0] == 2
+
+
+def test_one_table_serves_two_results():
     design = xopt.load(CORPUS / "designs" / "aes_mix_sbox" / "input.ir")
-    passes = ["inline", "fold", "simplify", "lookup", "parity", "differences"]
-    with_it, without = (
-        xopt.optimize(design, prove=False, passes=it) for it in (passes, passes[:-1])
+    result = xopt.optimize(design, prove=False, passes=["inline", "fold", "simplify", "lookup"])
+    assert (
+        sum(it.op == "literal" and it.width == 2048 for it in result.package.function().nodes) == 1
     )
-    assert estimate(with_it)[0] < 0.95 * estimate(without)[0]
+
+
+@pytest.mark.parametrize(("limit", "uses_it"), [(10, True), (16, False)])
+def test_values_that_never_occur_are_free(limit, uses_it):
+    x = b.param("x", 12)
+    digit = b.sel(x < limit, [b.literal(0, 4), x[:4]])
+    gray = [it ^ it >> 1 for it in range(10)]
+    codes = b.literal([*gray, 6, 15, 1, 9, 2, 5], xopt.array_of(xopt.bits(4), 16))
+    design = xopt.Function("f", [x], b.array_index(codes, digit))
+    result = optimized(design, passes=["fold", "simplify", "minimize"])
+    assert ("minimize" in result.rules) == uses_it
 
 
 def test_a_skipped_pass_does_not_follow_another():

@@ -46,6 +46,7 @@ CASES = [
     ("opposite_operands", "xor(x, y, ~x)", "y ^ -1"),
     ("literal_operands", "x ^ -1", "~xor(x)"),
     ("literal_operands", "and_(x, literal(6, 8), literal(3, 8))", "x & 2"),
+    ("needless_exclusion", "x | ~x & y", "x | y"),
     ("nested_literals", "x ^ 5 ^ 1", "x ^ 4"),
     ("nested_literals", "(x & 5) | 2", None),
     ("absorption", "x & (y | x)", "x"),

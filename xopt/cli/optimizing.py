@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 
 import xopt
 from xopt.cli import assuming, flags, parallel
-from xopt.errors import check_choice
 
 if TYPE_CHECKING:
     from xopt.mapping.estimate import Estimate
@@ -60,10 +59,10 @@ def options(args: Namespace) -> dict[str, Any]:
     """Return the keyword arguments of `optimize`."""
     chosen = {key: vars(args)[key] for key in ("objective", "target", "level", "prove", "passes")}
     if skipped := args.skip_passes + ["share"] * (not args.enable_resource_sharing):
-        from xopt.passes.optimizer import PASSES
+        from xopt.passes.optimizer import PASSES, check_pass
 
         for name in skipped:
-            check_choice("pass", name, PASSES)
+            check_pass(name)
         chosen["passes"] = [it for it in args.passes or PASSES if it not in skipped]
     rules = [it for source in sources(args) for it in source.load()]
     chosen |= {"rules": rules, "workers": args.workers, "certificate": bool(args.certificate)}

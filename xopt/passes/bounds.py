@@ -1,4 +1,8 @@
-"""Marks the array accesses that are proven in bounds, so that XLS can drop their clamps."""
+"""Marks the array accesses that are proven in bounds, so that XLS can drop their clamps.
+
+before:  array_index(table, i % 5)
+after:   array_index(table, i % 5, assumed_in_bounds=true)
+"""
 
 from xopt.ir.node import Node, postorder
 from xopt.passes.query import Query

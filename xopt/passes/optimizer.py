@@ -25,7 +25,17 @@ from xopt.passes.engine import Rule, RuleSet
 from xopt.passes.query import Query
 from xopt.passes.report import History, Optimized
 from xopt.passes.samples import Samples
-from xopt.passes.schedule import COSTED, LOOPS, ON_WORDS, SHAPING, SHARING, TIMED, Pass, Phase
+from xopt.passes.schedule import (
+    COSTED,
+    LOOPS,
+    ON_WORDS,
+    RETIRED,
+    SHAPING,
+    SHARING,
+    TIMED,
+    Pass,
+    Phase,
+)
 from xopt.passes.search import Search
 from xopt.passes.timed import Goal, TimedLedger, is_worth_timing
 from xopt.proof.answers import Answers
@@ -51,6 +61,11 @@ _LARGE = 10_000
 """From half this many nodes, a design gets one round fewer for each doubling."""
 
 
+def check_pass(name: str) -> None:
+    if name not in RETIRED:
+        check_choice("pass", name, PASSES)
+
+
 class Optimizer:
     def __init__(
         self,
@@ -71,7 +86,7 @@ class Optimizer:
         """`options` describe the hardware to come. `weight` replaces the objective's own."""
         self.passes = PASSES if passes is None else passes
         for name in self.passes:
-            check_choice("pass", name, PASSES)
+            check_pass(name)
         check_choice("objective", objective, OBJECTIVES)
         check_choice("target", target, TARGETS)
         check_choice("level", level, range(len(_ROUNDS)))
@@ -232,7 +247,7 @@ class Optimizer:
         ledger = self._ledger(roots)
         rounds = _ROUNDS[self.level] - (2 * len(ledger.nodes) // _LARGE).bit_length()
         rounds = min(max(rounds, phase.least_rounds), phase.most_rounds)
-        if phase.is_kept:
+        if phase.is_kept and ledger.roots not in self._earlier:
             self._earlier.append(ledger.roots)
         undo = self._checkpoint(ledger)
         return undo(self._repeat(chosen, ledger, rounds)).roots

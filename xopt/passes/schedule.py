@@ -15,7 +15,7 @@ from xopt.passes.costed.late import speed_up
 from xopt.passes.costed.lift.search import Decision, lift_selects
 from xopt.passes.costed.lookups import minimize, precompute
 from xopt.passes.costed.masks import sink_masks
-from xopt.passes.costed.parity.search import rebuild_parities, select_differences
+from xopt.passes.costed.parity.search import rebuild_parities
 from xopt.passes.costed.restore import restore_regions
 from xopt.passes.costed.resub.search import resubstitute, share_comparisons
 from xopt.passes.costed.selects import decode_priorities, merge_selects, split_selects
@@ -27,7 +27,6 @@ from xopt.passes.costed.sums.search import rebuild_sums, reuse_sums
 from xopt.passes.costed.sweep import sweep
 from xopt.passes.costed.tables import tabulate
 from xopt.passes.costed.trades import expand, trade
-from xopt.passes.costed.trees import balance_gates
 from xopt.passes.engine import Rule
 from xopt.passes.rules import NARROWING, SUM_NARROWING
 from xopt.passes.search import Search
@@ -73,18 +72,18 @@ SPLIT = Pass("split", split_selects)
 TABLES = Pass("tables", tabulate)
 TRADE = Pass("trade", trade)
 
-# Before narrowing, the trips of a loop still look alike.
+# Before narrowing, the iterations of a loop still look alike.
 LOOPS = Phase(
     (
         Pass("lookup", precompute),
         PARITY,
-        Pass("differences", select_differences, then=(PARITY,)),
         Pass("eliminate", eliminate),
         Pass("bypass", bypass_selects, then=(MERGE, PARITY)),
     ),
     narrows_words=False,
     narrows_sums=False,
     most_rounds=1,
+    is_kept=True,
 )
 EXTREMA = Phase(
     (Pass("extrema", pair_extrema, pays_later=True),),
@@ -126,7 +125,6 @@ SHAPING = Phase(
         MASKS,
         NARROW,
         Pass("minimize", minimize),
-        Pass("balance", balance_gates),
     ),
     narrows_sums=False,
     most_rounds=2,
@@ -150,3 +148,5 @@ TIMED = Phase(
     least_rounds=5,
 )
 COSTED = {it.name: it for phase in (*ON_WORDS, TIMED) for it in phase.passes}
+RETIRED = ("balance", "differences")
+"""Names that are still accepted. `late` and `parity` do the work of these passes."""

@@ -8,7 +8,6 @@ from xopt.passes.rules import RULES
 
 OF_PASSES = {
     "always_enabled": "An op whose condition is always true needs no condition.",
-    "balance": "A chain of gates becomes a tree, with the latest input nearest the output.",
     "blend": "A mux of bitwise functions of two words becomes one gate that the selector programs.",
     "borrow": "A comparison is read from the borrow of a subtraction of the same operands.",
     "bypass": "Where a later iteration runs only if the earlier ones did, their muxes become one.",
@@ -16,7 +15,6 @@ OF_PASSES = {
     "carry_in": "An added bit enters as the carry of an adder, so that the adder can be shared.",
     "dead_state": "Bits of state that never reach an output are dropped.",
     "decode_priority": "A mux gets a one-bit condition for each arm, and loses needless priority.",
-    "difference": "`c ? y : x` becomes `x ^ (c ? x ^ y : 0)`, so that shared XORs cancel.",
     "eliminate": "The least or greatest of many keys is found bit by bit, with no comparators.",
     "fuse_sum": "A sum or comparison adds up an earlier sum's terms, and need not wait for it.",
     "hoist": "An op is applied to each of the few values of its operand, and the mux comes last.",

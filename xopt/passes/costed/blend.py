@@ -1,6 +1,9 @@
-"""Arms that are bitwise functions of the same two words, as one programmable gate.
+"""Arms that are bitwise functions of the same two words become one programmable gate.
 
-The selector then only has to give the gate's truth table: four bits, rather than words.
+    before:  y = case (op) a & b, a | b, a ^ b
+    after:   y[i] = truth[{a[i], b[i]}], where truth = case (op) 4'b1000, 4'b1110, 4'b0110
+
+The mux then picks four bits, and not whole words.
 """
 
 from collections import Counter

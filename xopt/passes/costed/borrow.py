@@ -1,4 +1,8 @@
-"""A comparison is the borrow of a subtraction, so one carry chain can serve both."""
+"""A comparison is the borrow of a subtraction or the carry of a sum: one chain serves both.
+
+before:  d = a - b,  less = a < b          s = a + b,  overflow = s < a
+after:   {less, d} = a - b                 {overflow, s} = a + b
+"""
 
 from xopt.ir import builder as b
 from xopt.ir.node import Node

@@ -1,7 +1,9 @@
-"""Loops whose later trips run only if the earlier ones did.
+"""In a loop whose later iterations run only if the earlier ones did, no iteration waits for a mux.
 
-Each trip selects between the value so far and its own result, and the next starts from that. It
-could start from the result, and then all the selects merge into one.
+    before:  v1 = n > 0 ? f(v0) : v0,  v2 = n > 1 ? f(v1) : v1
+    after:   v1 = n > 0 ? f(v0) : v0,  v2 = n > 1 ? f(f(v0)) : v1
+
+`merge` can then make one mux of all of them.
 """
 
 from xopt.ir.node import Node

@@ -1,4 +1,8 @@
-"""Narrows each op to the bits that are used. It is a slice pushed inward, so a plain equality."""
+"""Each op computes only the bits that are read.
+
+before:  y = (a * b)[7:0]
+after:   y = a[7:0] * b[7:0], in 8 bits
+"""
 
 from xopt.ir import builder as b
 from xopt.ir.node import Node

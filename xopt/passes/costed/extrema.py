@@ -1,4 +1,8 @@
-"""Running minima and maxima, which loops unroll into chains."""
+"""Running minima and maxima, which loops unroll into chains.
+
+before:  y = min(min(min(a, b), c), d)
+after:   y = min(min(a, b), min(c, d))
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -58,7 +62,7 @@ def _stages(select: Node) -> Iterator[_Stage]:
 
 
 def pair_extrema(search: Search) -> None:
-    """Let two trips of a running extremum settle it between them first. Each run halves a chain."""
+    """A chain of minima or maxima becomes a tree. Each run joins pairs, and so halves the chain."""
     taken: set[Node] = set()
     for node in search.ledger.walk():
         for second in _stages(node):
@@ -107,7 +111,10 @@ def _pairing(search: Search, first: _Stage, second: _Stage) -> Option | None:
 
 
 def eliminate(search: Search) -> None:
-    """With many narrow keys, drop those that lose at each bit, from the highest down."""
+    """The greatest of many narrow keys is found with no comparators.
+
+    Its top bit is the OR of the keys' top bits. Keys that lose there drop out, and so on down.
+    """
     ledger = search.ledger
     inside: set[Node] = set()
     for node in reversed(ledger.nodes):

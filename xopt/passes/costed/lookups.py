@@ -28,10 +28,11 @@ EVALUABLE = PURE - {"gate", "umulp", "smulp"}
 _LEAST_NODES = 8
 _PLAIN = WIRING | {"literal", "not", "and", "or", "xor", "eq", "or_reduce", "and_reduce", "sel"}
 """Synthesis makes as much of these as a truth table would."""
-_WIDEST_SAMPLED = 5
+_WIDEST_SAMPLED, _MOST_MISSED = 5, 6
 
 
 def precompute(search: Search) -> None:
+    """Deep logic that depends on at most 8 bits becomes a table."""
     for widest in (8, 6, 4):
         for signals, exits in _groups(search.ledger, widest).items():
             if not any(_take_if_far_better(search, it) for it in _joint(signals, exits)):
@@ -66,6 +67,7 @@ def _last_shared(signals: Signals, exits: Sequence[Node]) -> list[Node]:
 
 
 def minimize(search: Search) -> None:
+    """Tables, decoders and arithmetic on at most 8 bits become minimized gates."""
     ledger = search.ledger
     for widest in (4, 6, 8):
         for signals, exits in _groups(ledger, widest).items():
@@ -84,21 +86,32 @@ def _take_if_far_better(search: Search, option: Option) -> bool:
     return search.price(option) * ledger.area < -margin and search.take(option)
 
 
+def _possible_values(search: Search, index: Node) -> int:
+    """Return a mask of values that is proved to hold each one that occurs. Samples start it."""
+    everything, patience = mask(1 << index.width), search.samples.patience
+    if index.width > _WIDEST_SAMPLED or patience["minimize"] <= 0:
+        return everything
+    seen = sum(1 << int(it) for it in np.unique(search.samples(index)))
+    for _ in range(_MOST_MISSED):
+        if seen == everything:
+            return seen
+        is_seen = b.dynamic_bit_slice(b.literal(seen, 1 << index.width), index, 1)
+        if verdict := search.known.learns(is_seen, NEARBY):
+            return seen
+        given = {it: lanes.to_lanes([v.bits], it.width) for it, v in verdict.counterexample.items()}
+        missed = lanes.Columns(given, 1, lambda it: lanes.broadcast(0, it.width, 1))[index]
+        if seen == (seen := seen | 1 << int(missed[0])):
+            break
+    patience["minimize"] -= 1
+    return everything
+
+
 def _minimized(search: Search, signals: Signals, exits: Sequence[Node]) -> Iterator[Option]:
     """Yield gates that ignore the values which the signals never take, then gates for all."""
     index, known = b.concat(*signals), search.known
-    everything = mask(1 << index.width)
-    seen = everything
-    if index.width <= _WIDEST_SAMPLED and search.samples.patience["minimize"] > 0:
-        seen = sum(1 << int(it) for it in np.unique(search.samples(index)))
     tables = [results(signals, it) for it in exits]
-    for care in dict.fromkeys((seen, everything)):
-        known.reset()
-        if care != everything:
-            is_seen = b.dynamic_bit_slice(b.literal(care, 1 << index.width), index, 1)
-            if not known.learns(is_seen, NEARBY):
-                search.samples.patience["minimize"] -= 1
-                continue
+    known.reset()
+    for care in dict.fromkeys((_possible_values(search, index), mask(1 << index.width))):
         minimizer = Minimizer([index[i] for i in range(index.width)], care)
         try:
             words = [minimizer.word(it, node.width) for it, node in zip(tables, exits, strict=True)]

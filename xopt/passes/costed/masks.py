@@ -1,4 +1,8 @@
-"""A select against zero is a row of gates, which the logic under it can often absorb."""
+"""A mux that only zeroes a value moves into the logic before it, which can often absorb it.
+
+before:  y = on ? byte << n : 0, in 64 bits
+after:   y = (on ? byte : 0) << n
+"""
 
 from collections.abc import Iterator
 

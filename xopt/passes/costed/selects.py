@@ -1,4 +1,8 @@
-"""Networks of selects: merged into one AND-OR, or split into fields that have fewer arms."""
+"""Networks of muxes are merged into one AND-OR, or split into fields that have fewer arms.
+
+before:  y = p ? a : (q ? b : c)                  z = p ? {a, b} : {a, c}
+after:   y = p & a | ~p & q & b | ~p & ~q & c     z = {a, p ? b : c}
+"""
 
 from collections.abc import Iterator, Sequence
 
@@ -18,7 +22,7 @@ _MOST_ARMS = 48
 
 
 def merge_selects(search: Search) -> None:
-    """Outermost first, so that a whole chain of `if`s becomes one select."""
+    """A chain of `if`s becomes one AND-OR mux. The outermost is tried first, to take them all."""
     for node in reversed(search.ledger.nodes):
         if node.op in SELECTS and search.ledger.is_live(node) and not node.type.has_token:
             search.take_best(_merges(search, node))
@@ -78,7 +82,7 @@ def _exclusive_bits(search: Search, select: Node) -> list[Node] | None:
 
 
 def decode_priorities(search: Search) -> None:
-    """Drop priority logic that nothing needs, so that each arm has a one-bit condition."""
+    """A `priority_sel` whose conditions exclude each other loses its priority logic."""
     for node in search.ledger.walk():
         search.known.reset()
         if not node.type.has_token and (takes := _exclusive_bits(search, node)):
@@ -87,7 +91,7 @@ def decode_priorities(search: Search) -> None:
 
 
 def split_selects(search: Search) -> None:
-    """Where arms are built from fields, some fields are often the same in several arms."""
+    """A mux is split by field, where some fields are the same in several arms."""
     for node in search.ledger.walk():
         if node.op in SELECTS and is_bits(node):
             cuts = {cut for arm in node.operands[1:] for cut in _seams(search.known, arm)} - {

@@ -1,4 +1,8 @@
-"""Shifters taken apart into their stages, where something can be made of the stages."""
+"""Shifters are taken apart into their stages, where the stages are of use.
+
+before:  y = x >> n,  sticky = |(x & ~(-1 << n))
+after:   each stage of the shifter ORs the bits that it drops into sticky
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple

@@ -1,4 +1,8 @@
-"""Simplifies each op for the conditions under which the selects above it use it."""
+"""Each op is simplified for the only conditions under which its result is used.
+
+before:  y = n < 4 ? x << n : z
+after:   y = n < 4 ? x << n[1:0] : z
+"""
 
 from collections.abc import Iterator
 

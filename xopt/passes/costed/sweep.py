@@ -1,4 +1,10 @@
-"""Nodes that are equal in function though not in structure. Simulation proposes; Z3 decides."""
+"""Nodes that always have the same value become one, and bits that are always zero go.
+
+    before:  y = a - b,  z = ~(~a + b)
+    after:   y = a - b,  z = y
+
+Simulation proposes, and Z3 decides.
+"""
 
 from xopt.ir import builder as b
 from xopt.ir.node import Node

@@ -1,7 +1,9 @@
-"""Selects that one narrow signal steers, rebuilt as a table of what each of its values picks.
+"""Muxes that all depend on one narrow signal become a single choice on that signal.
 
-Two-way selects on single bits of the signal are shared between tables that overlap, so lookups at
-neighbouring offsets become one shifter.
+    before:  y = i == 0 ? a : (i + 1 == 3 ? b : c)
+    after:   y = case (i) a, c, b, c
+
+Such choices share their two-way muxes, so reads at `i`, `i + 1` and `i + 2` become one rotator.
 """
 
 from collections.abc import Container, Sequence

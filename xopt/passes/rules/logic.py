@@ -81,6 +81,12 @@ def absorption(x: Node) -> Node:
     return x
 
 
+@rule("and(x, or(y, not(x)))", "or(x, and(y, not(x)))")
+def needless_exclusion(node: Node, x: Node, y: Node) -> Node:
+    """x | y & ~x is x | y: where x is set, the rest does not matter."""
+    return node.copy((x, y))
+
+
 @rule("and_reduce|or_reduce|xor_reduce(x)")
 def reduce_one_bit(x: Node) -> Node | None:
     """One bit reduces to itself."""

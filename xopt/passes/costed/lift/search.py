@@ -28,7 +28,7 @@ class Decision(NamedTuple):
 
 
 def lift_selects(search: Search) -> list[Decision]:
-    """Submit the lifts that pay to the kernel."""
+    """Arms of a mux that apply the same operator share one."""
     lifter = _Lifter(search)
     return [lifter.decide(node) for node in search.ledger.walk() if node.op in SELECTS]
 

@@ -10,7 +10,6 @@ from xopt.ir.ops import WIRING
 from xopt.passes.costed.parity.networks import XorNetwork, members
 from xopt.passes.costed.parity.reader import XORS, Reader
 from xopt.passes.search import Option, Search
-from xopt.rewriting.step import Step
 
 _MOST_PAIRS = 100_000
 _MOST_BITS = 8192
@@ -19,6 +18,7 @@ _LINEAR = WIRING | {"not", "sel", *XORS}
 
 
 def rebuild_parities(search: Search) -> None:
+    """Regions of XORs are rebuilt to share their common terms."""
     for nodes in _components(search.ledger):
         if sum(node.op in XORS for node in nodes) > 1:
             inputs = {it for node in nodes for it in node.operands}.difference(nodes)
@@ -102,20 +102,3 @@ def _options(search: Search, region: list[Node], reader: Reader) -> Iterator[Opt
             bits = [~built[bit ^ 1] if bit & 1 else built[bit] for bit in reader.bits[node]]
             steps += reader.steps(node, b.concat(*bits[::-1]))
         yield steps
-
-
-def select_differences(search: Search) -> None:
-    """`c ? y : x` is `x ^ (c ? x ^ y : 0)`, and much of two linear maps may cancel."""
-
-    def is_linear(arm: Node) -> bool:
-        parts = arm.operands if arm.op == "concat" else ()
-        return 2 * sum(it.op == "xor" for it in parts) > arm.width > 2
-
-    for node in search.ledger.walk():
-        if (
-            node.op == "sel"
-            and node.operands[0].width == 1
-            and all(map(is_linear, node.operands[1:]))
-        ):
-            selector, x, y = node.operands
-            search.take([Step("difference", node, x ^ b.one_hot_sel(selector, [x ^ y]))])

@@ -1,4 +1,7 @@
-"""One adder, shifter, multiplier or divider for ops whose results are never used together.
+"""Ops whose results are never used together share one adder, shifter, multiplier or divider.
+
+    before:  y = subtract ? a - b : c + d
+    after:   y = (subtract ? a : c) + (subtract ? ~b : d) + subtract
 
 `search` finds the groups and proves them exclusive, and `units` builds the hardware.
 """

@@ -18,6 +18,7 @@ _MOST_RIVALS = 16
 
 
 def share_operators(search: Search) -> None:
+    """Ops whose results are never used together share one operator."""
     ledger = search.ledger
     candidates = [
         node

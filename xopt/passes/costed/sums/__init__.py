@@ -1,4 +1,8 @@
-"""Sums in a linear normal form, rebuilt as one multi-operand adder of the least width.
+"""Sums are read as multiples of their terms, and rebuilt as one adder of the least width.
 
-`linear` reads the form, `adders` builds hardware for one, and `search` picks among the builds.
+    before:  y = a * 7 + b - a + (b << 1)
+    after:   t = (a << 1) + b,  y = (t << 1) + t
+
+`linear` reads the terms, `adders` builds hardware for them, and `search` picks among the builds.
+`cancel` does the same across a comparison or a division.
 """
