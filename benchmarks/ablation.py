@@ -12,7 +12,7 @@ from pathlib import Path
 from designs import DESIGNS, synthesized
 
 import xopt
-from xopt.analysis.ledger import OBJECTIVES
+from xopt.analysis.priced import OBJECTIVES
 from xopt.passes.optimizer import PASSES
 from xopt.passes.schedule import COSTED
 

@@ -6,18 +6,18 @@ from support import cases, count, function, optimized, random_design, recorded, 
 import xopt
 from xopt import builder as b
 from xopt.analysis.cost import CostModel
-from xopt.analysis.ledger import Ledger
+from xopt.analysis.priced import PricedDesign
 from xopt.analysis.transfer import Analysis
 from xopt.ir.inline import inline
-from xopt.passes.timed import Goal, TimedLedger
+from xopt.passes.timed import Goal, TimedDesign
 from xopt.timing.library import named_library
 
 
 def scores(design):
     """The passes are judged on words, and the last ones on gates."""
     roots, model = [*design.effects, design.result], CostModel(Analysis(), "asic")
-    yield Ledger(roots, model, "balanced").score
-    yield TimedLedger(design, roots, model, named_library("asap7"), Goal("balanced", 0.15)).score
+    yield PricedDesign(roots, model, "balanced").score
+    yield TimedDesign(design, roots, model, named_library("asap7"), Goal("balanced", 0.15)).score
 
 
 @cases("ops", "designs", "lifting", "missed", "traps")

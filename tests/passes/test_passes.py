@@ -14,7 +14,7 @@ from support import CORPUS, count, optimized
 import xopt
 from xopt import builder as b
 from xopt.analysis.cost import CostModel
-from xopt.analysis.ledger import Ledger
+from xopt.analysis.priced import PricedDesign
 from xopt.analysis.transfer import Analysis
 from xopt.passes.costed.trades import EXPANSIONS, TRADES
 from xopt.passes.schedule import COSTED
@@ -63,8 +63,8 @@ CASES = [*read_cases()]
 
 
 def estimate(result, target="asic"):
-    ledger = Ledger([result.package.function().result], CostModel(Analysis(), target), "area")
-    return ledger.area, ledger.delay
+    priced = PricedDesign([result.package.function().result], CostModel(Analysis(), target), "area")
+    return priced.area, priced.delay
 
 
 def test_every_pass_and_trade_has_a_case():

@@ -6,7 +6,7 @@ from dataclasses import replace
 from xopt import progress
 from xopt.analysis.cost import TARGETS, CostModel
 from xopt.analysis.facts import Fact
-from xopt.analysis.ledger import OBJECTIVES, Ledger
+from xopt.analysis.priced import OBJECTIVES, PricedDesign
 from xopt.codegen.options import DEFAULTS, CodegenOptions
 from xopt.errors import Location, XoptError, check_choice
 from xopt.ir.assumptions import Assumptions
@@ -37,7 +37,7 @@ from xopt.passes.schedule import (
     Phase,
 )
 from xopt.passes.search import Search
-from xopt.passes.timed import Goal, TimedLedger, is_worth_timing
+from xopt.passes.timed import Goal, TimedDesign, is_worth_timing
 from xopt.proof.answers import Answers
 from xopt.proof.bounds import without_mark
 from xopt.proof.forms import outputs_of, with_forms, with_outputs
@@ -205,7 +205,9 @@ class Optimizer:
     def _speed_up(self) -> None:
         roots = self.rewriter.load(outputs_of(self.kernel.design))
         is_thorough = self.level == 3 or self.model.builds or bool(self.options.clock_period_ps)
-        if is_worth_timing(Ledger(roots, self.model, self.objective), is_thorough=is_thorough):
+        if is_worth_timing(
+            PricedDesign(roots, self.model, self.objective), is_thorough=is_thorough
+        ):
             self._samples = None
             self.replace(self._run_phase(TIMED, roots, self.passes))
 
@@ -244,13 +246,13 @@ class Optimizer:
         if not chosen:
             return self.rewriter.rebuild(roots)
         self._is_timed = phase is TIMED
-        ledger = self._ledger(roots)
-        rounds = _ROUNDS[self.level] - (2 * len(ledger.nodes) // _LARGE).bit_length()
+        priced = self._priced(roots)
+        rounds = _ROUNDS[self.level] - (2 * len(priced.nodes) // _LARGE).bit_length()
         rounds = min(max(rounds, phase.least_rounds), phase.most_rounds)
-        if phase.is_kept and ledger.roots not in self._earlier:
-            self._earlier.append(ledger.roots)
-        undo = self._checkpoint(ledger)
-        return undo(self._repeat(chosen, ledger, rounds)).roots
+        if phase.is_kept and priced.roots not in self._earlier:
+            self._earlier.append(priced.roots)
+        undo = self._checkpoint(priced)
+        return undo(self._repeat(chosen, priced, rounds)).roots
 
     def _use_rules(self, rules: Sequence[Rule]) -> None:
         fewer = set(rules) <= self._active
@@ -262,12 +264,12 @@ class Optimizer:
 
         self.rewriter.use_rules(sparing_premises if self._is_assuming else propose, fewer=fewer)
 
-    def _ledger(self, roots: Sequence[Node]) -> Ledger:
+    def _priced(self, roots: Sequence[Node]) -> PricedDesign:
         roots = self.rewriter.rebuild(roots)
         if not self._is_timed:
-            return Ledger(roots, self.model, self.objective, self.weight)
+            return PricedDesign(roots, self.model, self.objective, self.weight)
         design = with_outputs(self.kernel.design, roots, {})
-        return TimedLedger(design, roots, self.model, self.library, self._timed_goal())
+        return TimedDesign(design, roots, self.model, self.library, self._timed_goal())
 
     def _timed_goal(self) -> Goal:
         """With a clock, speed saves stages and their registers, so it is worth more area."""
@@ -275,44 +277,44 @@ class Optimizer:
             return Goal(self.objective, 1 + 2 * self.weight)
         return Goal(self.objective, WEIGHTS[self.objective] if self.model.builds else self.weight)
 
-    def _repeat(self, passes: Sequence[Pass], ledger: Ledger, rounds: int) -> Ledger:
+    def _repeat(self, passes: Sequence[Pass], priced: PricedDesign, rounds: int) -> PricedDesign:
         """Run the passes in turn, until each has seen the design and left it as it is."""
-        settled: dict[str, Ledger] = {}
+        settled: dict[str, PricedDesign] = {}
         for each in list(passes) * rounds:
             name = each.name
             if self.prover.is_out_of_time:
                 break
-            if settled.get(name) is not ledger:
-                settled[name] = ledger
-                with progress.task(f"{name}, on {len(ledger.nodes)} nodes"):
-                    ledger = self._run_pass(each, ledger)
-                if ledger.roots == settled[name].roots:
-                    settled = {n: ledger for n, it in settled.items() if it is settled[name]}
-        return ledger
+            if settled.get(name) is not priced:
+                settled[name] = priced
+                with progress.task(f"{name}, on {len(priced.nodes)} nodes"):
+                    priced = self._run_pass(each, priced)
+                if priced.roots == settled[name].roots:
+                    settled = {n: priced for n, it in settled.items() if it is settled[name]}
+        return priced
 
-    def _run_pass(self, each: Pass, ledger: Ledger) -> Ledger:
-        undo = self._checkpoint(ledger)
+    def _run_pass(self, each: Pass, priced: PricedDesign) -> PricedDesign:
+        undo = self._checkpoint(priced)
         search = Search(
-            self.rewriter, ledger, Query(self.prover), lambda: self._sample(ledger), self._earlier
+            self.rewriter, priced, Query(self.prover), lambda: self._sample(priced), self._earlier
         )
         decisions = each.run(search) or []
         self.decisions += [it for it in decisions if it.chain or it.blocked]
         roots = search.edit.apply()
         if not search.changed:
-            return ledger
+            return priced
         self._passes_used.add(each.name)
-        result = self._ledger(roots)
+        result = self._priced(roots)
         for follower in (it for it in each.then if it.name in self.passes):
             result = self._run_pass(follower, result)
         return result if each.pays_later else undo(result)
 
-    def _checkpoint(self, before: Ledger) -> Callable[[Ledger], Ledger]:
+    def _checkpoint(self, before: PricedDesign) -> Callable[[PricedDesign], PricedDesign]:
         """Return a function that undoes all since now, if the design as a whole got worse."""
         record, decided = self.record, len(self.decisions)
         counts = record.applied.copy(), record.proved
         steps, mux_rules = len(record.history or ()), len(record.ancestry.mux_rules)
 
-        def undo_if_worse(after: Ledger) -> Ledger:
+        def undo_if_worse(after: PricedDesign) -> PricedDesign:
             if after.score <= before.score + 1e-9:
                 return after
             record.applied, record.proved = counts
@@ -321,12 +323,12 @@ class Optimizer:
             del record.ancestry.mux_rules[mux_rules:]
             undone = self.decisions[decided:]
             self.decisions[decided:] = [it._replace(pays=False, applied=False) for it in undone]
-            return self._ledger(before.roots)
+            return self._priced(before.roots)
 
         return undo_if_worse
 
-    def _sample(self, ledger: Ledger) -> Samples:
-        self._samples = self._samples or Samples(ledger.nodes, _PATIENCE[self.level])
+    def _sample(self, priced: PricedDesign) -> Samples:
+        self._samples = self._samples or Samples(priced.nodes, _PATIENCE[self.level])
         return self._samples
 
     def report(self, size_before: int, package: Package) -> Optimized:

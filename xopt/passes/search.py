@@ -5,7 +5,7 @@ from functools import cached_property
 from itertools import takewhile
 from typing import NamedTuple
 
-from xopt.analysis.ledger import Ledger
+from xopt.analysis.priced import PricedDesign
 from xopt.ir.node import Node
 from xopt.passes.query import Query
 from xopt.passes.samples import Samples
@@ -32,16 +32,16 @@ class Search:
     def __init__(
         self,
         rewriter: Rewriter,
-        ledger: Ledger,
+        priced: PricedDesign,
         known: Query,
         sampler: Callable[[], Samples],
         earlier: Sequence[Sequence[Node]],
     ) -> None:
-        self.edit = Edit(rewriter, ledger.roots)
+        self.edit = Edit(rewriter, priced.roots)
         self.members = rewriter.store.members
-        self.ledger = ledger
+        self.priced = priced
         self.known = known
-        self.target = ledger.model.target
+        self.target = priced.model.target
         self.earlier = earlier
         """The roots of forms that the design had before, the input's first."""
         self.changed = False
@@ -56,7 +56,7 @@ class Search:
 
     def price(self, option: Option) -> float:
         replacements = self._replacements(option)
-        return self.ledger.price(replacements) if replacements else 0.0
+        return self.priced.price(replacements) if replacements else 0.0
 
     @cached_property
     def _sketch(self) -> Rewriter:
@@ -73,7 +73,7 @@ class Search:
         return Choice(ranked[0], paying, taken=False) if ranked else None
 
     def pays(self, option: Option) -> bool:
-        return self.price(option) * self.ledger.area < -_WORTHWHILE
+        return self.price(option) * self.priced.area < -_WORTHWHILE
 
     def holds(self, guess: Step) -> bool:
         """Ask ahead of the kernel, of a step that may well be wrong and has proved premises."""
@@ -86,7 +86,7 @@ class Search:
             return False
         if not self.edit.submit(option):
             return False
-        self.ledger.replace(self._replacements(option))
+        self.priced.replace(self._replacements(option))
         self.changed = True
         return True
 
@@ -94,7 +94,7 @@ class Search:
         members = self.members
         inner = [step for step in option if step.old not in members]
         outer = [step for step in option if step.old in members]
-        if not all(self.ledger.is_live(step.old) for step in outer):
+        if not all(self.priced.is_live(step.old) for step in outer):
             return {}
         previews = {step.old: self._sketch.preview(step.new, inner) for step in outer}
         return {old: new for old, new in previews.items() if new is not old}

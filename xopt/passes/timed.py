@@ -1,4 +1,4 @@
-"""A ledger that prices changes in gates, with the timing of each bit."""
+"""Prices changes to a design in gates, with the timing of each bit."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -6,7 +6,7 @@ from math import exp, inf, log
 from typing import NamedTuple
 
 from xopt.analysis.cost import CostModel
-from xopt.analysis.ledger import Ledger
+from xopt.analysis.priced import PricedDesign
 from xopt.ir.entities import Entity
 from xopt.ir.node import Node, postorder
 from xopt.ir.storage import READS, memories
@@ -24,7 +24,7 @@ _FEW_NODES, _MOST_NODES, _MOST_AREA = 80, 3000, 300_000
 """The area is in the word-level model's units. This much is about 40,000 gates."""
 
 
-def is_worth_timing(words: Ledger, *, is_thorough: bool) -> bool:
+def is_worth_timing(words: PricedDesign, *, is_thorough: bool) -> bool:
     """It takes several times as long as all the passes on words."""
     is_small = len(words.nodes) <= (_MOST_NODES if is_thorough else _FEW_NODES)
     is_small = is_small and words.area <= _MOST_AREA
@@ -38,7 +38,7 @@ class Goal(NamedTuple):
     weight: float
 
 
-class TimedLedger(Ledger):
+class TimedDesign(PricedDesign):
     counts_gates = True
 
     def __init__(
@@ -126,7 +126,7 @@ class TimedLedger(Ledger):
         return {old: new for old, new in pairs if old != new and inputs[old]}
 
     def replace(self, replacements: Mapping[Node, Node]) -> None:
-        """The timing stays as it was, so what this changed waits for the next ledger."""
+        """The timing stays as it was, so what this changed waits for the next snapshot."""
         after, touched = self.timing.swapped(swaps := self._swaps(replacements))
         self._changed |= {*swaps, *(it for it in touched if not after.fanout[it])}
         super().replace(replacements)

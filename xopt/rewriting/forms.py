@@ -46,7 +46,7 @@ def union(x: Node, y: Node) -> Node:
     return x | y if is_bits(x) else b.one_hot_sel(b.literal(3, 2), [x, y])
 
 
-def choose(selector: Node, arms: Sequence[Node]) -> Node:
+def sel_of(selector: Node, arms: Sequence[Node]) -> Node:
     """Return the `sel` whose last arm also serves every larger selector."""
     if selector.width < len(arms).bit_length() and len(arms) >> selector.width:
         return b.sel(selector, arms[: 1 << selector.width])

@@ -12,14 +12,14 @@ from xopt.rewriting.step import Step
 
 
 def merge_borrows(search: Search) -> None:
-    ledger = search.ledger
+    priced = search.priced
     differences = {
         tuple(search.simplified(it[_idle_bits(node) :]) for it in node.operands): node
-        for node in ledger.nodes
+        for node in priced.nodes
         if node.op == "sub"
     }
     widths = sorted({x.width for x, _ in differences})
-    for node in ledger.walk():
+    for node in priced.walk():
         if node.op not in ("ult", "slt") or node.operands[1].op == "literal":
             continue
         total, term = node.operands
@@ -38,7 +38,7 @@ def merge_borrows(search: Search) -> None:
             forward += [differences[x, y]] if (x, y) in differences else []
             backward += [differences[y, x]] if (y, x) in differences else []
         # Unless the comparison picks between the two, `share` makes more of the other difference.
-        picked = [arm for user in ledger.users[node] for arm in user.operands[1:]]
+        picked = [arm for user in priced.users[node] for arm in user.operands[1:]]
         backward = [it for it in backward if it in picked]
         options = [_option(node, forward, []), _option(node, forward, backward)] if forward else []
         search.take_best(options)

@@ -17,7 +17,7 @@ _LONGEST_TRIP = 400
 
 
 def bypass_selects(search: Search) -> None:
-    for node in reversed(search.ledger.nodes):
+    for node in reversed(search.priced.nodes):
         for arm in (0, 1) if _is_two_way(node) and node.width > 1 else ():
             if _is_two_way(node.operands[2 - arm]) and node.operands[1 + arm].operands:
                 _bypass(search, node, arm)
@@ -28,7 +28,7 @@ def _is_two_way(node: Node) -> bool:
 
 
 def _bypass(search: Search, select: Node, arm: int) -> None:
-    known, position = search.known, search.ledger.position
+    known, position = search.known, search.priced.position
     result, held = select.operands[1 + arm], select.operands[2 - arm]
     taken = arm_taken(select, arm).predicate()
     table: dict[Node, Node] = {}
@@ -37,7 +37,7 @@ def _bypass(search: Search, select: Node, arm: int) -> None:
     known.reset()
     while _is_two_way(held) and len(table) < _MOST_TRIPS:
         floor = position[held]
-        trip = search.ledger.cone_above(source, floor)
+        trip = search.priced.cone_above(source, floor)
         if held not in trip or len(trip) > _LONGEST_TRIP:
             break
         selector, where = held.operands[0], search.samples(taken)

@@ -19,7 +19,7 @@ _FROM_BELOW = frozenset({"add", "sub", "neg", "umul", "smul", "shll", "decode"})
 def narrow_to_demand(search: Search) -> None:
     """Walk from the outputs down, noting which nodes are read whole and which in slices."""
     slices: dict[Node, list[Node]] = {}
-    whole = set(search.ledger.roots)
+    whole = set(search.priced.roots)
 
     def read(node: Node) -> None:
         """Note what a node, old or new, reads of the design."""
@@ -31,7 +31,7 @@ def narrow_to_demand(search: Search) -> None:
             else:
                 whole.add(operand)
 
-    for node in reversed(search.ledger.nodes):
+    for node in reversed(search.priced.nodes):
         readers = slices.get(node, ())
         found = None
         if readers and node not in whole and is_bits(node):

@@ -64,7 +64,7 @@ def _stages(select: Node) -> Iterator[_Stage]:
 def pair_extrema(search: Search) -> None:
     """A chain of minima or maxima becomes a tree. Each run joins pairs, and so halves the chain."""
     taken: set[Node] = set()
-    for node in search.ledger.walk():
+    for node in search.priced.walk():
         for second in _stages(node):
             for first in _stages(second.best):
                 if first.kind == second.kind and not {first.select, node} & taken:
@@ -75,22 +75,22 @@ def pair_extrema(search: Search) -> None:
 
 def _gains(search: Search, first: _Stage, second: _Stage) -> bool:
     """The gain shows only once all pairs are made, so ask only that the chain is the late input."""
-    arrival = search.ledger.arrival
+    arrival = search.priced.arrival
     chained = any(_stages(first.best)) or any(
-        any(_stages(it)) for it in search.ledger.users[second.select]
+        any(_stages(it)) for it in search.priced.users[second.select]
     )
     return chained and arrival(second.key) <= arrival(first.best) >= arrival(first.key)
 
 
 def _pairing(search: Search, first: _Stage, second: _Stage) -> Option | None:
-    ledger = search.ledger
+    priced = search.priced
     early, late = first.select.operands[0], second.select.operands[0]
     later_wins = second.enable & (~first.enable | second.beats(second.key, first.key))
     key = b.sel(later_wins, [first.key, second.key])
     wins = (first.enable | second.enable) & second.beats(key, first.best)
     # Whatever travels with the key is chosen by the same two selectors.
     steps = []
-    for outer in dict.fromkeys(ledger.users[late]):
+    for outer in dict.fromkeys(priced.users[late]):
         if outer.op != "sel" or outer.operands[0] is not late:
             return None
         inner, second_value = outer.operands[1:][
@@ -99,7 +99,7 @@ def _pairing(search: Search, first: _Stage, second: _Stage) -> Option | None:
         if (
             inner.op != "sel"
             or inner.operands[0] is not early
-            or ledger.uses[inner] > 1 + (inner is first.select)
+            or priced.uses[inner] > 1 + (inner is first.select)
         ):
             return None
         kept, first_value = inner.operands[1:][
@@ -107,7 +107,7 @@ def _pairing(search: Search, first: _Stage, second: _Stage) -> Option | None:
         ]
         new = b.sel(wins, [kept, b.sel(later_wins, [first_value, second_value])])
         steps.append(Step("pair_extrema", outer, new, [inner, *first.opened, *second.opened]))
-    return steps if len(steps) == ledger.uses[early] else None
+    return steps if len(steps) == priced.uses[early] else None
 
 
 def eliminate(search: Search) -> None:
@@ -115,10 +115,10 @@ def eliminate(search: Search) -> None:
 
     Its top bit is the OR of the keys' top bits. Keys that lose there drop out, and so on down.
     """
-    ledger = search.ledger
+    priced = search.priced
     inside: set[Node] = set()
-    for node in reversed(ledger.nodes):
-        for last in _stages(node) if node not in inside and ledger.is_live(node) else ():
+    for node in reversed(priced.nodes):
+        for last in _stages(node) if node not in inside and priced.is_live(node) else ():
             chain = [last]
             while stage := next(
                 (it for it in _stages(chain[-1].best) if it.kind == last.kind), None
@@ -146,7 +146,7 @@ def _eliminations(search: Search, chain: Sequence[_Stage]) -> Iterator[Option]:
     opened = [node for stage in chain for node in stage.opened]
     steps = [Step("eliminate", chain[-1].select, b.concat(*best), opened)]
     # Whatever travels with the key is chosen by the same selectors.
-    for passenger in search.ledger.users[chain[-1].select.operands[0]]:
+    for passenger in search.priced.users[chain[-1].select.operands[0]]:
         if passenger is not chain[-1].select and (found_path := _path(passenger, chain)):
             selects, values = found_path
             *firsts, final = values[order]

@@ -51,13 +51,13 @@ class _Tree(NamedTuple):
 
 
 def hoist_operators(search: Search) -> None:
-    ledger = search.ledger
-    reader = _Reader(search, [signals_by_node(ledger, it) for it in _SIGNAL_WIDTHS])
-    rams = memories(ledger.nodes)
+    priced = search.priced
+    reader = _Reader(search, [signals_by_node(priced, it) for it in _SIGNAL_WIDTHS])
+    rams = memories(priced.nodes)
     by_operand: dict[Node, list[tuple[Node, Node]]] = {}
     by_rest: dict[object, list[tuple[Node, Node]]] = {}
     trees: dict[Node, _Tree] = {}
-    for node in ledger.nodes:
+    for node in priced.nodes:
         if node.op in _NOT_WORTH_SPLITTING or node.op not in PURE or node.type.has_token:
             continue
         if any(it.op in READS and it.type in rams for it in node.operands):
@@ -76,7 +76,7 @@ def hoist_operators(search: Search) -> None:
         if 1 < len({it for _, x in uses for it in trees[x].variables()}) <= len(uses):
             groups.append(uses)
     for uses in groups:
-        if all(ledger.is_live(node) for node, _ in uses):
+        if all(priced.is_live(node) for node, _ in uses):
             forms = zip(*(_steps(search, node, x, trees[x]) for node, x in uses), strict=True)
             search.take_best(forms)
 

@@ -16,7 +16,7 @@ from xopt.ir.values import mask
 from xopt.passes.costed.sums.adders import AdderBuilder, needed_width, rows_of
 from xopt.passes.costed.sums.linear import Linear, Reader, assume_bounds
 from xopt.passes.search import Option, Search
-from xopt.passes.timed import TimedLedger
+from xopt.passes.timed import TimedDesign
 from xopt.proof.substitution import substitute
 from xopt.rewriting.forms import is_bits, resize, with_arms
 from xopt.rewriting.step import Step
@@ -28,21 +28,21 @@ _CHAIN_LENGTHS = (2, 4, 8, 16)
 _DEEPEST, _MOST_COPIED, _MOST_ARMS = 6, 40, 16
 
 
-def _timed(search: Search) -> TimedLedger:
-    assert isinstance(search.ledger, TimedLedger)
-    return search.ledger
+def _timed(search: Search) -> TimedDesign:
+    assert isinstance(search.priced, TimedDesign)
+    return search.priced
 
 
 def _take_in_order(search: Search, options: Sequence[Option]) -> None:
-    priced = sorted((search.price(it), i) for i, it in enumerate(options))
-    for price, i in priced:
+    ranked = sorted((search.price(it), i) for i, it in enumerate(options))
+    for price, i in ranked:
         if price < 0 and search.pays(options[i]):
             search.take(options[i])
 
 
 def speed_up(search: Search) -> None:
-    ledger = _timed(search)
-    critical = [it for it in ledger.critical(_CRITICAL) if it.op in PURE]
+    priced = _timed(search)
+    critical = [it for it in priced.critical(_CRITICAL) if it.op in PURE]
     options: list[Option] = []
     for node in critical:
         options += _speculations(search, node, set(critical))
@@ -71,14 +71,14 @@ def _cases(node: Node) -> _Cases | None:
 
 def _speculations(search: Search, pivot: Node, critical: set[Node]) -> Iterator[Option]:
     """Compute what follows a node for each value that it may take, and select last."""
-    ledger = _timed(search)
+    priced = _timed(search)
     if not (cases := _cases(pivot)):
         return
-    decided = ledger.ready(cases.select.operands[0])
-    if max(map(ledger.ready, cases.values)) >= decided:
+    decided = priced.ready(cases.select.operands[0])
+    if max(map(priced.ready, cases.values)) >= decided:
         return
-    depth, floor = {pivot: 0}, ledger.position[pivot]
-    for node in ledger.nodes[floor + 1 :]:
+    depth, floor = {pivot: 0}, priced.position[pivot]
+    for node in priced.nodes[floor + 1 :]:
         steps = [depth[it] for it in node.operands if it in depth]
         if not steps or node.op not in PURE or node.type.has_token:
             continue
@@ -86,7 +86,7 @@ def _speculations(search: Search, pivot: Node, critical: set[Node]) -> Iterator[
         if node in critical and node.op not in _FREE and depth[node] <= _DEEPEST:
             cone = postorder([node], [pivot], lambda it: [x for x in it.operands if x in depth])
             others = {it for each in cone for it in each.operands}.difference(depth)
-            if len(cone) <= _MOST_COPIED and max(map(ledger.ready, others), default=0) < decided:
+            if len(cone) <= _MOST_COPIED and max(map(priced.ready, others), default=0) < decided:
                 yield [_speculated(node, pivot, cases, cone, others)]
 
 
@@ -101,10 +101,10 @@ def _speculated(root: Node, pivot: Node, cases: _Cases, cone: list[Node], rest: 
 
 def _fused_sums(search: Search, root: Node) -> Iterator[Option]:
     """A sum or comparison of a sum need not wait for it, if it adds up that sum's terms itself."""
-    ledger, known = _timed(search), search.known
+    priced, known = _timed(search), search.known
     if root.op not in ("add", "sub", "neg", "ult", "slt"):
         return
-    builder = AdderBuilder(ledger.ready, merged=search.target == "asic")
+    builder = AdderBuilder(priced.ready, merged=search.target == "asic")
     seen = []
     for depth in (2, 4, 7):
         near = {root}
@@ -118,15 +118,15 @@ def _fused_sums(search: Search, root: Node) -> Iterator[Option]:
         else:
             form = reader.loose(root).modulo(root.width)
         sums = [it for it in reader.entered if it is not root and it.op not in _FREE]
-        is_new = sums and (root.op in ("ult", "slt") or _any_shared(ledger, reader.entered, root))
+        is_new = sums and (root.op in ("ult", "slt") or _any_shared(priced, reader.entered, root))
         if is_new and form not in seen:
             seen.append(form)
             assume_bounds(known, form)
             yield [known.step("fuse_sum", root, _built(builder, form, root))]
 
 
-def _any_shared(ledger: TimedLedger, nodes: Sequence[Node], root: Node) -> bool:
-    return any(ledger.is_shared(it) for it in nodes if it is not root)
+def _any_shared(priced: TimedDesign, nodes: Sequence[Node], root: Node) -> bool:
+    return any(priced.is_shared(it) for it in nodes if it is not root)
 
 
 def _built(builder: AdderBuilder, form: Linear, root: Node) -> Node:
@@ -165,7 +165,7 @@ def _regrouped_chains(search: Search, root: Node) -> Iterator[Option]:
     """`(late ^ a) ^ b` is `late ^ (a ^ b)`. Done along a scan, this makes a prefix network."""
     if root.op not in ("and", "or", "xor", "add", "sel") or not is_bits(root):
         return
-    ledger, op, late = _timed(search), root.op, root
+    priced, op, late = _timed(search), root.op, root
     chain: list[Node] = []
     links: list[_Link] = []
 
@@ -184,7 +184,7 @@ def _regrouped_chains(search: Search, root: Node) -> Iterator[Option]:
         if op == "sel" and late.operands[0].width != 1:
             break
         chain.append(node := late)
-        early, late = sorted(node.operands[-2:], key=ledger.ready)
+        early, late = sorted(node.operands[-2:], key=priced.ready)
         selector = node.operands[0] if early is node.operands[-1] else ~node.operands[0]
         links.insert(0, _Link(early, selector if op == "sel" else None))
         if len(chain) in _CHAIN_LENGTHS:

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from xopt.analysis.ledger import Ledger
+from xopt.analysis.priced import PricedDesign
 from xopt.gates.covers import Minimizer, TooLargeError
 from xopt.interp import lanes
 from xopt.ir import builder as b
@@ -34,7 +34,7 @@ _WIDEST_SAMPLED, _MOST_MISSED = 5, 6
 def precompute(search: Search) -> None:
     """Deep logic that depends on at most 8 bits becomes a table."""
     for widest in (8, 6, 4):
-        for signals, exits in _groups(search.ledger, widest).items():
+        for signals, exits in _groups(search.priced, widest).items():
             if not any(_take_if_far_better(search, it) for it in _joint(signals, exits)):
                 for step in _lookups(signals, exits):
                     _take_if_far_better(search, [step])
@@ -68,22 +68,22 @@ def _last_shared(signals: Signals, exits: Sequence[Node]) -> list[Node]:
 
 def minimize(search: Search) -> None:
     """Tables, decoders and arithmetic on at most 8 bits become minimized gates."""
-    ledger = search.ledger
+    priced = search.priced
     for widest in (4, 6, 8):
-        for signals, exits in _groups(ledger, widest).items():
+        for signals, exits in _groups(priced, widest).items():
             cone = postorder(exits, signals)
             is_plain = all(it.op in _PLAIN for it in cone)
-            if not is_plain and all(map(ledger.is_live, exits)):
+            if not is_plain and all(map(priced.is_live, exits)):
                 any(_take_if_far_better(search, it) for it in _minimized(search, signals, exits))
 
 
 def _take_if_far_better(search: Search, option: Option) -> bool:
     """Synthesis makes narrow logic far smaller than its price, so a small gain is none."""
-    ledger, margin = search.ledger, 0.0
+    priced, margin = search.priced, 0.0
     for node, rule in {it: step.rule for step in option for it in step.opened}.items():
         is_arithmetic = rule == "minimize" and node.op != "array_index"
-        margin += (0.5 if is_arithmetic else 0.3) * ledger.model.cost(node)[0]
-    return search.price(option) * ledger.area < -margin and search.take(option)
+        margin += (0.5 if is_arithmetic else 0.3) * priced.model.cost(node)[0]
+    return search.price(option) * priced.area < -margin and search.take(option)
 
 
 def _possible_values(search: Search, index: Node) -> int:
@@ -123,28 +123,28 @@ def _minimized(search: Search, signals: Signals, exits: Sequence[Node]) -> Itera
         ]
 
 
-def signals_by_node(ledger: Ledger, widest: int) -> dict[Node, Signals]:
+def signals_by_node(priced: PricedDesign, widest: int) -> dict[Node, Signals]:
     """Return the signals of each node that depends on no more bits than this."""
     signals_of: dict[Node, Signals] = {}
-    for node in ledger.nodes:
+    for node in priced.nodes:
         variables = [it for it in node.operands if it.op != "literal"]
         signals = dict.fromkeys(it for each in variables for it in signals_of.get(each, [each]))
         is_known = node.op in EVALUABLE and variables and all(it in signals_of for it in variables)
         if is_known and sum(it.width for it in signals) <= widest:
-            signals_of[node] = tuple(sorted(signals, key=ledger.position.__getitem__))
+            signals_of[node] = tuple(sorted(signals, key=priced.position.__getitem__))
         elif is_bits(node) and 0 < node.width <= widest and node.op != "literal":
             signals_of[node] = (node,)
     return signals_of
 
 
-def _groups(ledger: Ledger, widest: int) -> dict[Signals, list[Node]]:
+def _groups(priced: PricedDesign, widest: int) -> dict[Signals, list[Node]]:
     """Return the last nodes that depend on so few bits, by the signals of those bits."""
-    signals_of = signals_by_node(ledger, widest)
+    signals_of = signals_by_node(priced, widest)
     groups: dict[Signals, list[Node]] = {}
     for node, own in signals_of.items():
-        users = ledger.users[node]
+        users = priced.users[node]
         is_last = not users or any(signals_of.get(it, (it,)) == (it,) for it in users)
-        if is_last and node not in own and is_bits(node) and ledger.is_live(node):
+        if is_last and node not in own and is_bits(node) and priced.is_live(node):
             groups.setdefault(own, []).append(node)
     return groups
 

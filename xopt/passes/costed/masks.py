@@ -18,8 +18,8 @@ _ZERO_FROM_FIRST = ("shll", "shrl", "shra", "dynamic_bit_slice", "umul", "smul")
 
 
 def sink_masks(search: Search) -> None:
-    for node in reversed(search.ledger.nodes):
-        if is_bits(node) and node.width > 1 and search.ledger.is_live(node):
+    for node in reversed(search.priced.nodes):
+        if is_bits(node) and node.width > 1 and search.priced.is_live(node):
             search.take_best(_options(search, node))
 
 
@@ -51,12 +51,12 @@ class _Sinker:
     """Moves a mask down by one op at a time, with a step for each."""
 
     def __init__(self, search: Search, enable: Node) -> None:
-        self.ledger = search.ledger
+        self.priced = search.priced
         self.enable = enable
         self.steps: list[Step] = []
 
     def is_private(self, node: Node) -> bool:
-        return self.ledger.is_live(node) and not self.ledger.is_shared(node)
+        return self.priced.is_live(node) and not self.priced.is_shared(node)
 
     def masked(self, node: Node, depth: int) -> Node:
         mask, at = b.one_hot_sel(self.enable, [node]), len(self.steps)
@@ -76,7 +76,7 @@ class _Sinker:
             selector, *arms = operands
             for x, negated in (arms, arms[::-1]):
                 if negated.op == "neg" and negated.operands[0] is x:
-                    kept = self.masked(x, depth * (self.ledger.uses[x] == 2))
+                    kept = self.masked(x, depth * (self.priced.uses[x] == 2))
                     return b.sel(selector, [kept if it is x else -kept for it in arms]), [negated]
             return b.one_hot_sel(b.concat(enable & selector, enable & ~selector), arms), []
         return None

@@ -20,15 +20,15 @@ _LARGEST_REGION = 120
 
 
 def restore_regions(search: Search) -> None:
-    ledger, samples = search.ledger, search.samples
+    priced, samples = search.priced, search.samples
     present: dict[object, Node] = {}
-    for node in (it for it in ledger.nodes if it.width and not samples.is_flat(it)):
+    for node in (it for it in priced.nodes if it.width and not samples.is_flat(it)):
         present.setdefault(samples.signature(node), node)
     steps: list[Step] = []
     for roots in search.earlier:
         nodes = [it for it in postorder(roots) if it.width]
         twins = {it: twin for it in nodes if (twin := present.get(samples.signature(it)))}
-        steps += _regions(search, twins | {it: it for it in nodes if it in ledger.position})
+        steps += _regions(search, twins | {it: it for it in nodes if it in priced.position})
     for step in sorted(steps, key=lambda it: search.price([it])):
         if search.pays([step]) and samples.patience["restore"] > 0:
             claim = Claim(step.old, step.new, step.opened)
@@ -39,7 +39,7 @@ def restore_regions(search: Search) -> None:
 
 
 def _regions(search: Search, twins: Mapping[Node, Node]) -> Iterator[Step]:
-    position = search.ledger.position
+    position = search.priced.position
     for old, twin in twins.items():
         if old is twin or old.op not in PURE or twin.op not in PURE or not twin.operands:
             continue

@@ -37,9 +37,9 @@ def _right_stage(x: Node, stride: int, on: Node) -> Node:
 
 def split_shifters(search: Search) -> None:
     """Where fields of the result are used at different times, each needs only some stages."""
-    ledger = search.ledger
-    for node in ledger.walk():
-        users = ledger.users[node]
+    priced = search.priced
+    for node in priced.walk():
+        users = priced.users[node]
         if node.op in _RIGHT and len(users) > 1 and all(it.op == "bit_slice" for it in users):
             cuts = {it.start + end for it in users if it.width > 1 for end in (0, it.width)}
             if 2 < len(cuts) <= 8 and node.width <= _WIDEST:
@@ -80,16 +80,16 @@ def fuse_rounding(search: Search) -> None:
     A test of the bits under a mask of the same amount is compared, on samples, with what the
     shifter drops.
     """
-    ledger = search.ledger
+    priced = search.priced
     masks: dict[Node, list[Node]] = {}
-    for node in ledger.nodes:
+    for node in priced.nodes:
         if node.op == "shll" and node.operands[0].op == "literal":
             masks.setdefault(node.operands[1], []).append(node)
-    for node in ledger.walk():
+    for node in priced.walk():
         if node.op in _RIGHT and node.operands[1] in masks and node.operands[0].width <= _WIDEST:
             above = near = masks[node.operands[1]]
             for _ in range(_REACH):
-                near = [user for it in near if it.op not in _TESTS for user in ledger.users[it]]
+                near = [user for it in near if it.op not in _TESTS for user in priced.users[it]]
                 above = above + near
             tests = [it for it in dict.fromkeys(above) if it.op in _TESTS]
             for guards in (0, 1):

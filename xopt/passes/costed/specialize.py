@@ -25,11 +25,11 @@ _ARITHMETIC = frozenset({"add", "sub", "neg", "umul", "smul", "udiv", "umod", "u
 def specialize(search: Search) -> None:
     context = search.edit.observe()
     patience = search.samples.patience
-    for node in reversed(search.ledger.nodes):
+    for node in reversed(search.priced.nodes):
         cubes = context.cubes[node]
         if patience["specialize"] <= 0:
             break
-        if node.op not in _STEERED | _ARITHMETIC or not search.ledger.is_live(node):
+        if node.op not in _STEERED | _ARITHMETIC or not search.priced.is_live(node):
             continue
         if cubes is ALWAYS and node.op not in SELECTS:
             continue

@@ -28,14 +28,14 @@ def sweep(search: Search) -> None:
 
     def attempt(node: Node, new: Node, claim: Node) -> bool:
         known.reset()
-        is_large = search.ledger.model.cost(node)[0] > _PRIZE * search.ledger.area
+        is_large = search.priced.model.cost(node)[0] > _PRIZE * search.priced.area
         is_prize = is_large and search.price([Step("sweep", node, new)]) < -_PRIZE
         ask = known.learns if claim.op == "ule" else known.always
         proved = ask(claim, NEARBY, _PRIZE_EFFORT if is_prize else GLANCE)
         samples.patience["sweep"] -= not proved
         return bool(proved) and search.take([known.step("sweep", node, new)])
 
-    for node in search.ledger.walk():
+    for node in search.priced.walk():
         if not is_bits(node) or not node.width:
             continue
         twin = seen.setdefault(samples.signature(node), node)
@@ -50,7 +50,7 @@ def sweep(search: Search) -> None:
             if not rare and node.op not in ("eq", "or_reduce", "and_reduce"):
                 attempt(node, b.literal(ever, node.width), b.eq(node, ever))
             continue
-        in_time = search.ledger.arrival(twin) <= search.ledger.arrival(node) + 2
+        in_time = search.priced.arrival(twin) <= search.priced.arrival(node) + 2
         if twin is not node and in_time and attempt(node, twin, b.eq(node, twin)):
             continue
         opposite = seen.get(samples.signature(~node)) if node.width == 1 else None

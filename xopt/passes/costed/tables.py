@@ -15,7 +15,7 @@ from xopt.ir.storage import memories
 from xopt.ir.types import Type
 from xopt.passes.costed.lookups import EVALUABLE
 from xopt.passes.search import Search
-from xopt.rewriting.forms import choose, is_bits
+from xopt.rewriting.forms import is_bits, sel_of
 from xopt.rewriting.step import Step
 
 _WIDEST = 5
@@ -23,16 +23,16 @@ _STEERED = ("sel", "priority_sel", "array_index")
 
 
 def tabulate(search: Search) -> None:
-    ledger, reader = search.ledger, _Reader()
-    steered = (it for it in ledger.nodes if it.op in _STEERED)
+    priced, reader = search.priced, _Reader()
+    steered = (it for it in priced.nodes if it.op in _STEERED)
     if not any(len(it.operands) > 3 or it.op == "array_index" or _is_nested(it) for it in steered):
         return
-    rams = memories(ledger.nodes)
-    for node in ledger.nodes:
+    rams = memories(priced.nodes)
+    for node in priced.nodes:
         reader.read(node, rams)
     groups: dict[Node, list[Node]] = {}
     for node, (signal, _) in reader.picks.items():
-        if node in ledger.roots or any(user not in reader.picks for user in ledger.users[node]):
+        if node in priced.roots or any(user not in reader.picks for user in priced.users[node]):
             groups.setdefault(signal, []).append(node)
     for signal, nodes in groups.items():
         order = range(signal.width)
@@ -42,7 +42,7 @@ def tabulate(search: Search) -> None:
         )
         choice = search.take_best(trees)
         for node in nodes if not (choice and choice.taken) else ():
-            search.take_best([[reader.step(node, choose(signal, reader.picks[node][1]))]])
+            search.take_best([[reader.step(node, sel_of(signal, reader.picks[node][1]))]])
 
 
 def _is_nested(select: Node) -> bool:

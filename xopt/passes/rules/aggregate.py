@@ -5,7 +5,7 @@ from xopt.ir.node import Node
 from xopt.ir.types import TupleType
 from xopt.passes.engine import rule
 from xopt.passes.query import Query
-from xopt.rewriting.forms import choose, with_arms
+from xopt.rewriting.forms import sel_of, with_arms
 
 Nodes = tuple[Node, ...]
 
@@ -130,7 +130,7 @@ def array_concat_as_array(known: Query, node: Node, arrays: Nodes) -> Node | Non
 @rule("array_index(array(*elements), index)")
 def index_as_select(elements: Nodes, index: Node) -> Node:
     """Both clamp, and the rules for selects then serve both."""
-    return choose(index, elements)
+    return sel_of(index, elements)
 
 
 @rule("sel|priority_sel|one_hot_sel(_, *arms)")

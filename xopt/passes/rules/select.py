@@ -8,7 +8,7 @@ from xopt.ir.types import BIT
 from xopt.passes.engine import rule
 from xopt.passes.query import Query
 from xopt.proof.bounds import without_mark
-from xopt.rewriting.forms import choose, gather, spread, union, with_arms, zero_like
+from xopt.rewriting.forms import gather, sel_of, spread, union, with_arms, zero_like
 
 Nodes = tuple[Node, ...]
 _WIRING = ("concat", "sign_ext", "tuple", "array")
@@ -44,8 +44,8 @@ def sel_form(known: Query, node: Node, s: Node, arms: Nodes) -> Node | None:
         count -= 1
     reachable = known.hint(s).high + 1
     if reachable < count and known.below(s, reachable):
-        return choose(s[: (reachable - 1).bit_length()], arms[:reachable])
-    tidy = choose(s, arms[:count])
+        return sel_of(s[: (reachable - 1).bit_length()], arms[:reachable])
+    tidy = sel_of(s, arms[:count])
     return tidy if (tidy.operands, tidy.attrs) != (node.operands, node.attrs) else None
 
 
@@ -58,7 +58,7 @@ def inverted_selector(s: Node, x: Node, y: Node) -> Node | None:
 @rule("sel(s, sel(s, x, _), y)", "sel(s, x, sel(s, _, y))")
 def same_selector_twice(s: Node, x: Node, y: Node) -> Node:
     """The inner select can only go the way that the outer one did."""
-    return choose(s, [x, y])
+    return sel_of(s, [x, y])
 
 
 @rule(

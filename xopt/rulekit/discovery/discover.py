@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from xopt import progress
 from xopt.analysis.cost import CostModel
-from xopt.analysis.ledger import Ledger
+from xopt.analysis.priced import PricedDesign
 from xopt.errors import XoptError
 from xopt.ir.entities import Entity
 from xopt.ir.node import Node, postorder
@@ -73,14 +73,14 @@ class _Design:
         self.known = Query(rewriter.prover)
         rewriter.use_rules(RuleSet(filter(TIMED.allows, RULES), self.known), fewer=False)
         roots = rewriter.rebuild(rewriter.load(outputs_of(entity)))
-        self.ledger = Ledger(roots, CostModel(rewriter.prover.facts, target), "balanced")
+        self.priced = PricedDesign(roots, CostModel(rewriter.prover.facts, target), "balanced")
 
     def gain(self, rule: Rule, node: Node) -> float:
         for step in RuleSet([rule], self.known)(node):
             new = self.rewriter.preview(step.new)
             # The built-in rules would turn it back, or into something that holds it.
-            if node not in postorder([new], self.ledger.position.keys() - {node}):
-                return -self.ledger.price({node: new})
+            if node not in postorder([new], self.priced.position.keys() - {node}):
+                return -self.priced.price({node: new})
         return 0.0
 
 
@@ -99,14 +99,14 @@ def discover(
     shares: Counter[str] = Counter()
     for name, text in zip(designs, texts, strict=True):
         for design in (_Design(name, it, target) for it in parse(text).entities):
-            ledger = design.ledger
-            for node in ledger.nodes:
+            priced = design.priced
+            for node in priced.nodes:
                 for cone, inside in cones_at(node):
                     cones.setdefault(cone.pattern, cone)
                     sites.setdefault(cone.pattern, []).append((design, node, inside))
-                    freed = inside.intersection(ledger.freed_by(node))
-                    area = sum(ledger.model.cost(it)[0] for it in freed if it is not node)
-                    shares[cone.pattern] += round(1e6 * area / ledger.area)
+                    freed = inside.intersection(priced.freed_by(node))
+                    area = sum(priced.model.cost(it)[0] for it in freed if it is not node)
+                    shares[cone.pattern] += round(1e6 * area / priced.area)
     found: list[Found] = []
     improved: set[Node] = set()
     chosen = [pattern for pattern, _ in shares.most_common(most_cones)]

@@ -30,13 +30,13 @@ class Decision(NamedTuple):
 def lift_selects(search: Search) -> list[Decision]:
     """Arms of a mux that apply the same operator share one."""
     lifter = _Lifter(search)
-    return [lifter.decide(node) for node in search.ledger.walk() if node.op in SELECTS]
+    return [lifter.decide(node) for node in search.priced.walk() if node.op in SELECTS]
 
 
 class _Lifter:
     def __init__(self, search: Search) -> None:
         self.search = search
-        self.ledger = search.ledger
+        self.priced = search.priced
         self.known = search.known
 
     def decide(self, select: Node) -> Decision:
@@ -53,10 +53,10 @@ class _Lifter:
     def _frees(self, lift: Lift) -> bool:
         """Whether some arm has no other user, without which a lift can only add logic."""
         counts = Counter(arm.node for arm in lift.group)
-        return any(self.ledger.uses[node] <= count for node, count in counts.items())
+        return any(self.priced.uses[node] <= count for node, count in counts.items())
 
     def _lifts(self, select: Node) -> Iterator[Lift]:
-        for group in find_groups(select, self.known, lambda it: self.ledger.uses[it] <= 1):
+        for group in find_groups(select, self.known, lambda it: self.priced.uses[it] <= 1):
             if self._reaches_logic(group):
                 yield from plan_lifts(select, group, self.known)
 
@@ -66,7 +66,7 @@ class _Lifter:
             return True
         under = {it for wire in wiring_under(arm.node for arm in group) for it in wire.operands}
         ops = Counter(
-            it.op for it in under if it.op not in WIRING and self.ledger.model.cost(it)[0]
+            it.op for it in under if it.op not in WIRING and self.priced.model.cost(it)[0]
         )
         return max(ops.values(), default=0) > 1
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import reduce
 
-from xopt.analysis.ledger import Ledger
+from xopt.analysis.priced import PricedDesign
 from xopt.ir import builder as b
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import WIRING
@@ -19,14 +19,14 @@ _LINEAR = WIRING | {"not", "sel", *XORS}
 
 def rebuild_parities(search: Search) -> None:
     """Regions of XORs are rebuilt to share their common terms."""
-    for nodes in _components(search.ledger):
+    for nodes in _components(search.priced):
         if sum(node.op in XORS for node in nodes) > 1:
             inputs = {it for node in nodes for it in node.operands}.difference(nodes)
             if sum(it.width for it in inputs if it.op != "literal") <= _MOST_BITS:
                 _rebuild(search, nodes)
 
 
-def _components(ledger: Ledger) -> list[list[Node]]:
+def _components(priced: PricedDesign) -> list[list[Node]]:
     """Group the connected nodes that may be linear, each group with its operands first."""
 
     def may_be_linear(node: Node) -> bool:
@@ -34,25 +34,25 @@ def _components(ledger: Ledger) -> list[list[Node]]:
         return masks or node.op in _LINEAR
 
     def neighbours(node: Node) -> list[Node]:
-        return [it for it in (*node.operands, *ledger.users[node]) if may_be_linear(it)]
+        return [it for it in (*node.operands, *priced.users[node]) if may_be_linear(it)]
 
     seen: set[Node] = set()
     groups = []
-    for node in ledger.nodes:
+    for node in priced.nodes:
         if node.op in XORS and node not in seen:
             group = postorder([node], (), neighbours)
             seen.update(group)
-            groups.append(sorted(group, key=ledger.position.__getitem__))
+            groups.append(sorted(group, key=priced.position.__getitem__))
     return groups
 
 
 def _rebuild(search: Search, nodes: Sequence[Node]) -> None:
-    ledger = search.ledger
-    whole, roots = Reader(nodes, ()), set(ledger.roots)
+    priced = search.priced
+    whole, roots = Reader(nodes, ()), set(priced.roots)
     exits = [
         node
         for node in whole.linear
-        if (node in roots or any(user not in whole.linear for user in ledger.users[node]))
+        if (node in roots or any(user not in whole.linear for user in priced.users[node]))
         and any((bit >> 1).bit_count() > 1 for bit in whole.bits[node])
     ]
     # A plain XOR of words is as good as it gets.
@@ -86,16 +86,16 @@ def _options(search: Search, region: list[Node], reader: Reader) -> Iterator[Opt
     parities = list(dict.fromkeys(bit & ~1 for node in region for bit in reader.bits[node]))
     if sum(parity.bit_count() ** 2 for parity in parities) > _MOST_PAIRS:
         return
-    ledger = search.ledger
-    area, delay = ledger.model.cost(b.param("x", 1) ^ b.param("y", 1))
+    priced = search.priced
+    area, delay = priced.model.cost(b.param("x", 1) ^ b.param("y", 1))
     used = {i: reader.inputs[i] for i in members(reduce(int.__or__, parities))}
-    times = {i: ledger.arrival(node) / delay for i, (node, _) in used.items()}
+    times = {i: priced.arrival(node) / delay for i, (node, _) in used.items()}
     plans = [XorNetwork(times, parities).by_pairs(slack) for slack in (0, 1, 99)]
     plans += filter(None, (XorNetwork(times, parities).by_distance(levels) for levels in (4, 99)))
-    urgency = ledger.weight * min(sum(map(ledger.criticality, region)), 1) / ledger.delay
-    plans.sort(key=lambda it: len(it.gates) * area / ledger.area + it.ready * delay * urgency)
+    urgency = priced.weight * min(sum(map(priced.criticality, region)), 1) / priced.delay
+    plans.sort(key=lambda it: len(it.gates) * area / priced.area + it.ready * delay * urgency)
     distinct = {(len(it.gates), it.ready): it for it in plans}
-    for plan in [*distinct.values()] if ledger.counts_gates else plans[:1]:
+    for plan in [*distinct.values()] if priced.counts_gates else plans[:1]:
         built = plan.build({i: node[bit] for i, (node, bit) in used.items()})
         steps = []
         for node in region:

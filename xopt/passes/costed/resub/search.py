@@ -32,29 +32,29 @@ def share_comparisons(search: Search) -> None:
 
 def resubstitute(search: Search, is_wanted: Callable[[Node], bool] | None = None) -> None:
     """Makes a node of other nodes that are there anyway, where that is cheaper."""
-    ledger, samples = search.ledger, search.samples
-    if len(ledger.nodes) > _MOST_NODES or sum(it.width for it in ledger.nodes) > _MOST_BITS:
+    priced, samples = search.priced, search.samples
+    if len(priced.nodes) > _MOST_NODES or sum(it.width for it in priced.nodes) > _MOST_BITS:
         return
     fresh = [
         it
-        for it in filter(is_wanted or _is_worth_asking, ledger.nodes)
+        for it in filter(is_wanted or _is_worth_asking, priced.nodes)
         if it not in samples.examined
     ]
     if not fresh or samples.patience["resub"] <= 0:
         return
     samples.examined.update(fresh)
-    care = cared_bits(ledger.nodes, ledger.roots, samples)
+    care = cared_bits(priced.nodes, priced.roots, samples)
     guesses = [
         (gain, node, new)
         for node in fresh
         for new in islice(_guesses(search, node, care[node]), _GUESSES)
-        if (gain := -search.price([Step("resub", node, new)])) * ledger.area > 2
+        if (gain := -search.price([Step("resub", node, new)])) * priced.area > 2
     ]
     wrong = 0
     for _, node, new in sorted(guesses, key=lambda it: -it[0]):
         if wrong >= _TRIES_PER_PATIENCE * samples.patience["resub"]:
             break
-        if ledger.is_live(node) and search.pays([Step("resub", node, new)]):
+        if priced.is_live(node) and search.pays([Step("resub", node, new)]):
             wrong += _attempt(search, node, new)
     samples.patience["resub"] -= wrong // (2 * _TRIES_PER_PATIENCE)
 
@@ -70,7 +70,7 @@ def _guesses(search: Search, node: Node, care: Lanes) -> Iterator[Node]:
     near = _neighbours(search, node)
     if is_bits(node) and node.width <= 64:
         words = [it for it in near if is_bits(it) and 0 < it.width <= 64]
-        ops = min(len(search.ledger.freed_by(node)) - 1, 3)
+        ops = min(len(search.priced.freed_by(node)) - 1, 3)
         terms = Terms(node.width, words, samples)
         found = terms.search(samples(node), care.astype(np.uint64), max(ops, 1))
         yield from (it for it in found if not _is_itself(it, node))
@@ -86,7 +86,7 @@ def _is_itself(guess: Node, node: Node) -> bool:
 
 def _neighbours(search: Search, node: Node) -> list[Node]:
     """Return what a node is made from, nearest first, and what else is made from only those."""
-    ledger = search.ledger
+    priced = search.priced
     below = dict.fromkeys(node.operands)
     queue = list(below)
     for each in queue:
@@ -95,7 +95,7 @@ def _neighbours(search: Search, node: Node) -> list[Node]:
             below |= dict.fromkeys(each.operands)
     found = dict.fromkeys([it for it in below if it.op not in ("literal", "not")][:_NEIGHBOURS])
     for each in list(found):
-        for user in ledger.users[each][:_NEIGHBOURS]:
+        for user in priced.users[each][:_NEIGHBOURS]:
             is_beside = all(
                 it in below or it in found or it.op == "literal" for it in user.operands
             )
@@ -135,12 +135,12 @@ def _window(search: Search, node: Node, new: Node) -> tuple[dict[Node, Node], in
 
     Those are replaced, by plain equalities. So the kernel needs no notion of a bit that is free.
     """
-    ledger, samples = search.ledger, search.samples
+    priced, samples = search.priced, search.samples
     changed: dict[Node, Node] = {}
     exits: dict[Node, Node] = {}
-    later: Sequence[Node] = ledger.nodes[ledger.position[node] :]
+    later: Sequence[Node] = priced.nodes[priced.position[node] :]
     for each in (it for it in later if it is node or not changed.keys().isdisjoint(it.operands)):
-        if each.op not in PURE or each.type.has_token or not ledger.is_live(each):
+        if each.op not in PURE or each.type.has_token or not priced.is_live(each):
             return None
         copy = (
             new if each is node else each.copy(tuple(changed.get(it, it) for it in each.operands))
@@ -148,4 +148,4 @@ def _window(search: Search, node: Node, new: Node) -> tuple[dict[Node, Node], in
         (exits if np.array_equal(samples(copy), samples(each)) else changed)[each] = copy
         if len(changed) > _LARGEST_WINDOW:
             return None
-    return (exits, len(changed) + len(exits)) if changed.keys().isdisjoint(ledger.roots) else None
+    return (exits, len(changed) + len(exits)) if changed.keys().isdisjoint(priced.roots) else None

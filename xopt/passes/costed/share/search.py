@@ -19,10 +19,10 @@ _MOST_RIVALS = 16
 
 def share_operators(search: Search) -> None:
     """Ops whose results are never used together share one operator."""
-    ledger = search.ledger
+    priced = search.priced
     candidates = [
         node
-        for node in ledger.nodes
+        for node in priced.nodes
         if node.op in KINDS
         and node.operands[0].width >= _NARROWEST
         and any(it.op != "literal" for it in node.operands[node.op != "neg" :])
@@ -31,24 +31,24 @@ def share_operators(search: Search) -> None:
         return
     sharer = _Sharer(search, search.edit.observe())
     rivals: dict[tuple[str, Node], list[Node]] = {}
-    candidates.sort(key=lambda node: -ledger.model.cost(node)[0])
+    candidates.sort(key=lambda node: -priced.model.cost(node)[0])
     keys = {node: sharer.keys(node) for node in candidates}
     for node in candidates:
         for key in keys[node]:
             rivals.setdefault(key, []).append(node)
     for node in candidates:
         others = dict.fromkeys(it for key in keys[node] for it in rivals[key][:_MOST_RIVALS])
-        if ledger.is_live(node):
-            sharer.grow(node, [it for it in others if it is not node and ledger.is_live(it)])
+        if priced.is_live(node):
+            sharer.grow(node, [it for it in others if it is not node and priced.is_live(it)])
 
 
 def absorb_carries(search: Search) -> None:
     """Make x + y + carry one op, by a column below the others, so that it can share an adder."""
-    ledger = search.ledger
-    for node in ledger.walk():
+    priced = search.priced
+    for node in priced.walk():
         for inner, carry in (node.operands, node.operands[::-1]) if node.op == "add" else ():
             is_bit = carry.op == "concat" and search.known.hint(carry).high == 1
-            if is_bit and inner.op == "add" and ledger.is_shared(inner):
+            if is_bit and inner.op == "add" and priced.is_shared(inner):
                 x, y = inner.operands
                 new = (b.concat(x, b.literal(1, 1)) + b.concat(y, carry[0]))[1:]
                 search.known.reset()
@@ -79,7 +79,7 @@ class _Sharer:
                 continue
             trial = [*group, other]
             if any(
-                search.ledger.depends(x, [y]) for it in group for x, y in ((it, other), (other, it))
+                search.priced.depends(x, [y]) for it in group for x, y in ((it, other), (other, it))
             ):
                 continue
             cubes = self._early_cubes(trial)
@@ -97,7 +97,7 @@ class _Sharer:
         """Return when each op is used, leaving out the selectors that depend on any of them."""
         cubes = [self.context.cubes[node] for node in group]
         selectors = {taken.selector for it in cubes for cube in it for taken in cube}
-        late = {it for it in selectors if self.search.ledger.depends(it, group)}
+        late = {it for it in selectors if self.search.priced.depends(it, group)}
         return [[tuple(t for t in cube if t.selector not in late) for cube in it] for it in cubes]
 
     def _exclusive(self, cubes: Sequence[Sequence[Cube]], only_last: bool = True) -> bool:
@@ -110,7 +110,7 @@ class _Sharer:
     def _fewest_selectors(self, cubes: list[list[Cube]]) -> list[list[Cube]]:
         """Drop the selectors that exclusion does not need, the latest first."""
         selectors = dict.fromkeys(taken.selector for it in cubes for cube in it for taken in cube)
-        for selector in sorted(selectors, key=self.search.ledger.arrival)[:0:-1]:
+        for selector in sorted(selectors, key=self.search.priced.arrival)[:0:-1]:
             fewer = [[_without(cube, selector) for cube in it] for it in cubes]
             if all(all(it) for it in fewer) and self._exclusive(fewer, only_last=False):
                 cubes = fewer

@@ -20,8 +20,8 @@ KINDS = {
 _ZERO, _ONE = b.literal(0, 1), b.literal(1, 1)
 
 
-def build_units(nodes: Sequence[Node], choose: Picker) -> Units:
-    return _BUILDERS.get(KINDS[nodes[0].op], _same_op)(nodes, choose)
+def build_units(nodes: Sequence[Node], mux: Picker) -> Units:
+    return _BUILDERS.get(KINDS[nodes[0].op], _same_op)(nodes, mux)
 
 
 def _resizer(width: int) -> Callable[..., Node]:
@@ -77,7 +77,7 @@ class _Addition(NamedTuple):
         return self._replace(words=self.words[::-1], inverted=self.inverted[::-1])
 
 
-def _adder(nodes: Sequence[Node], choose: Picker) -> Units:
+def _adder(nodes: Sequence[Node], mux: Picker) -> Units:
     """To line up y - x with x - y takes a second row of XORs, and saves two rows of selects."""
     additions = [_Addition.of(node) for node in nodes]
     pairs = [it.words for it in additions]
@@ -86,10 +86,10 @@ def _adder(nodes: Sequence[Node], choose: Picker) -> Units:
     free = _swaps(pairs, [node is not lead for node in nodes])
     for swaps in [plain] if free == plain else [plain, free]:
         lined = [it.swapped() if swap else it for it, swap in zip(additions, swaps, strict=True)]
-        yield _add(nodes, lined, choose)
+        yield _add(nodes, lined, mux)
 
 
-def _add(nodes: Sequence[Node], additions: Sequence[_Addition], choose: Picker) -> list[Node]:
+def _add(nodes: Sequence[Node], additions: Sequence[_Addition], mux: Picker) -> list[Node]:
     signs = [node.op == "slt" for node in nodes]
     width = max(
         max(word.width for word in it.words) + (node.op in ("ult", "slt"))
@@ -103,11 +103,11 @@ def _add(nodes: Sequence[Node], additions: Sequence[_Addition], choose: Picker) 
         fit = _resizer(low)
         cores = [_core(it) if _core(it).width == low else fit(it, sign) for it, sign in values]
         tops = [resize(it, width, signed=sign)[low:] for it, sign in values]
-        return b.concat(choose(tops), choose(cores))
+        return b.concat(mux(tops), mux(cores))
 
     x, y = column(0), column(1)
-    flips = [choose([it.inverted[side] for it in additions]) for side in (0, 1)]
-    carry = choose([it.carry for it in additions])
+    flips = [mux([it.inverted[side] for it in additions]) for side in (0, 1)]
+    carry = mux([it.carry for it in additions])
     if flips == [_ZERO, _ONE] and carry is _ONE:
         total = x - y
     else:
@@ -122,29 +122,29 @@ def _add(nodes: Sequence[Node], additions: Sequence[_Addition], choose: Picker) 
     return list(map(result, nodes, additions))
 
 
-def _shifter(nodes: Sequence[Node], choose: Picker) -> Units:
+def _shifter(nodes: Sequence[Node], mux: Picker) -> Units:
     """A left shift is a right shift between two reversals."""
     width = max(node.operands[0].width for node in nodes)
     fit = _resizer(width)
     amount = _resizer(max(node.operands[1].width for node in nodes))
-    by = choose([amount(node.operands[1]) for node in nodes])
+    by = mux([amount(node.operands[1]) for node in nodes])
     if all(node.op == "shll" for node in nodes):
-        moved = b.shll(choose([fit(node.operands[0]) for node in nodes]), by)
+        moved = b.shll(mux([fit(node.operands[0]) for node in nodes]), by)
         yield [moved[: node.width] for node in nodes]
         return
     data = [b.reverse(it.operands[0]) if it.op == "shll" else it.operands[0] for it in nodes]
-    x = choose(
+    x = mux(
         [
             fit(it, node.op == "shra" and it.width < width)
             for it, node in zip(data, nodes, strict=True)
         ]
     )
-    fill = choose([node.operands[0][-1] if node.op == "shra" else _ZERO for node in nodes])
+    fill = mux([node.operands[0][-1] if node.op == "shra" else _ZERO for node in nodes])
     moved = b.shrl(x, by) if fill is _ZERO else b.shra(b.concat(fill, x), by)
     yield [b.reverse(moved[: it.width]) if it.op == "shll" else moved[: it.width] for it in nodes]
 
 
-def _multiplier(nodes: Sequence[Node], choose: Picker) -> Units:
+def _multiplier(nodes: Sequence[Node], mux: Picker) -> Units:
     signed = any(node.op == "smul" for node in nodes)
     operands = []
     swaps = _swaps([node.operands for node in nodes], [True] * len(nodes))
@@ -154,16 +154,16 @@ def _multiplier(nodes: Sequence[Node], choose: Picker) -> Units:
     for column in zip(*lined, strict=True):
         pairs = list(zip(column, nodes, strict=True))
         fit = _resizer(max(x.width + (signed and node.op == "umul") for x, node in pairs))
-        operands.append(choose([fit(x, node.op == "smul") for x, node in pairs]))
+        operands.append(mux([fit(x, node.op == "smul") for x, node in pairs]))
     product = (b.smul if signed else b.umul)(
         operands[0], operands[1], max(it.width for it in nodes)
     )
     yield [product[: node.width] for node in nodes]
 
 
-def _same_op(nodes: Sequence[Node], choose: Picker) -> Units:
+def _same_op(nodes: Sequence[Node], mux: Picker) -> Units:
     columns = zip(*[node.operands for node in nodes], strict=True)
-    yield [nodes[0].copy(tuple(map(choose, columns)))] * len(nodes)
+    yield [nodes[0].copy(tuple(map(mux, columns)))] * len(nodes)
 
 
 _BUILDERS = {"adder": _adder, "shifter": _shifter, "multiplier": _multiplier}

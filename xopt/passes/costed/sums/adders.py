@@ -19,13 +19,13 @@ _MOST_PAIRED = 96
 
 
 class Row(NamedTuple):
-    atom: Addend
+    addend: Addend
     shift: int
     sign: int
 
 
 def rows_of(form: Linear, width: int) -> list[Row]:
-    digits = ((atom, *digit) for atom, k in form.terms.items() for digit in signed_digits(k))
+    digits = ((addend, *digit) for addend, k in form.terms.items() for digit in signed_digits(k))
     return [Row(*digit) for digit in digits if digit[1] < width]
 
 
@@ -47,8 +47,8 @@ def butterflies(nodes: Iterable[Node]) -> set[Node]:
 
 def _form_of(rows: list[Row], constant: int) -> Linear:
     terms: Counter[Addend] = Counter()
-    for atom, shift, sign in rows:
-        terms[atom] += sign << shift
+    for addend, shift, sign in rows:
+        terms[addend] += sign << shift
     return Linear(dict(terms), constant)
 
 
@@ -79,7 +79,7 @@ class AdderBuilder:
         """Return two rows as one, with an adder of its own."""
         shift = min(first.shift, second.shift)
         sign = -1 if first.sign == second.sign == -1 else 1
-        rows = [Row(atom, at - shift, s * sign) for atom, at, s in (first, second)]
+        rows = [Row(addend, at - shift, s * sign) for addend, at, s in (first, second)]
         low, high = _form_of(rows, 0).bounds()
         needed, is_signed = needed_width(low, high)
         node = self.build(rows, 0, min(needed, width - shift))
@@ -87,13 +87,13 @@ class AdderBuilder:
 
     def share_pairs(self, sums: list[list[Row]], width: int, levels: int) -> list[list[Row]]:
         """Add up once each pair of rows that recurs, at several shifts or in several sums."""
-        level = dict.fromkeys((row.atom for rows in sums for row in rows), 0)
+        level = dict.fromkeys((row.addend for rows in sums for row in rows), 0)
         while sum(map(len, sums)) <= _MOST_PAIRED:
-            sums = [sorted(rows, key=lambda it: (it.atom.node.serial, it.shift)) for rows in sums]
+            sums = [sorted(rows, key=lambda it: (it.addend.node.serial, it.shift)) for rows in sums]
             groups: dict[tuple[Addend, Addend, int, int], list[tuple[int, Row, Row]]] = {}
             for i, rows in enumerate(sums):
-                for x, y in combinations([row for row in rows if level[row.atom] < levels], 2):
-                    key = x.atom, y.atom, y.shift - x.shift, x.sign * y.sign
+                for x, y in combinations([row for row in rows if level[row.addend] < levels], 2):
+                    key = x.addend, y.addend, y.shift - x.shift, x.sign * y.sign
                     group = groups.setdefault(key, [])
                     if not any(it[0] == i and (x in it or y in it) for it in group):
                         group.append((i, x, y))
@@ -102,22 +102,22 @@ class AdderBuilder:
                 break
             _, first, second = min(best[1], key=lambda it: it[1].shift)
             shared = self.pair(first, second, width)
-            level[shared.atom] = 1 + max(level[first.atom], level[second.atom])
+            level[shared.addend] = 1 + max(level[first.addend], level[second.addend])
             for i, x, y in best[1]:
                 shift, sign = x.shift - first.shift, x.sign * first.sign
                 sums[i] = [row for row in sums[i] if row not in (x, y)]
-                sums[i].append(Row(shared.atom, shared.shift + shift, shared.sign * sign))
+                sums[i].append(Row(shared.addend, shared.shift + shift, shared.sign * sign))
         return sums
 
     def count_bits(self, rows: list[Row]) -> list[Row]:
         """Replace the one-bit rows of each column by their count."""
         columns: dict[tuple[int, int], list[Row]] = {}
         for row in rows:
-            if row.atom.node.width == 1 and not row.atom.signed:
+            if row.addend.node.width == 1 and not row.addend.signed:
                 columns.setdefault(row[1:], []).append(row)
         for place, column in columns.items():
             if len(column) > 3:
-                bits = sorted((row.atom.node for row in column), key=self.arrival)
+                bits = sorted((row.addend.node for row in column), key=self.arrival)
                 counted = set(column)
                 rows = [row for row in rows if row not in counted]
                 rows.append(Row(Addend(_count(bits), False, 0, len(bits)), *place))
@@ -125,7 +125,7 @@ class AdderBuilder:
 
     def _plain(self, rows: list[Row], constant: int, width: int) -> Node:
         def word(row: Row) -> Node:
-            return resize(shifted(row.atom.node, row.shift), width, signed=row.atom.signed)
+            return resize(shifted(row.addend.node, row.shift), width, signed=row.addend.signed)
 
         rows = sorted(rows, key=lambda row: -row.sign)
         literal = b.literal(constant & mask(width), width)
@@ -141,9 +141,11 @@ class AdderBuilder:
     def _carry_save(self, rows: list[Row], constant: int, width: int) -> Node:
         """Make every row unsigned, with its sign and its negation folded into the constant."""
         words: list[list[tuple[int, Node]]] = []
-        for atom, shift, sign in sorted(rows, key=lambda row: (row.shift, -row.atom.node.width)):
-            x = atom.node[: width - shift]
-            if atom.signed and shift + x.width < width:
+        for addend, shift, sign in sorted(
+            rows, key=lambda row: (row.shift, -row.addend.node.width)
+        ):
+            x = addend.node[: width - shift]
+            if addend.signed and shift + x.width < width:
                 x = b.concat(~x[-1], x[:-1])
                 constant -= sign << shift + x.width - 1
             if sign < 0:
@@ -160,7 +162,7 @@ class AdderBuilder:
         """Add the two earliest and narrowest rows, again and again, each on its own carry chain."""
         while len(rows) > 2:
             rows = sorted(
-                rows, key=lambda it: (self.arrival(it.atom.node), it.shift + it.atom.node.width)
+                rows, key=lambda it: (self.arrival(it.addend.node), it.shift + it.addend.node.width)
             )
             rows = [*rows[2:], self.pair(rows[0], rows[1], width)]
         return self._plain(rows, constant, width)

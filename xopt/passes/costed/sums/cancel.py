@@ -23,7 +23,7 @@ _RISING = frozenset({"udiv", "bit_slice", "concat"})
 
 
 def cancel_terms(search: Search) -> None:
-    for node in search.ledger.walk():
+    for node in search.priced.walk():
         search.take_best(chain(_cancelled(search, node), _threshold(search, node)))
 
 
@@ -40,7 +40,7 @@ def _cancelled(search: Search, node: Node) -> Iterator[Option]:
     if not any(map(is_sum, reader.entered)):
         return
     assume_bounds(known, x, y)
-    builder = AdderBuilder(search.ledger.arrival, merged=search.target == "asic")
+    builder = AdderBuilder(search.priced.arrival, merged=search.target == "asic")
     forms = _Forms(builder, operands[0].width)
     if is_division:
         found = forms.divided(op, x, y.constant)

@@ -1,4 +1,4 @@
-"""Reads nodes as sums of multiples of atoms, over the integers."""
+"""Reads nodes as weighted sums of addends, over the integers."""
 
 from __future__ import annotations
 
@@ -30,8 +30,8 @@ class Linear(NamedTuple):
 
     def plus(self, other: Linear, factor: int = 1) -> Linear:
         terms = dict(self.terms)
-        for atom, coefficient in other.terms.items():
-            terms[atom] = terms.get(atom, 0) + factor * coefficient
+        for addend, coefficient in other.terms.items():
+            terms[addend] = terms.get(addend, 0) + factor * coefficient
         return Linear(
             {a: k for a, k in terms.items() if k}, self.constant + factor * other.constant
         )
@@ -44,13 +44,13 @@ class Linear(NamedTuple):
 
     def modulo(self, width: int) -> Linear:
         """Return the congruent form with the smallest coefficients."""
-        terms = {atom: signed(k & mask(width), width) for atom, k in self.terms.items()}
+        terms = {addend: signed(k & mask(width), width) for addend, k in self.terms.items()}
         return Linear(
             {a: k for a, k in terms.items() if k}, signed(self.constant & mask(width), width)
         )
 
     def bounds(self) -> tuple[int, int]:
-        ends = [sorted((k * atom.low, k * atom.high)) for atom, k in self.terms.items()]
+        ends = [sorted((k * addend.low, k * addend.high)) for addend, k in self.terms.items()]
         return self.constant + sum(it[0] for it in ends), self.constant + sum(it[1] for it in ends)
 
 
@@ -65,8 +65,8 @@ def is_sum(node: Node) -> bool:
 
 def assume_bounds(known: Query, *forms: Linear) -> None:
     """Note what the widths of these sums rest on."""
-    for atom in (it for form in forms for it in form.terms):
-        if predicate := known.hint(atom.node).predicate(atom.node):
+    for addend in (it for form in forms for it in form.terms):
+        if predicate := known.hint(addend.node).predicate(addend.node):
             known.assume(predicate)
 
 
@@ -80,7 +80,7 @@ class Reader:
         self._depth = 0
         self._memo: dict[tuple[Node, bool | None], Linear] = {}
 
-    def atom(self, node: Node, is_signed: bool = False) -> Linear:
+    def addend(self, node: Node, is_signed: bool = False) -> Linear:
         fact = self.known.hint(node)
         is_signed = is_signed and bool(fact.high >> node.width - 1)
         low, high = signed_bounds(fact) if is_signed else (fact.low, fact.high)
@@ -92,7 +92,9 @@ class Reader:
             form = self.loose(node).modulo(node.width)
             bias = 1 << node.width - 1 if is_signed else 0
             low, high = (bound + bias >> node.width for bound in form.bounds())
-            exact = form.offset(-(low << node.width)) if low == high else self.atom(node, is_signed)
+            exact = (
+                form.offset(-(low << node.width)) if low == high else self.addend(node, is_signed)
+            )
             self._memo[node, is_signed] = exact
         return self._memo[node, is_signed]
 
@@ -108,7 +110,7 @@ class Reader:
             if form is not None:
                 self.known.unfold(node)
                 self.entered.append(node)
-            self._memo[node, None] = self.atom(node) if form is None else form
+            self._memo[node, None] = self.addend(node) if form is None else form
         return self._memo[node, None]
 
     def _expand(self, node: Node) -> Linear | None:
@@ -120,7 +122,7 @@ class Reader:
         if op == "concat":
             return self._concat(node)
         if op == "bit_slice" and not node.start and operands[0].op not in _OPEN:
-            return self.atom(operands[0])
+            return self.addend(operands[0])
         if not self.may_enter(node):
             return None
         if op in ("add", "sub"):
@@ -163,5 +165,5 @@ class Reader:
         width = self.known.unsigned_width(x)
         flipped = x[:width] ^ spread(s, width)
         if width < x.width:
-            return self.atom(b.concat(s, flipped), is_signed=True).plus(self.atom(s))
-        return self.atom(flipped).plus(self.atom(s))
+            return self.addend(b.concat(s, flipped), is_signed=True).plus(self.addend(s))
+        return self.addend(flipped).plus(self.addend(s))

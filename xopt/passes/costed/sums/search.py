@@ -21,21 +21,21 @@ def rebuild_sums(search: Search) -> None:
     sums = _Sums(search)
     absorbed: set[Node] = set()
     roots, forms = [], {}
-    for node in reversed(search.ledger.nodes):
+    for node in reversed(search.priced.nodes):
         if is_sum(node) and node not in absorbed:
             roots.append(node)
             forms[node], entered = sums.read(node, sums.is_private)
-            terms = [atom.node for atom in forms[node].terms]  # sums among them may wrap
+            terms = [addend.node for addend in forms[node].terms]  # sums among them may wrap
             kept = {*terms, *(it for wire in wiring_under(terms) for it in wire.operands)}
             absorbed.update(set(entered) - kept)
     related: dict[Node, list[Node]] = {}  # by their oldest operand
     for node in reversed(roots):
-        if operands := [atom.node for atom in forms[node].terms]:
+        if operands := [addend.node for addend in forms[node].terms]:
             related.setdefault(min(operands, key=lambda it: it.serial), []).append(node)
     for nodes in related.values():
         if 1 < len(nodes) <= _NEIGHBOURS:
             search.take_best(sums.joint_options(nodes))
-    for node in filter(search.ledger.is_live, reversed(roots)):
+    for node in filter(search.priced.is_live, reversed(roots)):
         search.take_best(sums.options(node))
 
 
@@ -44,13 +44,13 @@ def reuse_sums(search: Search) -> None:
 
     As in Prim's algorithm, the sum that is cheapest to make from those made so far comes next.
     """
-    sums, ledger = _Sums(search), search.ledger
-    roots = [node for node in ledger.nodes if is_sum(node) and not sums.is_interior(node)]
+    sums, priced = _Sums(search), search.priced
+    roots = [node for node in priced.nodes if is_sum(node) and not sums.is_interior(node)]
     forms = {node: sums.read(node, lambda _: True, depth=6)[0] for node in roots}
-    by_atom: dict[Addend, list[Node]] = {}
+    by_addend: dict[Addend, list[Node]] = {}
     for node in roots:
-        for atom in forms[node].terms:
-            by_atom.setdefault(atom, []).append(node)
+        for addend in forms[node].terms:
+            by_addend.setdefault(addend, []).append(node)
     sizes = {node: len(rows_of(forms[node], node.width)) for node in roots}
     heap = sorted((sizes[node], i) for i, node in enumerate(roots))
     index = {node: i for i, node in enumerate(roots)}
@@ -62,7 +62,7 @@ def reuse_sums(search: Search) -> None:
         search.take_best(
             it for other, sign in offers.pop(node) for it in sums.reusing(node, other, sign, forms)
         )
-        near = (it for atom in forms[node].terms for it in by_atom[atom][:_NEIGHBOURS])
+        near = (it for addend in forms[node].terms for it in by_addend[addend][:_NEIGHBOURS])
         for later in (it for it in dict.fromkeys(near) if it in offers and it.width <= node.width):
             for sign in (1, -1):
                 rest = forms[later].plus(forms[node], -sign).modulo(later.width)
@@ -75,22 +75,22 @@ class _Sums:
     def __init__(self, search: Search) -> None:
         self.search = search
         self.known = search.known
-        self.ledger = search.ledger
-        self.builder = AdderBuilder(self.ledger.arrival, merged=search.target == "asic")
-        self.butterflies = butterflies(self.ledger.nodes) if self.builder.merged else set()
+        self.priced = search.priced
+        self.builder = AdderBuilder(self.priced.arrival, merged=search.target == "asic")
+        self.butterflies = butterflies(self.priced.nodes) if self.builder.merged else set()
 
     def is_private(self, node: Node) -> bool:
         """Whether the node, and the wiring above it, has one user."""
-        while not self.ledger.is_shared(node) and node not in self.butterflies:
-            users = self.ledger.users.get(node, ())
+        while not self.priced.is_shared(node) and node not in self.butterflies:
+            users = self.priced.users.get(node, ())
             if not users or users[0].op not in _PASSES_THROUGH:
                 return True
             node = users[0]
         return False
 
     def is_interior(self, node: Node) -> bool:
-        users = self.ledger.users[node]
-        return not self.ledger.is_shared(node) and bool(users) and is_sum(users[0])
+        users = self.priced.users[node]
+        return not self.priced.is_shared(node) and bool(users) and is_sum(users[0])
 
     def read(
         self, root: Node, may_enter: Callable[[Node], bool], depth: int | None = None
@@ -116,8 +116,8 @@ class _Sums:
 
     def _before_the_shift(self, node: Node, form: Linear) -> Iterator[Option]:
         """(x + y >> 8) + z is x + y + (z << 8) >> 8, which takes one carry chain."""
-        for atom, factor in form.terms.items():
-            part = atom.node
+        for addend, factor in form.terms.items():
+            part = addend.node
             if factor != 1 or part.op != "bit_slice" or not part.start:
                 continue
             inner = part.operands[0]
@@ -127,10 +127,10 @@ class _Sums:
                 continue
             self.known.unfold(part)
             reader = Reader(self.known, self.is_private)
-            whole = reader.loose(inner) if wraps_too else reader.exact(inner, atom.signed)
+            whole = reader.loose(inner) if wraps_too else reader.exact(inner, addend.signed)
             assume_bounds(self.known, whole)
             width = part.start + node.width
-            total = whole.plus(form.plus(Linear({atom: -1})), 1 << part.start).modulo(width)
+            total = whole.plus(form.plus(Linear({addend: -1})), 1 << part.start).modulo(width)
             if all(it.node is not inner for it in whole.terms):
                 new = self.builder.build(rows_of(total, width), total.constant, width)
                 yield [self.known.step("sum", node, new[part.start :])]
@@ -165,7 +165,7 @@ class _Sums:
             rows = rows_of(each, node.width)
             yield self._option(node, each, rows)
             # The mapper counts bits best if it is handed them in one sum.
-            if not self.ledger.model.builds and (counted := self.builder.count_bits(rows)) != rows:
+            if not self.priced.model.builds and (counted := self.builder.count_bits(rows)) != rows:
                 yield self._option(node, each, counted)
             for levels in (1, 3) if len(rows) > 3 else ():
                 (fewer,) = self.builder.share_pairs([rows], node.width, levels)
@@ -176,7 +176,7 @@ class _Sums:
         self, node: Node, other: Node, sign: int, forms: dict[Node, Linear]
     ) -> Iterator[Option]:
         is_cheap = node in self.butterflies
-        if is_cheap or not self.ledger.uses[other] or self.ledger.depends(other, [node]):
+        if is_cheap or not self.priced.uses[other] or self.priced.depends(other, [node]):
             return
         self.known.reset()
         for each in (node, other):
@@ -187,18 +187,18 @@ class _Sums:
 
     def _with_fields_apart(self, form: Linear) -> Iterator[Linear]:
         """Where a word and a field of it are both terms, the field may cancel or combine."""
-        words = {atom.node: atom for atom in form.terms if not atom.signed}
+        words = {addend.node: addend for addend in form.terms if not addend.signed}
         reader = Reader(self.known, lambda _: False)
-        for word, atom in words.items():
+        for word, addend in words.items():
             for at, part in parts_of(word) if word.op == "concat" else [(0, word)]:
                 if part.op == "bit_slice" and (whole := words.get(part.operands[0])):
                     apart = form
-                    for each, start in ((atom, at), (whole, part.start)):
+                    for each, start in ((addend, at), (whole, part.start)):
                         x, k, end = each.node, form.terms[each], start + part.width
                         apart = apart.plus(Linear({each: -k}))
                         for field, shift in ((x[:start], 0), (part, start), (x[end:], end)):
                             if field.width:
-                                apart = apart.plus(reader.atom(field), k << shift)
+                                apart = apart.plus(reader.addend(field), k << shift)
                     self.known.unfold(word)
                     self.known.unfold(part)
                     yield apart
@@ -231,10 +231,10 @@ class _Sums:
                     assume_bounds(self.known, whole)
                     k, width = form.terms[first], max(x.width, y.width)
                     merged = form.plus(Linear({first: 1, second: 1}), -k)
-                    merged = merged.plus(reader.atom(y), k * (total.constant - mask(a.width)))
+                    merged = merged.plus(reader.addend(y), k * (total.constant - mask(a.width)))
                     for i in range(a.width):
                         row = b.sel(a[i], [resize(y, width), resize(x, width)])
-                        merged = merged.plus(reader.atom(row), k << i)
+                        merged = merged.plus(reader.addend(row), k << i)
                     yield merged
 
     def _with_common_factors(self, form: Linear, node: Node) -> Iterator[Linear]:
@@ -262,7 +262,7 @@ class _Sums:
         total = one + other if k == form.terms[second] else one - other
         product = b.smul(resize(x, x.width + 1, signed=is_signed), total, width)
         rest = form.plus(Linear({first: k, second: form.terms[second]}), -1)
-        return rest.plus(Reader(self.known, lambda _: False).atom(product), k)
+        return rest.plus(Reader(self.known, lambda _: False).addend(product), k)
 
 
 def _orders(product: Node) -> tuple[tuple[Node, ...], ...]:

@@ -17,7 +17,7 @@ EXPANSIONS = rules_in(expansions)
 def trade(search: Search, rules: Sequence[Rule] = TRADES) -> None:
     """Applies the rules that pay only sometimes, where they do."""
     propose = RuleSet(rules, search.known)
-    for node in search.ledger.walk():
+    for node in search.priced.walk():
         search.take_best([step] for step in propose(node))
 
 

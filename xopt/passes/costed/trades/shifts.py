@@ -17,14 +17,14 @@ def shift_by_constant_first(known: Query, node: Node, x: Node, by: Node) -> Node
     form = Reader(known, lambda _: True).exact(by)
     if len(form.terms) != 1 or form.constant <= 0:
         return None
-    ((atom, factor),) = form.terms.items()
-    if factor != 1 or atom.signed or not known.below(atom.node, atom.high + 1):
+    ((addend, factor),) = form.terms.items()
+    if factor != 1 or addend.signed or not known.below(addend.node, addend.high + 1):
         return None
     first = Node(
         "shrl" if node.op == "dynamic_bit_slice" else node.op,
         [x, b.literal(form.constant, by.width)],
     )
-    return Node(node.op, [first, atom.node], node.attrs)
+    return Node(node.op, [first, addend.node], node.attrs)
 
 
 @rule("sub(shll(1, stop), shll(1, start))")
@@ -35,12 +35,12 @@ def mask_of_field(known: Query, node: Node, stop: Node, start: Node) -> Node | N
     if (
         length.constant
         or list(length.terms.values()) != [1]
-        or (atom := next(iter(length.terms))).signed
+        or (addend := next(iter(length.terms))).signed
     ):
         return None
-    width = min(max(atom.high, 1), node.width)
-    known.below(atom.node, atom.high + 1)
-    return b.shll(resize(~b.shll(b.literal(-1, width), atom.node), node.width), start)
+    width = min(max(addend.high, 1), node.width)
+    known.below(addend.node, addend.high + 1)
+    return b.shll(resize(~b.shll(b.literal(-1, width), addend.node), node.width), start)
 
 
 def _left_shift(known: Query, node: Node) -> tuple[Node, Node] | None:

@@ -16,7 +16,7 @@ _SOFTNESS = 0.06
 """Paths within about this share of the longest count as critical too."""
 
 
-class Ledger:
+class PricedDesign:
     """A snapshot of a design. A replaced node stays in it, as a free wire to its replacement."""
 
     counts_gates = False
