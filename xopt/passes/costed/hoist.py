@@ -107,7 +107,7 @@ class _Reader(NamedTuple):
 
     def read(self, node: Node, room: int) -> _Tree:
         arms = node.operands[1:]
-        if node.op in ("sel", "priority_sel") and len(arms) <= room:
+        if node.op in ("sel", "priority_sel") and 1 < len(arms) <= room:
             trees: list[_Tree] = []
             for arm in arms:
                 trees.append(self.read(arm, room - len(arms) + len(trees) + 1))

@@ -7,7 +7,7 @@ Only `==` may wrap around. For the others, the ranges must show that no sum does
 """
 
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, count
 from math import gcd
 
 from xopt.ir import builder as b
@@ -19,6 +19,7 @@ from xopt.passes.search import Option, Search
 from xopt.rewriting.forms import is_bits, resize, trailing_zeros, zeros
 from xopt.rewriting.step import Step
 
+_MOST_NODES = 40
 _RISING = frozenset({"udiv", "bit_slice", "concat"})
 
 
@@ -32,10 +33,13 @@ def _cancelled(search: Search, node: Node) -> Iterator[Option]:
     if op == "bit_slice" and is_sum(whole := operands[0]) and node.start == whole.width - 1 > 0:
         op, operands = "slt", (whole, zeros(whole.width))  # a sign
     is_division = op in ("udiv", "umod") and operands[1].value
-    if not (is_division or op in ("eq", "ult", "slt")) or not is_bits(operands[0]):
+    if not (is_division or op in ("eq", "ult", "slt")):
+        return
+    if not (is_bits(operands[0]) and operands[0].width):
         return
     known.reset()
-    reader = Reader(known, lambda _: True)
+    looks = count()
+    reader = Reader(known, lambda _: next(looks) < _MOST_NODES)
     x, y = (reader.loose(it) if op == "eq" else reader.exact(it, op == "slt") for it in operands)
     if not any(map(is_sum, reader.entered)):
         return
