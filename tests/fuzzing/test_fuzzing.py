@@ -57,7 +57,7 @@ def test_a_planted_fault_is_found_and_shrunk(monkeypatch, check, table, meaning)
 
 
 def test_an_unsound_solver_is_found(monkeypatch):
-    monkeypatch.setattr(solver, "_climb", lambda *_: solver.PROVED)
+    monkeypatch.setattr(solver._Problem, "follow", lambda *_: solver.PROVED)
     assert first_failure("solver", shrink=False).cause == "different nodes are proved equal"
 
 

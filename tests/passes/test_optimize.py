@@ -17,7 +17,7 @@ def scores(design):
     """The passes are judged on words, and the last ones on gates."""
     roots, model = [*design.effects, design.result], CostModel(Analysis(), "asic")
     yield PricedDesign(roots, model, "balanced").score
-    yield TimedDesign(design, roots, model, named_library("asap7"), Goal("balanced", 0.15)).score
+    yield TimedDesign(design, roots, model, named_library("asap7"), Goal("balanced", 0.4)).score
 
 
 @cases("ops", "designs", "lifting", "missed", "traps")
@@ -26,6 +26,15 @@ def test_optimized_ir_gives_recorded_results(case):
     after = xopt.parse(str(optimized(before).package)).function()
     assert results(xopt.evaluate(after, calls)) == expected
     assert any(x <= y + 1e-9 for x, y in zip(scores(after), scores(inline(before)), strict=True))
+
+
+@cases("missed")
+def test_what_users_asked_for_comes_near_its_best_form(case):
+    after, best = (
+        xopt.optimize(xopt.load(case / name), prove=False, level=level).package.function()
+        for name, level in (("input.ir", 2), ("best.ir", 0))
+    )
+    assert any(x < y + 0.1 for x, y in zip(scores(after), scores(best), strict=True))
 
 
 @cases("traps", having="fires.txt")

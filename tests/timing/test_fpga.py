@@ -172,7 +172,7 @@ def test_the_gain_stage_gets_a_dsp_or_the_reason_why_not(model, why):
     schedule = built.schedules["gain"]
     assert max(schedule.delays_ps) <= 5000
     if why:
-        assert "`scaled_l` is split up in LUTs" in schedule.summary() and why in schedule.note
+        assert "(line 5) is split up in LUTs" in schedule.summary() and why in schedule.note
     else:
         assert built.verilog.count(" * ") == 1 and not schedule.note
 

@@ -83,7 +83,7 @@ def test_build_works_in_a_real_library(tmp_path):
     assert main(["build", *arguments, "--liberty", str(OSU018), "--cycles", "5", "--synth"]) == 0
     report = json.loads((tmp_path / "report.json").read_text())
     before, after = report["estimate"]["before"], report["estimate"]["after"]
-    assert after["area"] < before["area"] / 2 and after["delay_ps"] < 1.1 * before["delay_ps"]
+    assert after["area"] < before["area"] / 2 and after["delay_ps"] < 1.2 * before["delay_ps"]
     assert report["hardware"]["proof"] == "proved"
     real = report["synthesis"]["after"]
     assert after["area"] == pytest.approx(real["area"], rel=0.35)

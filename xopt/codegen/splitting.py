@@ -12,7 +12,7 @@ from xopt.codegen.scheduling.problem import Problem
 from xopt.expansion.core import Core
 from xopt.expansion.ops import EXPANSIONS
 from xopt.ir import builder as b
-from xopt.ir.entities import Function
+from xopt.ir.entities import UNKNOWN, Function
 from xopt.ir.inline import inline
 from xopt.ir.naming import node_names
 from xopt.ir.node import Node, postorder
@@ -111,10 +111,10 @@ def product_note(problem: Problem) -> str | None:
         splits = (it for it in after.changes if not it.origins)  # a built operator has origins
         split = (old for change in splits for old in change.table if old.op in PRODUCTS)
         if moved := [it for it in split if not family.dsp or fits_one_dsp(it, library)]:
-            first, more = node_names(before.entity)[moved[0]], len(moved) - 1
-            what = (
-                f"`{first}` and {more} more products are" if more else f"the product `{first}` is"
-            )
+            first, more = f"`{node_names(before.entity)[moved[0]]}`", len(moved) - 1
+            if place := before.entity.origins.get(moved[0], UNKNOWN).place:
+                first += f" (line {place.location().line})"  # a shared product has no user's name
+            what = f"{first} and {more} more products are" if more else f"the product {first} is"
             return f"{what} split up in LUTs, since {why}"
     return None
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from xopt.interp.lanes import Lanes
 from xopt.ir import builder as b
-from xopt.ir.node import Node
+from xopt.ir.node import Node, postorder
 from xopt.ir.ops import PURE, WIRING
 from xopt.passes.costed.resub.care import cared_bits
 from xopt.passes.costed.resub.expressions import Terms
@@ -20,7 +20,7 @@ from xopt.rewriting.step import Step
 _MOST_NODES, _MOST_BITS = 1500, 100_000
 _NEIGHBOURS, _LARGEST_WINDOW, _FEWEST_SAMPLES = 20, 40, 6
 _GUESSES = 8
-_HARD_FOR_Z3 = ("ult", "slt", "array_update")
+_HARD_FOR_Z3 = frozenset({"ult", "slt", "array_update"})
 _TRIES_PER_PATIENCE = 4
 _NOT_WORTH_ASKING = WIRING | {"not", "literal", "gate", "tuple", "tuple_index", "array"}
 
@@ -107,6 +107,11 @@ def _neighbours(search: Search, node: Node) -> list[Node]:
 def _attempt(search: Search, node: Node, new: Node) -> int:
     """Take the replacement if it can be proved. Return how often Z3 was asked in vain."""
     known, wrong = search.known, 0
+    # Above the nodes that the new expression reads, there is often all that a proof needs.
+    reads = {it for each in postorder([new], search.members) for it in each.operands}
+    above = postorder([node], reads)
+    tight = [len(above)] if len(above) < NEARBY[0] else []
+    is_hard = any(it.op in _HARD_FOR_Z3 for it in (above if tight else [node]))
     while wrong < 3 and (window := _window(search, node, new)):
         exits, size = window
         if not search.pays([Step("resub", *it) for it in exits.items()]):
@@ -114,10 +119,11 @@ def _attempt(search: Search, node: Node, new: Node) -> int:
         steps = []
         for old, copy in exits.items():
             known.reset()
-            claim, cones = b.eq(old, copy), [*(size + it for it in NEARBY), _MOST_NODES]
+            claim = b.eq(old, copy)
+            cones = [*(size - 1 + it for it in tight), *(size + it for it in NEARBY), _MOST_NODES]
             verdict = known.always(claim, cones)
-            if verdict.status == "unknown" and node.op in _HARD_FOR_Z3:
-                verdict = known.always(claim, NEARBY[:2], QUICK)
+            if verdict.status == "unknown" and is_hard:
+                verdict = known.always(claim, cones[:2], QUICK)
             if not verdict:
                 break
             steps.append(known.step("resub", old, copy))
