@@ -17,6 +17,8 @@ from xopt.analysis.cost import CostModel
 from xopt.analysis.priced import PricedDesign
 from xopt.analysis.transfer import Analysis
 from xopt.passes.costed.trades import EXPANSIONS, TRADES
+from xopt.passes.optimizer import Optimizer
+from xopt.passes.query import Query
 from xopt.passes.schedule import COSTED
 
 FOLDER = Path(__file__).with_name("cases")
@@ -140,3 +142,13 @@ def test_deep_trees_of_adders_are_proved_for_an_fpga(name, share):
     design = xopt.load(CORPUS / "designs" / name / "input.ir").function()
     after, plain = (optimized(design, target="fpga", level=it) for it in (2, 0))
     assert estimate(after, "fpga")[0] < share * estimate(plain, "fpga")[0]
+
+
+def test_what_is_learned_is_known_to_the_kernel_even_if_it_is_evident():
+    x = b.param("x", 12)
+    low = b.concat(b.literal(0, 1), x[:3])
+    optimizer = Optimizer([], passes=())
+    optimizer.run(xopt.Package.of(xopt.Function("f", [x], low)))
+    (low,) = optimizer.rewriter.load([low])
+    known = Query(optimizer.prover)
+    assert known.learns(b.ult(low, 8)) and known.always(b.ne(low * low, 63))

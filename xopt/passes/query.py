@@ -114,7 +114,8 @@ class Query:
 
     def learns(self, predicate: Node, cones: Cones = None, effort: int = GLANCE) -> Verdict:
         """Like `always`, and later proofs may use it. Along a chain, each link proves the next."""
-        if verdict := self.always(predicate, cones, effort):
+        # Even what is evident goes to the kernel now, since those proofs will cite it.
+        if verdict := self._always(predicate, False, cones, effort):
             self._prover.assume([predicate], cone=0)
         return verdict
 
