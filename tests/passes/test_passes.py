@@ -151,4 +151,4 @@ def test_what_is_learned_is_known_to_the_kernel_even_if_it_is_evident():
     optimizer.run(xopt.Package.of(xopt.Function("f", [x], low)))
     (low,) = optimizer.rewriter.load([low])
     known = Query(optimizer.prover)
-    assert known.learns(b.ult(low, 8)) and known.always(b.ne(low * low, 63))
+    assert known.learns(b.ult(low, 8)) and known.always(b.ne(low * low, 15))

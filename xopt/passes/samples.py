@@ -25,6 +25,8 @@ class Samples:
         """How many more wrong guesses each pass may make, before it stops trusting the samples."""
         self.examined: set[Node] = set()
         """The nodes for which resubstitution has made its guesses."""
+        self.tabulated: set[tuple[Node, ...]] = set()
+        """The inputs and outputs of the logic that `minimize` has tried."""
         self._stimulus, self._random = Stimulus(nodes, seed=0), Random(0)
         self._replaced = cycle(range(COUNT))
         inputs = [node for node in nodes if node.op not in PURE]

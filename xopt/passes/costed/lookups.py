@@ -68,59 +68,69 @@ def _last_shared(signals: Signals, exits: Sequence[Node]) -> list[Node]:
 
 def minimize(search: Search) -> None:
     """Tables, decoders and arithmetic on at most 8 bits become minimized gates."""
-    priced = search.priced
+    priced, tried = search.priced, search.samples.tabulated
     for widest in (4, 6, 8):
         for signals, exits in _groups(priced, widest).items():
-            cone = postorder(exits, signals)
-            is_plain = all(it.op in _PLAIN for it in cone)
-            if not is_plain and all(map(priced.is_live, exits)):
-                any(_take_if_far_better(search, it) for it in _minimized(search, signals, exits))
+            is_plain = all(it.op in _PLAIN for it in postorder(exits, signals))
+            if is_plain or (*signals, *exits) in tried or not all(map(priced.is_live, exits)):
+                continue
+            tried.add((*signals, *exits))
+            index, known = b.concat(*signals), search.known
+            care = everything = mask(1 << index.width)
+            if index.width <= _WIDEST_SAMPLED and search.samples.patience["minimize"] > 0:
+                care = sum(1 << int(it) for it in np.unique(search.samples(index)))
+            known.reset()
+            # A proof that the other values never occur is worth its time only if that would pay.
+            if _is_far_better(search, option := _minimized(search, signals, exits, care)):
+                if care != everything:
+                    option = _minimized(search, signals, exits, _possible(search, index, care))
+                _take_if_far_better(search, option)
 
 
-def _take_if_far_better(search: Search, option: Option) -> bool:
+def _is_far_better(search: Search, option: Option) -> bool:
     """Synthesis makes narrow logic far smaller than its price, so a small gain is none."""
     priced, margin = search.priced, 0.0
     for node, rule in {it: step.rule for step in option for it in step.opened}.items():
         is_arithmetic = rule == "minimize" and node.op != "array_index"
         margin += (0.5 if is_arithmetic else 0.3) * priced.model.cost(node)[0]
-    return search.price(option) * priced.area < -margin and search.take(option)
+    return search.price(option) * priced.area < -margin
 
 
-def _possible_values(search: Search, index: Node) -> int:
-    """Return a mask of values that is proved to hold each one that occurs. Samples start it."""
-    everything, patience = mask(1 << index.width), search.samples.patience
-    if index.width > _WIDEST_SAMPLED or patience["minimize"] <= 0:
-        return everything
-    seen = sum(1 << int(it) for it in np.unique(search.samples(index)))
+def _take_if_far_better(search: Search, option: Option) -> bool:
+    return _is_far_better(search, option) and search.take(option)
+
+
+def _possible(search: Search, index: Node, seen: int) -> int:
+    """Grow a mask of values until it is proved to hold each one that occurs."""
+    everything = mask(1 << index.width)
     for _ in range(_MOST_MISSED):
-        if seen == everything:
-            return seen
         is_seen = b.dynamic_bit_slice(b.literal(seen, 1 << index.width), index, 1)
         if verdict := search.known.learns(is_seen, NEARBY):
             return seen
         given = {it: lanes.to_lanes([v.bits], it.width) for it, v in verdict.counterexample.items()}
         missed = lanes.Columns(given, 1, lambda it: lanes.broadcast(0, it.width, 1))[index]
-        if seen == (seen := seen | 1 << int(missed[0])):
+        if (more := seen | 1 << int(missed[0])) in (seen, everything):
             break
-    patience["minimize"] -= 1
+        seen = more
+    search.samples.patience["minimize"] -= 1
     return everything
 
 
-def _minimized(search: Search, signals: Signals, exits: Sequence[Node]) -> Iterator[Option]:
-    """Yield gates that ignore the values which the signals never take, then gates for all."""
-    index, known = b.concat(*signals), search.known
-    tables = [results(signals, it) for it in exits]
-    known.reset()
-    for care in dict.fromkeys((_possible_values(search, index), mask(1 << index.width))):
-        minimizer = Minimizer([index[i] for i in range(index.width)], care)
-        try:
-            words = [minimizer.word(it, node.width) for it, node in zip(tables, exits, strict=True)]
-        except TooLargeError:
-            continue
-        yield [
-            known.step("minimize", node, new, postorder([node], signals))
-            for node, new in zip(exits, words, strict=True)
-        ]
+def _minimized(search: Search, signals: Signals, exits: Sequence[Node], care: int) -> Option:
+    index = b.concat(*signals)
+    minimizer = Minimizer([index[i] for i in range(index.width)], care)
+    try:
+        words = [minimizer.word(results(signals, it), it.width) for it in exits]
+    except TooLargeError:
+        return ()
+    model = search.priced.model
+    gates = sum(it.op in ("and", "or", "xor") for it in postorder(words, signals))
+    if gates * model.price("gate")[0] > sum(model.cost(it)[0] for it in postorder(exits, signals)):
+        return ()  # a full pricing takes longer
+    return [
+        search.known.step("minimize", node, new, postorder([node], signals))
+        for node, new in zip(exits, words, strict=True)
+    ]
 
 
 def signals_by_node(priced: PricedDesign, widest: int) -> dict[Node, Signals]:
