@@ -57,6 +57,8 @@ _ROUNDS = (0, 1, 3, 6)
 """How often the costed passes may repeat, at each level."""
 _PATIENCE = (0, 3, 5, 64)
 """How many wrong guesses a pass may put to the solver, at each level."""
+_MOST_RETRIED = 2000
+"""On more nodes, a pass that found nothing is not tried again in its phase."""
 _LARGE = 10_000
 """From half this many nodes, a design gets one round fewer for each doubling."""
 
@@ -280,16 +282,18 @@ class Optimizer:
     def _repeat(self, passes: Sequence[Pass], priced: PricedDesign, rounds: int) -> PricedDesign:
         """Run the passes in turn, until each has seen the design and left it as it is."""
         settled: dict[str, PricedDesign] = {}
+        idle: set[str] = set()
         for each in list(passes) * rounds:
             name = each.name
             if self.prover.is_out_of_time:
                 break
-            if settled.get(name) is not priced:
+            if settled.get(name) is not priced and name not in idle:
                 settled[name] = priced
                 with progress.task(f"{name}, on {len(priced.nodes)} nodes"):
                     priced = self._run_pass(each, priced)
                 if priced.roots == settled[name].roots:
                     settled = {n: priced for n, it in settled.items() if it is settled[name]}
+                    idle |= {name} if len(priced.nodes) > _MOST_RETRIED else set()
         return priced
 
     def _run_pass(self, each: Pass, priced: PricedDesign) -> PricedDesign:
