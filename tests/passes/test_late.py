@@ -50,6 +50,12 @@ def test_a_region_gets_its_earlier_form_back_if_that_is_better(selector, adders)
     assert count(result.package.function(), "add") == adders
 
 
+def test_the_area_objective_keeps_an_and_or_that_is_smaller_than_the_muxes_it_came_from():
+    design = xopt.load(CORPUS / "designs" / "bypass_network" / "input.ir")
+    result = xopt.optimize(design, objective="area", passes=WORDS, prove=False)
+    assert result.rules["merge_selects"] and "restore" not in result.rules
+
+
 def test_nothing_is_copied_for_a_signal_that_has_slack():
     design = function("x=24, y=24, a=8, b=8", "tuple_(x * x * y, sel(ult(a, b), [a, b]) + 3)")
     assert "speculate" not in optimized(design, WORDS).rules

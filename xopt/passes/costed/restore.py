@@ -9,6 +9,7 @@ those, and Z3 decides.
 
 from collections.abc import Iterator, Mapping
 
+from xopt.analysis.priced import PricedDesign
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import PURE, WIRING
 from xopt.passes.search import Search
@@ -30,12 +31,22 @@ def restore_regions(search: Search) -> None:
         twins = {it: twin for it in nodes if (twin := present.get(samples.signature(it)))}
         steps += _regions(search, twins | {it: it for it in nodes if it in priced.position})
     for step in sorted(steps, key=lambda it: search.price([it])):
-        if search.pays([step]) and samples.patience["restore"] > 0:
+        if (
+            search.pays([step])
+            and _is_beyond_doubt(search, step)
+            and samples.patience["restore"] > 0
+        ):
             claim = Claim(step.old, step.new, step.opened)
             if search.known.proves(claim, budget=QUICK):
                 search.take([step])
             else:
                 samples.patience["restore"] -= 1
+
+
+def _is_beyond_doubt(search: Search, step: Step) -> bool:
+    """Gates tell delay better than words do, but not area. So for area, both must agree."""
+    replacement = {step.old: search.simplified(step.new)}
+    return search.priced.objective != "area" or PricedDesign.price(search.priced, replacement) < 0
 
 
 def _regions(search: Search, twins: Mapping[Node, Node]) -> Iterator[Step]:
