@@ -29,6 +29,7 @@ from xopt.sim.simulators import pick_simulator
 from xopt.synthesis import Synthesis, find_yosys, synthesize
 
 _LARGE = 10_000
+_SKIPPED = Signoff("skipped", "proofs are turned off")
 
 
 @dataclass(frozen=True)
@@ -40,10 +41,10 @@ class Built:
     comparison: Comparison
     original: Hardware
     """The hardware of the design as it was given, with as many stages."""
-    proof: Signoff
-    """Whether the Verilog does what the optimized IR says."""
     synthesis: Mapping[str, Synthesis] = field(default_factory=dict)
     """With `synth`, Yosys's figures `before` and `after`."""
+    proof: Signoff = _SKIPPED
+    """Whether the Verilog does what the optimized IR says."""
 
     @property
     def verilog(self) -> str:
@@ -126,7 +127,7 @@ def build(
     )
     if optimized.nodes_before > _LARGE:
         gc.collect()  # the passes leave their graphs in cycles, and the rest needs the room
-    proof = prove_verilog(after) if prove else Signoff("skipped", "proofs are turned off")
+    proof = prove_verilog(after) if prove else _SKIPPED
     before = baseline(assumptions.added_to(package), after)
     stimulus: dict[str, Any] = {"calls": calls, "inputs": inputs, "cycles": cycles, "seed": seed}
     comparison = compare_hardware(
@@ -136,7 +137,7 @@ def build(
     synthesis = {
         side: synthesize(it.simulated.text, target, options=options) for side, it in sides.items()
     }
-    return Built(optimized, after, comparison, before, proof, synthesis)
+    return Built(optimized, after, comparison, before, synthesis, proof)
 
 
 def implement(

@@ -338,6 +338,7 @@ class Optimizer:
     def report(self, size_before: int, package: Package) -> Optimized:
         record, after = self.record, with_forms(package, self.kernel.forms)
         statuses = [verdict.status for _, verdict in record.rejected]
+        story = Story(record, self.decisions, self.custom)
         return Optimized(
             package=after,
             nodes_before=size_before,
@@ -347,9 +348,10 @@ class Optimizer:
             undecided=statuses.count("unknown"),
             refuted=statuses.count("refuted"),
             folded=record.folded,
+            explanations=tuple(dict.fromkeys(story.explanations())),
             warnings=tuple(record.warnings),
             assumptions=self.assumptions.names(package),
-            _story=Story(record, self.decisions, self.custom),
+            _story=story,
             _passes=frozenset(self._passes_used),
             _given=package,
             _library=self.library,

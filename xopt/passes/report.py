@@ -62,14 +62,16 @@ class Optimized:
     refuted: int
     folded: int
     """Ops on literals that were evaluated. That is their definition, so it is no rewrite."""
+    explanations: tuple[Explanation, ...]
+    """What `--explain` prints: what became of each mux and operator, and why."""
     warnings: tuple[str, ...]
-    _story: Story = field(repr=False, compare=False)
     state: StateReport | None = None
     """For a proc or block, what became of its state."""
     certificate: str | None = field(default=None, repr=False)
     """If one was asked for, the text that `certify` checks."""
     assumptions: list[str] = field(default_factory=list)
     """The premises of the proofs. The result equals the input only where they hold."""
+    _story: Story | None = field(default=None, repr=False, compare=False)
     _passes: frozenset[str] = field(default=frozenset(), repr=False, compare=False)
     """The costed passes that changed something, if only for a while."""
     _given: Package | None = field(default=None, repr=False, compare=False)
@@ -91,15 +93,10 @@ class Optimized:
         sides = {"before": self._given, "after": self.package}
         return {side: estimate_package(it, self._library) for side, it in sides.items()}
 
-    @cached_property
-    def explanations(self) -> tuple[Explanation, ...]:
-        """What `--explain` prints: what became of each mux and operator, and why."""
-        return tuple(dict.fromkeys(self._story.explanations()))
-
     @property
     def changes(self) -> list[str]:
         """The operators that were merged, narrowed or replaced: the largest few, a line each."""
-        return self._story.headlines(_MOST_CHANGES_LISTED)
+        return self._story.headlines(_MOST_CHANGES_LISTED) if self._story else []
 
     @property
     def applied(self) -> int:
@@ -119,7 +116,7 @@ class Optimized:
             "estimate": {side: it._asdict() for side, it in (estimates or self.estimates).items()},
             "folded": self.folded,
             "rules": self.rules,
-            "changes": self._story.to_json(),
+            "changes": self._story.to_json() if self._story else [],
             "assumptions": self.assumptions,
         } | ({"state": self.state.to_json()} if self.state else {})
 
