@@ -1,9 +1,8 @@
 """Runs the rules and the costed passes on a function, and reports what they did."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from xopt import progress
 from xopt.analysis.cost import TARGETS, CostModel
 from xopt.analysis.facts import Fact
 from xopt.analysis.priced import OBJECTIVES, PricedDesign
@@ -19,24 +18,22 @@ from xopt.mapping.forms import Form
 from xopt.mapping.mapper import WEIGHTS, Mapper
 from xopt.passes.account.story import Story
 from xopt.passes.bounds import mark_in_bounds
-from xopt.passes.costed.lift.search import Decision
 from xopt.passes.custom import Custom, run_custom
 from xopt.passes.engine import Rule, RuleSet
+from xopt.passes.phases import LARGE, ROUNDS, Findings, PhaseRunner
 from xopt.passes.query import Query
 from xopt.passes.report import History, Optimized
-from xopt.passes.samples import Samples
 from xopt.passes.schedule import (
     COSTED,
     LOOPS,
     ON_WORDS,
+    ONLY_TIMED,
     RETIRED,
     SHAPING,
     SHARING,
     TIMED,
-    Pass,
     Phase,
 )
-from xopt.passes.search import Search
 from xopt.passes.timed import Goal, TimedDesign, is_worth_timing
 from xopt.proof.answers import Answers
 from xopt.proof.bounds import without_mark
@@ -53,14 +50,6 @@ from xopt.rewriting.step import Step
 from xopt.rewriting.unchecked import Unchecked
 
 PASSES = ("inline", "fold", "simplify", "state", *COSTED, "carries")
-_ROUNDS = (0, 1, 3, 6)
-"""How often the costed passes may repeat, at each level."""
-_PATIENCE = (0, 3, 5, 64)
-"""How many wrong guesses a pass may put to the solver, at each level."""
-_MOST_RETRIED = 2000
-"""On more nodes, a pass that found nothing is not tried again in its phase."""
-_LARGE = 10_000
-"""From half this many nodes, a design gets one round fewer for each doubling."""
 
 
 def check_pass(name: str) -> None:
@@ -91,7 +80,7 @@ class Optimizer:
             check_pass(name)
         check_choice("objective", objective, OBJECTIVES)
         check_choice("target", target, TARGETS)
-        check_choice("level", level, range(len(_ROUNDS)))
+        check_choice("level", level, range(len(ROUNDS)))
         self.objective, self.level = objective, level
         self.weight = OBJECTIVES[objective] if weight is None else weight
         self.options = replace(options, objective=objective)
@@ -104,10 +93,8 @@ class Optimizer:
         self.kernel = (Kernel if prove else Unchecked)(answers or Answers(), assumptions.covers)
         self.record = Record()
         self.record.history = [] if history else None
-        self.decisions: list[Decision] = []
-        self._passes_used: set[str] = set()
+        self._findings = Findings()
         self._target = target
-        self._samples: Samples | None = None
         self.restart()
 
     def restart(self, state: Mapping[str, Fact] = {}) -> None:
@@ -119,9 +106,9 @@ class Optimizer:
         builds = self.options.builds_operators(self._target)
         model = self.options.delay_model
         self.model = CostModel(self.prover.facts, self._target, builds=builds, model=model)
-        self._is_assuming = self._is_timed = False
+        self._is_assuming = False
         self._active: set[Rule] = set()
-        self._earlier: list[Sequence[Node]] = []
+        self._findings.earlier = []
         self._use_rules(self.rules)
         for node in self.kernel.design.nodes if state else ():
             if node.op in READS and node.name in state:
@@ -140,7 +127,7 @@ class Optimizer:
         passes, bodies = self.passes, []
         if "inline" in passes and self.level < 3:
             sizes = unrolled_sizes(function)
-            if sizes[function] > max(_LARGE, 4 * sum(len(it.nodes) for it in sizes)):
+            if sizes[function] > max(LARGE, 4 * sum(len(it.nodes) for it in sizes)):
                 # Most of the search would be the same on every trip, so do it once, on the bodies.
                 bodies = [it for it in function.callees if it in sizes and not it.foreign]
                 for body in bodies:
@@ -164,12 +151,17 @@ class Optimizer:
 
     def replace(self, roots: Sequence[Node]) -> None:
         """Make these the design's outputs. A mark that its index has outlived goes."""
-        origins = self.record.origins
         if stale := self.kernel.unproved_marks(postorder(roots)):
-            copies = substitute(roots, {it: without_mark(it) for it in stale})
-            self.record.inherit_all(copies)
-            roots = [copies.get(it, it) for it in roots]
-        self.take(Replace(roots, origins))
+            roots = self._substituted(roots, {it: without_mark(it) for it in stale})
+        self.take(Replace(roots, self.record.origins))
+
+    def _substituted(self, roots: Sequence[Node], table: Mapping[Node, Node]) -> list[Node]:
+        copies = substitute(roots, table)
+        self.record.inherit_all(copies)
+        return [copies.get(it, it) for it in roots]
+
+    def _outputs(self) -> list[Node]:
+        return self.rewriter.load(outputs_of(self.kernel.design))
 
     def rewrite(self, passes: Collection[str]) -> None:
         self.replace(self.improve(outputs_of(self.kernel.design), passes))
@@ -182,12 +174,10 @@ class Optimizer:
         if not (verdict := self.kernel.take(Assume())):
             raise XoptError(verdict.reason, self._where())
         self.restart(state)
-        roots = self.rewriter.load(outputs_of(self.kernel.design))
+        roots = self._outputs()
         premises = list(filter(self.assumptions.covers, roots))
         # Their logic is no part of the hardware, and the kernel puts it back.
-        copies = substitute(roots, {it: it.copy((it.operands[0], TRUE)) for it in premises})
-        self.record.inherit_all(copies)
-        roots = [copies.get(it, it) for it in roots]
+        roots = self._substituted(roots, {it: it.copy((it.operands[0], TRUE)) for it in premises})
         rely_on(self.prover, [it.operands[1] for it in premises], roots)
         self._is_assuming = True
         self.replace(self.improve(roots, passes))
@@ -195,22 +185,19 @@ class Optimizer:
 
     def finish(self) -> None:
         """Take the steps after which no rule could read the design."""
-        if self.level > 1 and not {"late", "resub", "restore"}.isdisjoint(self.passes):
+        if self.level > 1 and not ONLY_TIMED.isdisjoint(self.passes):
             self._speed_up()
         if "simplify" in self.passes:
-            edit = Edit(self.rewriter, self.rewriter.load(outputs_of(self.kernel.design)))
-            self.replace(mark_in_bounds(edit, Query(self.prover)))
+            self.replace(mark_in_bounds(Edit(self.rewriter, self._outputs()), Query(self.prover)))
         is_extreme = self.objective != "balanced" and self._target == "asic"
         if "carries" in self.passes and is_extreme and self.level:
             self._build_operators()
 
     def _speed_up(self) -> None:
-        roots = self.rewriter.load(outputs_of(self.kernel.design))
+        roots = self._outputs()
         is_thorough = self.level == 3 or self.model.builds or bool(self.options.clock_period_ps)
-        if is_worth_timing(
-            PricedDesign(roots, self.model, self.objective), is_thorough=is_thorough
-        ):
-            self._samples = None
+        if is_worth_timing(self._priced_in_words(roots), is_thorough=is_thorough):
+            self._findings.samples = None
             self.replace(self._run_phase(TIMED, roots, self.passes))
 
     def _build_operators(self) -> None:
@@ -229,11 +216,10 @@ class Optimizer:
 
     def improve(self, roots: Sequence[Node], passes: Collection[str]) -> list[Node]:
         """Return the optimized form of each root."""
-        self._samples = None
+        self._findings.samples, self._findings.earlier = None, []
         if self.custom:  # first alone, so that they see the ops as the input spells them
             self._use_rules([it for it in self.custom if isinstance(it, Rule)])
             roots = run_custom(self.custom, self.rewriter, Query(self.prover), roots)
-        self._earlier = []
         for phase in ON_WORDS:
             roots = self._run_phase(phase, roots, passes)
         return list(roots)
@@ -241,20 +227,15 @@ class Optimizer:
     def _run_phase(
         self, phase: Phase, roots: Sequence[Node], passes: Collection[str]
     ) -> Sequence[Node]:
-        chosen = [it for it in phase.passes if it.name in passes and self.level]
-        if not chosen and phase is not SHARING:  # that one has all the rules, which always run
+        has_passes = self.level and any(it.name in passes for it in phase.passes)
+        if not has_passes and phase is not SHARING:  # that one has all the rules, which always run
             return roots
         self._use_rules([*filter(phase.allows, self.rules)])
-        if not chosen:
+        if not has_passes:
             return self.rewriter.rebuild(roots)
-        self._is_timed = phase is TIMED
-        priced = self._priced(roots)
-        rounds = _ROUNDS[self.level] - (2 * len(priced.nodes) // _LARGE).bit_length()
-        rounds = min(max(rounds, phase.least_rounds), phase.most_rounds)
-        if phase.is_kept and priced.roots not in self._earlier:
-            self._earlier.append(priced.roots)
-        undo = self._checkpoint(priced)
-        return undo(self._repeat(chosen, priced, rounds)).roots
+        pricer = self._priced_in_gates if phase is TIMED else self._priced_in_words
+        runner = PhaseRunner(self.rewriter, pricer, self.level, passes, self._findings)
+        return runner.run(phase, roots)
 
     def _use_rules(self, rules: Sequence[Rule]) -> None:
         fewer = set(rules) <= self._active
@@ -266,10 +247,10 @@ class Optimizer:
 
         self.rewriter.use_rules(sparing_premises if self._is_assuming else propose, fewer=fewer)
 
-    def _priced(self, roots: Sequence[Node]) -> PricedDesign:
-        roots = self.rewriter.rebuild(roots)
-        if not self._is_timed:
-            return PricedDesign(roots, self.model, self.objective, self.weight)
+    def _priced_in_words(self, roots: Sequence[Node]) -> PricedDesign:
+        return PricedDesign(roots, self.model, self.objective, self.weight)
+
+    def _priced_in_gates(self, roots: Sequence[Node]) -> PricedDesign:
         design = with_outputs(self.kernel.design, roots, {})
         return TimedDesign(design, roots, self.model, self.library, self._timed_goal())
 
@@ -279,66 +260,10 @@ class Optimizer:
             return Goal(self.objective, 1 + 2 * self.weight)
         return Goal(self.objective, WEIGHTS[self.objective] if self.model.builds else self.weight)
 
-    def _repeat(self, passes: Sequence[Pass], priced: PricedDesign, rounds: int) -> PricedDesign:
-        """Run the passes in turn, until each has seen the design and left it as it is."""
-        settled: dict[str, PricedDesign] = {}
-        idle: set[str] = set()
-        for each in list(passes) * rounds:
-            name = each.name
-            if self.prover.is_out_of_time:
-                break
-            if settled.get(name) is not priced and name not in idle:
-                settled[name] = priced
-                with progress.task(f"{name}, on {len(priced.nodes)} nodes"):
-                    priced = self._run_pass(each, priced)
-                if priced.roots == settled[name].roots:
-                    settled = {n: priced for n, it in settled.items() if it is settled[name]}
-                    idle |= {name} if len(priced.nodes) > _MOST_RETRIED else set()
-        return priced
-
-    def _run_pass(self, each: Pass, priced: PricedDesign) -> PricedDesign:
-        undo = self._checkpoint(priced)
-        search = Search(
-            self.rewriter, priced, Query(self.prover), lambda: self._sample(priced), self._earlier
-        )
-        decisions = each.run(search) or []
-        self.decisions += [it for it in decisions if it.chain or it.blocked]
-        roots = search.edit.apply()
-        if not search.changed:
-            return priced
-        self._passes_used.add(each.name)
-        result = self._priced(roots)
-        for follower in (it for it in each.then if it.name in self.passes):
-            result = self._run_pass(follower, result)
-        return result if each.pays_later else undo(result)
-
-    def _checkpoint(self, before: PricedDesign) -> Callable[[PricedDesign], PricedDesign]:
-        """Return a function that undoes all since now, if the design as a whole got worse."""
-        record, decided = self.record, len(self.decisions)
-        counts = record.applied.copy(), record.proved
-        steps, mux_rules = len(record.history or ()), len(record.ancestry.mux_rules)
-
-        def undo_if_worse(after: PricedDesign) -> PricedDesign:
-            if after.score <= before.score + 1e-9:
-                return after
-            record.applied, record.proved = counts
-            if record.history:
-                del record.history[steps:]
-            del record.ancestry.mux_rules[mux_rules:]
-            undone = self.decisions[decided:]
-            self.decisions[decided:] = [it._replace(pays=False, applied=False) for it in undone]
-            return self._priced(before.roots)
-
-        return undo_if_worse
-
-    def _sample(self, priced: PricedDesign) -> Samples:
-        self._samples = self._samples or Samples(priced.nodes, _PATIENCE[self.level])
-        return self._samples
-
     def report(self, size_before: int, package: Package) -> Optimized:
         record, after = self.record, with_forms(package, self.kernel.forms)
         statuses = [verdict.status for _, verdict in record.rejected]
-        story = Story(record, self.decisions, self.custom)
+        story = Story(record, self._findings.decisions, self.custom)
         return Optimized(
             package=after,
             nodes_before=size_before,
@@ -352,7 +277,7 @@ class Optimizer:
             warnings=tuple(record.warnings),
             assumptions=self.assumptions.names(package),
             _story=story,
-            _passes=frozenset(self._passes_used),
+            _passes=frozenset(self._findings.passes_used),
             _given=package,
             _library=self.library,
             _history=History()

@@ -148,5 +148,7 @@ TIMED = Phase(
     least_rounds=5,
 )
 COSTED = {it.name: it for phase in (*ON_WORDS, TIMED) for it in phase.passes}
+ONLY_TIMED = COSTED.keys() - {it.name for phase in ON_WORDS for it in phase.passes}
+"""The timed phase runs only for the sake of these."""
 RETIRED = ("balance", "differences")
-"""Names that are still accepted. `late` and `parity` do the work of these passes."""
+"""Names that are still accepted, and do nothing. `late` does the work of `balance`."""
