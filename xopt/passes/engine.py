@@ -16,7 +16,7 @@ Action = Callable[..., Node | None]
 _NO_BITS = bits(0)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Rule:
     """What the decorator `rule` makes."""
 

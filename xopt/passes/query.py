@@ -3,7 +3,7 @@
 Every answer that could license a rewrite is also noted as a premise, which the kernel then proves.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from xopt.analysis.facts import Fact, at_most_one_hot, fact, has_bits
 from xopt.ir import builder as b
@@ -40,7 +40,7 @@ class Query:
         self._premises.clear()
         self._opened.clear()
 
-    def step(self, rule: str, old: Node, new: Node, opened: Sequence[Node] = ()) -> Step:
+    def step(self, rule: str, old: Node, new: Node, opened: Iterable[Node] = ()) -> Step:
         """Return the step that rests on the answers given since `reset`."""
         premises = [premise for build in self._premises if (premise := build())]
         return Step(rule, old, new, [*opened, *self._opened], premises)

@@ -1,6 +1,6 @@
 """What the costed passes share: they offer options, and the best is proved and taken."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import takewhile
 from typing import NamedTuple
@@ -46,17 +46,35 @@ class Search:
         """The roots of forms that the design had before, the input's first."""
         self.changed = False
         self._sampler = sampler
+        self._roots = set(priced.roots)
+        self._prices: dict[tuple[tuple[Node, Node], ...], float] = {}
+        """What the options cost that were priced since the design last changed."""
 
     @property
     def samples(self) -> Samples:
         return self._sampler()
 
+    def outputs_first(self) -> Iterator[Node]:
+        """Yield the nodes that are still live, each before its operands."""
+        return filter(self.priced.is_live, reversed(self.priced.nodes))
+
+    def is_private(self, node: Node) -> bool:
+        """Whether a node goes if its one user does."""
+        return self.priced.is_live(node) and not self.priced.is_shared(node)
+
+    def is_exit(self, node: Node, region: Container[Node]) -> bool:
+        """Whether anything outside the region reads the node."""
+        return node in self._roots or any(it not in region for it in self.priced.users[node])
+
     def simplified(self, node: Node) -> Node:
         return self._sketch.preview(node)
 
     def price(self, option: Option) -> float:
-        replacements = self._replacements(option)
-        return self.priced.price(replacements) if replacements else 0.0
+        key = tuple([(step.old, step.new) for step in option])
+        if key not in self._prices:
+            replacements = self._replacements(option)
+            self._prices[key] = self.priced.price(replacements) if replacements else 0.0
+        return self._prices[key]
 
     @cached_property
     def _sketch(self) -> Rewriter:
@@ -71,6 +89,10 @@ class Search:
             if self.take(option):
                 return Choice(option, pays=True, taken=True)
         return Choice(ranked[0], paying, taken=False) if ranked else None
+
+    def paying(self, options: Iterable[Option]) -> Iterator[Option]:
+        """Yield the options, the cheapest first, that still pay when their turn comes."""
+        return filter(self.pays, sorted(filter(self.pays, options), key=self.price))
 
     def pays(self, option: Option) -> bool:
         return self.price(option) * self.priced.area < -_WORTHWHILE
@@ -87,6 +109,7 @@ class Search:
         if not self.edit.submit(option):
             return False
         self.priced.replace(self._replacements(option))
+        self._prices.clear()
         self.changed = True
         return True
 

@@ -26,9 +26,9 @@ _NARROWEST = 4
 
 
 def blend_arms(search: Search) -> None:
-    for node in reversed(search.priced.nodes):
+    for node in search.outputs_first():
         has_gate = node.op in SELECTS and any(arm.op in _GATES for arm in node.operands[1:])
-        if has_gate and node.width >= _NARROWEST and search.priced.is_live(node):
+        if has_gate and node.width >= _NARROWEST:
             search.take_best(_options(search, node))
 
 

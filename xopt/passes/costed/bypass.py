@@ -9,6 +9,7 @@
 from xopt.ir.node import Node
 from xopt.passes.query import NEARBY
 from xopt.passes.search import Search
+from xopt.passes.shapes import is_two_way, operands_of, swapped
 from xopt.proof.observability import arm_taken
 from xopt.proof.substitution import substitute
 
@@ -18,13 +19,11 @@ _LONGEST_TRIP = 400
 
 def bypass_selects(search: Search) -> None:
     for node in reversed(search.priced.nodes):
-        for arm in (0, 1) if _is_two_way(node) and node.width > 1 else ():
-            if _is_two_way(node.operands[2 - arm]) and node.operands[1 + arm].operands:
+        if not is_two_way(node) or node.width < 2 or node.type.has_token:
+            continue
+        for arm in (0, 1):
+            if is_two_way(node.operands[2 - arm]) and node.operands[1 + arm].operands:
                 _bypass(search, node, arm)
-
-
-def _is_two_way(node: Node) -> bool:
-    return node.op == "sel" and node.operands[0].width == 1 and not node.type.has_token
 
 
 def _bypass(search: Search, select: Node, arm: int) -> None:
@@ -35,7 +34,7 @@ def _bypass(search: Search, select: Node, arm: int) -> None:
     cone: list[Node] = []
     source = result
     known.reset()
-    while _is_two_way(held) and len(table) < _MOST_TRIPS:
+    while is_two_way(held) and len(table) < _MOST_TRIPS:
         floor = position[held]
         trip = search.priced.cone_above(source, floor)
         if held not in trip or len(trip) > _LONGEST_TRIP:
@@ -48,11 +47,9 @@ def _bypass(search: Search, select: Node, arm: int) -> None:
         source = table[held] = held.operands[1 + ever]
         held = held.operands[2 - ever]
     if table:
-        outside = {it for node in (*cone, *table) for it in node.operands}.difference(cone, table)
+        outside = operands_of([*cone, *table]).difference(cone, table)
         copies = substitute([result], table, outside)
-        new = select.copy(
-            tuple(copies.get(it, it) if it is result else it for it in select.operands)
-        )
+        new = swapped(select, {result: copies.get(result, result)})
         # What the trips compute does not matter, only that they get equal operands.
         changed = [it for it in cone if it in copies and it not in table]
         step = known.step("bypass", select, new, [*changed, *table])

@@ -8,12 +8,12 @@ from xopt.ir import builder as b
 from xopt.ir.node import Node
 from xopt.ir.ops import SELECTS
 from xopt.passes.search import Search
+from xopt.passes.shapes import CARRYING
 from xopt.rewriting.forms import is_bits, parts_of, resize, sliced
 from xopt.rewriting.step import Step
 
 _IN_COLUMNS = SELECTS | {"and", "or", "xor", "not"}
-_FROM_BELOW = frozenset({"add", "sub", "neg", "umul", "smul", "shll", "decode"})
-"""Each bit depends only on the bits at or below it."""
+_FROM_BELOW = CARRYING | {"shll", "decode"}
 
 
 def narrow_to_demand(search: Search) -> None:

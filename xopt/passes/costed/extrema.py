@@ -10,6 +10,7 @@ from typing import NamedTuple
 from xopt.ir import builder as b
 from xopt.ir.node import Node
 from xopt.passes.search import Option, Search
+from xopt.passes.shapes import is_two_way, swapped
 from xopt.proof.obligation import TRUE
 from xopt.rewriting.forms import spread
 from xopt.rewriting.step import Step
@@ -30,8 +31,7 @@ class _Stage(NamedTuple):
     """Whether the key wins where the comparison is false."""
 
     def beats(self, key: Node, best: Node) -> Node:
-        swap = {self.key: key, self.best: best}
-        less = self.comparison.copy(tuple(swap[it] for it in self.comparison.operands))
+        less = swapped(self.comparison, {self.key: key, self.best: best})
         return ~less if self.inverted else less
 
     @property
@@ -46,7 +46,7 @@ class _Stage(NamedTuple):
 
 
 def _stages(select: Node) -> Iterator[_Stage]:
-    if select.op != "sel" or select.operands[0].width != 1:
+    if not is_two_way(select):
         return
     selector, otherwise, then = select.operands
     tests = [(selector, TRUE)]
@@ -91,20 +91,11 @@ def _pairing(search: Search, first: _Stage, second: _Stage) -> Option | None:
     # Whatever travels with the key is chosen by the same two selectors.
     steps = []
     for outer in dict.fromkeys(priced.users[late]):
-        if outer.op != "sel" or outer.operands[0] is not late:
+        if not (path := _path(outer, [first, second])):
             return None
-        inner, second_value = outer.operands[1:][
-            :: 1 if second.best is second.select.operands[1] else -1
-        ]
-        if (
-            inner.op != "sel"
-            or inner.operands[0] is not early
-            or priced.uses[inner] > 1 + (inner is first.select)
-        ):
+        (_, inner), (kept, first_value, second_value) = path
+        if priced.uses[inner] > 1 + (inner is first.select):
             return None
-        kept, first_value = inner.operands[1:][
-            :: 1 if first.best is first.select.operands[1] else -1
-        ]
         new = b.sel(wins, [kept, b.sel(later_wins, [first_value, second_value])])
         steps.append(Step("pair_extrema", outer, new, [inner, *first.opened, *second.opened]))
     return steps if len(steps) == priced.uses[early] else None
@@ -115,10 +106,9 @@ def eliminate(search: Search) -> None:
 
     Its top bit is the OR of the keys' top bits. Keys that lose there drop out, and so on down.
     """
-    priced = search.priced
     inside: set[Node] = set()
-    for node in reversed(priced.nodes):
-        for last in _stages(node) if node not in inside and priced.is_live(node) else ():
+    for node in search.outputs_first():
+        for last in _stages(node) if node not in inside else ():
             chain = [last]
             while stage := next(
                 (it for it in _stages(chain[-1].best) if it.kind == last.kind), None

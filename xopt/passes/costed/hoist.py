@@ -15,9 +15,10 @@ from xopt.analysis.facts import at_most_one_hot
 from xopt.ir import builder as b
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import PURE, SELECTS, WIRING
-from xopt.ir.storage import READS, memories
-from xopt.passes.costed.lookups import Signals, results, signals_by_node
+from xopt.ir.storage import memories
+from xopt.passes.costed.lookups import Signals, TruthTables, signals_by_node
 from xopt.passes.search import Search
+from xopt.passes.shapes import reads_ram, swapped
 from xopt.rewriting.forms import parts_of, pick, split_at, with_arms
 from xopt.rewriting.step import Step
 
@@ -60,8 +61,8 @@ def hoist_operators(search: Search) -> None:
     for node in priced.nodes:
         if node.op in _NOT_WORTH_SPLITTING or node.op not in PURE or node.type.has_token:
             continue
-        if any(it.op in READS and it.type in rams for it in node.operands):
-            continue  # a RAM would need a port for each case
+        if reads_ram(node, rams):
+            continue
         for x in (it for it in dict.fromkeys(node.operands) if it.width > 1):
             trees[x] = tree = trees.get(x) or reader.read(x, _MOST_CASES)
             if tree.arms and (x.op in SELECTS or node not in reader.signals[-1]):
@@ -78,23 +79,20 @@ def hoist_operators(search: Search) -> None:
     for uses in groups:
         if all(priced.is_live(node) for node, _ in uses):
             forms = zip(*(_steps(search, node, x, trees[x]) for node, x in uses), strict=True)
-            search.take_best(forms)
+            search.take_best({tuple(it.new for it in steps): steps for steps in forms}.values())
 
 
 def _steps(search: Search, node: Node, x: Node, tree: _Tree) -> list[Step]:
     """Return the op split in three ways: by the operand's selects, by value, and field by field."""
 
-    def case(value: Node) -> Node:
-        return node.copy(tuple(value if it is x else it for it in node.operands))
-
     def is_taken(value: Node) -> Node:
         return tree.map(lambda it: b.literal(it is value, 1))
 
-    values, nested = tree.values(), tree.map(case)
-    cases = [*map(case, values)]
-    words = [it for it in map(search.simplified, cases) if it.op == "concat"]
+    cases = {value: swapped(node, {x: value}) for value in tree.values()}
+    nested = tree.map(cases.__getitem__)
+    words = [it for it in map(search.simplified, cases.values()) if it.op == "concat"]
     cuts = {at for it in words for at, _ in parts_of(it)}
-    by_value = pick([*map(is_taken, values)], cases)
+    by_value = pick([*map(is_taken, cases)], [*cases.values()])
     by_field = split_at(by_value, cuts) if cuts and by_value.op in SELECTS else by_value
     opened = [it for part in tree.walk() for it in part.opened]
     premises = [it for part in tree.walk() for it in part.premises]
@@ -121,7 +119,7 @@ class _Reader(NamedTuple):
         for signals in (it.get(node, (node,)) for it in self.signals):
             free = sum(it.width for it in signals)
             if free < min(node.width, room.bit_length()):
-                values = [self._literal(it, node) for it in results(signals, node)]
+                values = [self._literal(it, node) for it in TruthTables(signals)(node)]
                 select = b.sel(b.concat(*signals), values)
                 return _Tree(select, [*map(_Tree, values)], postorder([node], signals))
         return _Tree(node)

@@ -6,19 +6,20 @@
 Each pass here offers such forms along the critical path, and the timing engine judges them.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
 from xopt.ir import builder as b
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import PURE, WIRING
 from xopt.ir.values import mask
-from xopt.passes.costed.sums.adders import AdderBuilder, needed_width, rows_of
-from xopt.passes.costed.sums.linear import Linear, Reader, assume_bounds
+from xopt.passes.costed.sums.adders import AdderBuilder, needed_width
+from xopt.passes.costed.sums.linear import Reader, assume_bounds
 from xopt.passes.search import Option, Search
+from xopt.passes.shapes import operands_of, within
 from xopt.passes.timed import TimedDesign
 from xopt.proof.substitution import substitute
-from xopt.rewriting.forms import is_bits, resize, with_arms
+from xopt.rewriting.forms import is_bits, with_arms
 from xopt.rewriting.step import Step
 
 _CRITICAL = 0.08
@@ -33,23 +34,17 @@ def _timed(search: Search) -> TimedDesign:
     return search.priced
 
 
-def _take_in_order(search: Search, options: Sequence[Option]) -> None:
-    ranked = sorted((search.price(it), i) for i, it in enumerate(options))
-    for price, i in ranked:
-        if price < 0 and search.pays(options[i]):
-            search.take(options[i])
-
-
 def speed_up(search: Search) -> None:
     priced = _timed(search)
-    critical = [it for it in priced.critical(_CRITICAL) if it.op in PURE]
+    critical = dict.fromkeys(it for it in priced.critical(_CRITICAL) if it.op in PURE)
     options: list[Option] = []
     for node in critical:
-        options += _speculations(search, node, set(critical))
+        options += _speculations(search, node, critical)
         options += _fused_sums(search, node)
         options += _reordered_shifts(search, node)
         options += _regrouped_chains(search, node)
-    _take_in_order(search, options)
+    for option in search.paying(options):
+        search.take(option)
 
 
 class _Cases(NamedTuple):
@@ -69,7 +64,7 @@ def _cases(node: Node) -> _Cases | None:
     return None
 
 
-def _speculations(search: Search, pivot: Node, critical: set[Node]) -> Iterator[Option]:
+def _speculations(search: Search, pivot: Node, critical: Container[Node]) -> Iterator[Option]:
     """Compute what follows a node for each value that it may take, and select last."""
     priced = _timed(search)
     if not (cases := _cases(pivot)):
@@ -85,7 +80,7 @@ def _speculations(search: Search, pivot: Node, critical: set[Node]) -> Iterator[
         depth[node] = max(steps) + (node.op not in _FREE)
         if node in critical and node.op not in _FREE and depth[node] <= _DEEPEST:
             cone = postorder([node], [pivot], lambda it: [x for x in it.operands if x in depth])
-            others = {it for each in cone for it in each.operands}.difference(depth)
+            others = operands_of(cone).difference(depth)
             if len(cone) <= _MOST_COPIED and max(map(priced.ready, others), default=0) < decided:
                 yield [_speculated(node, pivot, cases, cone, others)]
 
@@ -104,37 +99,25 @@ def _fused_sums(search: Search, root: Node) -> Iterator[Option]:
     priced, known = _timed(search), search.known
     if root.op not in ("add", "sub", "neg", "ult", "slt"):
         return
-    builder = AdderBuilder(priced.ready, merged=search.target == "asic")
+    builder, is_test = AdderBuilder(priced.ready, search.target), root.op in ("ult", "slt")
     seen = []
     for depth in (2, 4, 7):
-        near = {root}
-        for _ in range(depth):
-            near |= {it for node in near for it in node.operands}
         known.reset()
-        reader = Reader(known, near.__contains__)
-        if root.op in ("ult", "slt"):
+        reader = Reader(known, within(root, depth).__contains__)
+        if is_test:
             x, y = (reader.exact(it, root.op == "slt") for it in root.operands)
             form = x.plus(y, -1)
+            low, high = form.bounds()
+            width = needed_width(min(low, -1), high)[0]
         else:
-            form = reader.loose(root).modulo(root.width)
-        sums = [it for it in reader.entered if it is not root and it.op not in _FREE]
-        is_new = sums and (root.op in ("ult", "slt") or _any_shared(priced, reader.entered, root))
-        if is_new and form not in seen:
+            form, width = reader.loose(root).modulo(root.width), root.width
+        inner = [it for it in reader.entered if it is not root]
+        has_sums = any(it.op not in _FREE for it in inner)
+        if has_sums and (is_test or any(map(priced.is_shared, inner))) and form not in seen:
             seen.append(form)
             assume_bounds(known, form)
-            yield [known.step("fuse_sum", root, _built(builder, form, root))]
-
-
-def _any_shared(priced: TimedDesign, nodes: Sequence[Node], root: Node) -> bool:
-    return any(priced.is_shared(it) for it in nodes if it is not root)
-
-
-def _built(builder: AdderBuilder, form: Linear, root: Node) -> Node:
-    if root.op not in ("ult", "slt"):
-        return builder.build(rows_of(form, root.width), form.constant, root.width)
-    low, high = form.bounds()
-    width = needed_width(min(low, -1), high)[0]
-    return builder.build(rows_of(form, width), form.constant, width)[-1]
+            total = builder.word(form, width)
+            yield [known.step("fuse_sum", root, total[-1] if is_test else total)]
 
 
 def _reordered_shifts(search: Search, root: Node) -> Iterator[Option]:
@@ -148,7 +131,7 @@ def _reordered_shifts(search: Search, root: Node) -> Iterator[Option]:
     order = sorted(fields, key=lambda it: max(t for i, t in enumerate(times) if it >> i & 1))
     if order != fields:
         for field in order:
-            moved = Node(root.op, [x, resize(b.literal(field & -field, by.width), by.width)])
+            moved = Node(root.op, [x, b.literal(field & -field, by.width)])
             x = b.sel(b.or_reduce(by & field), [x, moved])
         yield [Step("stages", root, x)]
 

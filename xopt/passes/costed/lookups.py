@@ -6,7 +6,7 @@
 Deep logic becomes a table. Tables, decoders and narrow arithmetic become minimized gates.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -20,7 +20,8 @@ from xopt.ir.types import array_of
 from xopt.ir.values import mask
 from xopt.passes.query import NEARBY
 from xopt.passes.search import Option, Search
-from xopt.rewriting.forms import is_bits
+from xopt.passes.shapes import operands_of
+from xopt.rewriting.forms import is_bits, parts_of
 from xopt.rewriting.step import Step
 
 Signals = tuple[Node, ...]
@@ -29,30 +30,48 @@ _LEAST_NODES = 8
 _PLAIN = WIRING | {"literal", "not", "and", "or", "xor", "eq", "or_reduce", "and_reduce", "sel"}
 """Synthesis makes as much of these as a truth table would."""
 _WIDEST_SAMPLED, _MOST_MISSED = 5, 6
+_TABLE_DOUBT, _GATE_DOUBT = 0.3, 0.5
+"""Synthesis makes narrow logic far smaller than its price, so a gain must exceed this share."""
+
+
+class TruthTables:
+    """Gives a node's value for each value of the signals side by side."""
+
+    def __init__(self, signals: Signals) -> None:
+        self.signals, self.index = signals, b.concat(*signals)
+        every = np.arange(1 << self.index.width, dtype=np.uint64)
+        fields = {it: every >> at & mask(it.width) for at, it in parts_of(self.index)}
+        self._values = lanes.Columns(fields, len(every))
+
+    def __call__(self, node: Node) -> list[int]:
+        return list(self._values[node].tolist())
+
+
+def value_at(node: Node, given: Mapping[Node, int]) -> int:
+    """Inputs that are not given are 0."""
+    inputs = {it: lanes.to_lanes([value], it.width) for it, value in given.items()}
+    return int(lanes.Columns(inputs, 1, lambda it: lanes.broadcast(0, it.width, 1))[node][0])
 
 
 def precompute(search: Search) -> None:
     """Deep logic that depends on at most 8 bits becomes a table."""
     for widest in (8, 6, 4):
         for signals, exits in _groups(search.priced, widest).items():
-            if not any(_take_if_far_better(search, it) for it in _joint(signals, exits)):
-                for step in _lookups(signals, exits):
-                    _take_if_far_better(search, [step])
+            tables = TruthTables(signals)
+            # Logic that several results share goes only as one table, or if all become tables.
+            joint = (_last_shared(signals, exits), exits) if len(exits) > 1 else ()
+            if not any(_look_up(search, tables, it) for it in joint):
+                for node in exits:
+                    _look_up(search, tables, [node])
 
 
-def _joint(signals: Signals, exits: Sequence[Node]) -> Iterator[Option]:
-    """Logic that several results share goes only as one table, or if all of them become tables."""
-    if len(exits) > 1:
-        yield from (_lookups(signals, it) for it in (_last_shared(signals, exits), exits))
-
-
-def _lookups(signals: Signals, nodes: Sequence[Node]) -> Option:
-    index, steps = b.concat(*signals), []
+def _look_up(search: Search, tables: TruthTables, nodes: Sequence[Node]) -> bool:
+    steps = []
     for node in nodes:
-        if len(cone := postorder([node], signals)) >= _LEAST_NODES:
-            table = b.literal(results(signals, node), array_of(node.type, 1 << index.width))
-            steps.append(Step("lookup", node, b.array_index(table, index), cone))
-    return steps
+        if len(cone := postorder([node], tables.signals)) >= _LEAST_NODES:
+            table = b.literal(tables(node), array_of(node.type, 1 << tables.index.width))
+            steps.append(Step("lookup", node, b.array_index(table, tables.index), cone))
+    return _is_far_better(search, steps, _TABLE_DOUBT) and search.take(steps)
 
 
 def _last_shared(signals: Signals, exits: Sequence[Node]) -> list[Node]:
@@ -62,7 +81,7 @@ def _last_shared(signals: Signals, exits: Sequence[Node]) -> list[Node]:
     for cone in (postorder([it], signals) for it in exits):
         shared |= dict.fromkeys(it for it in cone if it in seen)
         seen.update(cone)
-    inner = {it for node in shared for it in node.operands}
+    inner = operands_of(shared)
     return [it for it in shared if it not in inner and is_bits(it)]
 
 
@@ -75,29 +94,31 @@ def minimize(search: Search) -> None:
             if is_plain or (*signals, *exits) in tried or not all(map(priced.is_live, exits)):
                 continue
             tried.add((*signals, *exits))
-            index, known = b.concat(*signals), search.known
-            care = everything = mask(1 << index.width)
-            if index.width <= _WIDEST_SAMPLED and search.samples.patience["minimize"] > 0:
-                care = sum(1 << int(it) for it in np.unique(search.samples(index)))
-            known.reset()
-            # A proof that the other values never occur is worth its time only if that would pay.
-            if _is_far_better(search, option := _minimized(search, signals, exits, care)):
-                if care != everything:
-                    option = _minimized(search, signals, exits, _possible(search, index, care))
-                _take_if_far_better(search, option)
+            _minimize(search, TruthTables(signals), exits)
 
 
-def _is_far_better(search: Search, option: Option) -> bool:
-    """Synthesis makes narrow logic far smaller than its price, so a small gain is none."""
+def _minimize(search: Search, tables: TruthTables, exits: Sequence[Node]) -> None:
+    index, known, samples = tables.index, search.known, search.samples
+    seen = everything = mask(1 << index.width)
+    if index.width <= _WIDEST_SAMPLED and samples.patience["minimize"] > 0:
+        seen = sum(1 << it for it in set(samples(index).tolist()))
+    known.reset()
+    option = _minimized(search, tables, exits, seen)
+    # A proof that the other values never occur is worth its time only if that would pay.
+    if not _is_far_better(search, option, _GATE_DOUBT):
+        return
+    if seen != everything and (possible := _possible(search, index, seen)) != seen:
+        option = _minimized(search, tables, exits, possible)
+    if _is_far_better(search, option, _GATE_DOUBT):
+        search.take([known.step("minimize", it.old, it.new, it.opened) for it in option])
+
+
+def _is_far_better(search: Search, option: Option, doubt: float) -> bool:
+    """`doubt` applies to what it replaces, except for tables."""
     priced, margin = search.priced, 0.0
-    for node, rule in {it: step.rule for step in option for it in step.opened}.items():
-        is_arithmetic = rule == "minimize" and node.op != "array_index"
-        margin += (0.5 if is_arithmetic else 0.3) * priced.model.cost(node)[0]
+    for node in dict.fromkeys(it for step in option for it in step.opened):
+        margin += (_TABLE_DOUBT if node.op == "array_index" else doubt) * priced.model.cost(node)[0]
     return search.price(option) * priced.area < -margin
-
-
-def _take_if_far_better(search: Search, option: Option) -> bool:
-    return _is_far_better(search, option) and search.take(option)
 
 
 def _possible(search: Search, index: Node, seen: int) -> int:
@@ -107,20 +128,19 @@ def _possible(search: Search, index: Node, seen: int) -> int:
         is_seen = b.dynamic_bit_slice(b.literal(seen, 1 << index.width), index, 1)
         if verdict := search.known.learns(is_seen, NEARBY):
             return seen
-        given = {it: lanes.to_lanes([v.bits], it.width) for it, v in verdict.counterexample.items()}
-        missed = lanes.Columns(given, 1, lambda it: lanes.broadcast(0, it.width, 1))[index]
-        if (more := seen | 1 << int(missed[0])) in (seen, everything):
+        missed = value_at(index, {it: value.bits for it, value in verdict.counterexample.items()})
+        if (more := seen | 1 << missed) in (seen, everything):
             break
         seen = more
     search.samples.patience["minimize"] -= 1
     return everything
 
 
-def _minimized(search: Search, signals: Signals, exits: Sequence[Node], care: int) -> Option:
-    index = b.concat(*signals)
+def _minimized(search: Search, tables: TruthTables, exits: Sequence[Node], care: int) -> Option:
+    signals, index = tables.signals, tables.index
     minimizer = Minimizer([index[i] for i in range(index.width)], care)
     try:
-        words = [minimizer.word(results(signals, it), it.width) for it in exits]
+        words = [minimizer.word(tables(it), it.width) for it in exits]
     except TooLargeError:
         return ()
     model = search.priced.model
@@ -128,7 +148,7 @@ def _minimized(search: Search, signals: Signals, exits: Sequence[Node], care: in
     if gates * model.price("gate")[0] > sum(model.cost(it)[0] for it in postorder(exits, signals)):
         return ()  # a full pricing takes longer
     return [
-        search.known.step("minimize", node, new, postorder([node], signals))
+        Step("minimize", node, new, postorder([node], signals))
         for node, new in zip(exits, words, strict=True)
     ]
 
@@ -157,13 +177,3 @@ def _groups(priced: PricedDesign, widest: int) -> dict[Signals, list[Node]]:
         if is_last and node not in own and is_bits(node) and priced.is_live(node):
             groups.setdefault(own, []).append(node)
     return groups
-
-
-def results(signals: Signals, node: Node) -> list[int]:
-    """Return the node's value for each value of the signals side by side."""
-    count, below = 1 << sum(it.width for it in signals), 0
-    values = {}
-    for signal in reversed(signals):
-        fields = (it >> below & mask(signal.width) for it in range(count))
-        values[signal], below = lanes.to_lanes(fields, signal.width), below + signal.width
-    return list(lanes.Columns(values, count)[node].tolist())

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from xopt.ir import builder as b
 from xopt.ir.node import Node
 from xopt.passes.search import Option, Search
+from xopt.passes.shapes import is_two_way
 from xopt.rewriting.forms import is_bits, spread
 from xopt.rewriting.step import Step
 
@@ -18,15 +19,15 @@ _ZERO_FROM_FIRST = ("shll", "shrl", "shra", "dynamic_bit_slice", "umul", "smul")
 
 
 def sink_masks(search: Search) -> None:
-    for node in reversed(search.priced.nodes):
-        if is_bits(node) and node.width > 1 and search.priced.is_live(node):
+    for node in search.outputs_first():
+        if is_bits(node) and node.width > 1:
             search.take_best(_options(search, node))
 
 
 def _options(search: Search, node: Node) -> Iterator[Option]:
     if node.op == "one_hot_sel" and len(node.operands) == 2:
         choices = [(node.operands[0], node.operands[1], node.operands[1] & 0)]
-    elif node.op == "sel" and node.operands[0].width == 1:
+    elif is_two_way(node):
         selector, off, on = node.operands
         choices = [(selector, on, off), (~selector, off, on)]
     else:
@@ -51,16 +52,13 @@ class _Sinker:
     """Moves a mask down by one op at a time, with a step for each."""
 
     def __init__(self, search: Search, enable: Node) -> None:
-        self.priced = search.priced
+        self.search = search
         self.enable = enable
         self.steps: list[Step] = []
 
-    def is_private(self, node: Node) -> bool:
-        return self.priced.is_live(node) and not self.priced.is_shared(node)
-
     def masked(self, node: Node, depth: int) -> Node:
         mask, at = b.one_hot_sel(self.enable, [node]), len(self.steps)
-        if depth and self.is_private(node) and (found := self._absorbed(node, depth - 1)):
+        if depth and self.search.is_private(node) and (found := self._absorbed(node, depth - 1)):
             self.steps.insert(at, Step("sink_mask", mask, found[0], [node, *found[1]]))
         return mask
 
@@ -72,18 +70,18 @@ class _Sinker:
             return node.copy((self.masked(operands[0], depth), operands[1])), []
         if op == "one_hot_sel":
             return b.one_hot_sel(operands[0] & spread(enable, operands[0].width), operands[1:]), []
-        if op == "sel" and operands[0].width == 1:
+        if is_two_way(node):
             selector, *arms = operands
             for x, negated in (arms, arms[::-1]):
                 if negated.op == "neg" and negated.operands[0] is x:
-                    kept = self.masked(x, depth * (self.priced.uses[x] == 2))
+                    kept = self.masked(x, depth * (self.search.priced.uses[x] == 2))
                     return b.sel(selector, [kept if it is x else -kept for it in arms]), [negated]
             return b.one_hot_sel(b.concat(enable & selector, enable & ~selector), arms), []
         return None
 
     def path(self, total: Node, term: Node, depth: int) -> list[Node] | None:
         """Return the chain of one op that leads from a total down to one of its terms."""
-        if depth and total.op in ("add", "or", "xor") and self.is_private(total):
+        if depth and total.op in ("add", "or", "xor") and self.search.is_private(total):
             if term in total.operands:
                 return [total, term]
             for operand in (it for it in total.operands if it.op == total.op):

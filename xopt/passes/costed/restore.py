@@ -13,6 +13,7 @@ from xopt.analysis.priced import PricedDesign
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import PURE, WIRING
 from xopt.passes.search import Search
+from xopt.passes.shapes import swapped
 from xopt.proof.solver import QUICK
 from xopt.rewriting.prover import Claim
 from xopt.rewriting.step import Step
@@ -22,6 +23,8 @@ _LARGEST_REGION = 120
 
 def restore_regions(search: Search) -> None:
     priced, samples = search.priced, search.samples
+    if samples.patience["restore"] <= 0:
+        return
     present: dict[object, Node] = {}
     for node in (it for it in priced.nodes if it.width and not samples.is_flat(it)):
         present.setdefault(samples.signature(node), node)
@@ -30,17 +33,15 @@ def restore_regions(search: Search) -> None:
         nodes = [it for it in postorder(roots) if it.width]
         twins = {it: twin for it in nodes if (twin := present.get(samples.signature(it)))}
         steps += _regions(search, twins | {it: it for it in nodes if it in priced.position})
-    for step in sorted(steps, key=lambda it: search.price([it])):
-        if (
-            search.pays([step])
-            and _is_beyond_doubt(search, step)
-            and samples.patience["restore"] > 0
-        ):
-            claim = Claim(step.old, step.new, step.opened)
-            if search.known.proves(claim, budget=QUICK):
-                search.take([step])
-            else:
-                samples.patience["restore"] -= 1
+    for (step,) in search.paying([it] for it in steps):
+        if not _is_beyond_doubt(search, step):
+            continue
+        if search.known.proves(Claim(step.old, step.new, step.opened), budget=QUICK):
+            search.take([step])
+            continue
+        samples.patience["restore"] -= 1
+        if samples.patience["restore"] <= 0:
+            return
 
 
 def _is_beyond_doubt(search: Search, step: Step) -> bool:
@@ -62,7 +63,7 @@ def _regions(search: Search, twins: Mapping[Node, Node]) -> Iterator[Step]:
             continue
         copies = dict(ends)
         for node in region:
-            copies[node] = node.copy(tuple(copies[it] for it in node.operands))
+            copies[node] = swapped(node, copies)
         wiring = [it for it in ends.values() if it.op in WIRING]
         cone = postorder([twin, *wiring], set(ends.values()).difference(wiring))
         if len(cone) <= _LARGEST_REGION and search.simplified(copies[old]) is not twin:

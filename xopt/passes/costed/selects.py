@@ -23,8 +23,8 @@ _MOST_ARMS = 48
 
 def merge_selects(search: Search) -> None:
     """A chain of `if`s becomes one AND-OR mux. The outermost is tried first, to take them all."""
-    for node in reversed(search.priced.nodes):
-        if node.op in SELECTS and search.priced.is_live(node) and not node.type.has_token:
+    for node in search.outputs_first():
+        if node.op in SELECTS and not node.type.has_token:
             search.take_best(_merges(search, node))
 
 
@@ -39,7 +39,7 @@ def _merges(search: Search, root: Node) -> Iterator[Option]:
 
 def flattenings(search: Search, root: Node) -> Iterator[tuple[list[Leg], list[Node]]]:
     """Yield legs whose OR is the select, from ever more of the selects under it, and those."""
-    priced, known = search.priced, search.known
+    known = search.known
     for depth in (1, 2, _MOST_ARMS):
         known.reset()
         legs: list[Leg] = []
@@ -47,7 +47,7 @@ def flattenings(search: Search, root: Node) -> Iterator[tuple[list[Leg], list[No
         cut_short, pending = False, [(TRUE, root, 1)]
         while pending:
             when, node, level = pending.pop()
-            private = node is root or (not priced.is_shared(node) and priced.is_live(node))
+            private = node is root or search.is_private(node)
             room = len(legs) + len(pending) + len(node.operands) <= _MOST_ARMS
             mergeable = node.op in SELECTS and private and room
             if not mergeable or level > depth:
@@ -86,7 +86,7 @@ def decode_priorities(search: Search) -> None:
     for node in search.priced.walk():
         search.known.reset()
         if not node.type.has_token and (takes := _exclusive_bits(search, node)):
-            new = b.one_hot_sel(b.concat(*takes[::-1]), node.operands[1:])
+            new = any_of([*zip(takes, node.operands[1:], strict=True)])
             search.take([search.known.step("decode_priority", node, new)])
 
 
@@ -94,10 +94,8 @@ def split_selects(search: Search) -> None:
     """A mux is split by field, where some fields are the same in several arms."""
     for node in search.priced.walk():
         if node.op in SELECTS and is_bits(node):
-            cuts = {cut for arm in node.operands[1:] for cut in _seams(search.known, arm)} - {
-                0,
-                node.width,
-            }
+            cuts = {cut for arm in node.operands[1:] for cut in _seams(search.known, arm)}
+            cuts -= {0, node.width}
             if 0 < len(cuts) <= 16:
                 search.take_best([[Step("split_select", node, split_at(node, cuts))]])
 

@@ -14,28 +14,25 @@ from xopt.ir.ops import SELECTS
 from xopt.ir.values import mask
 from xopt.passes.query import NEARBY
 from xopt.passes.search import Search
+from xopt.passes.shapes import CARRYING
 from xopt.proof.observability import ALWAYS, condition
 from xopt.rewriting.forms import is_bits, resize
 from xopt.rewriting.step import Step
 
 _STEERED = SELECTS | {"shll", "shrl", "shra", "dynamic_bit_slice", "array_index", "decode"}
-_ARITHMETIC = frozenset({"add", "sub", "neg", "umul", "smul", "udiv", "umod", "ult", "eq"})
+_WORTH_TRYING = _STEERED | CARRYING | {"udiv", "umod", "ult", "eq"}
 
 
 def specialize(search: Search) -> None:
-    context = search.edit.observe()
-    patience = search.samples.patience
-    for node in reversed(search.priced.nodes):
-        cubes = context.cubes[node]
+    context, patience = search.edit.observe(), search.samples.patience
+    for node in search.outputs_first():
         if patience["specialize"] <= 0:
             break
-        if node.op not in _STEERED | _ARITHMETIC or not search.priced.is_live(node):
-            continue
-        if cubes is ALWAYS and node.op not in SELECTS:
+        cubes = context.cubes[node]
+        if node.op not in (SELECTS if cubes is ALWAYS else _WORTH_TRYING):
             continue
         observed = condition(cubes)
-        steps = [it for it in _guesses(search, node, observed) if search.pays([it])]
-        for step in sorted(steps, key=lambda it: search.price([it])):
+        for (step,) in search.paying([it] for it in _guesses(search, node, observed)):
             assert step.guard
             if patience["specialize"] > 0 and search.known.always(step.guard | ~observed, NEARBY):
                 search.take([step])
@@ -48,17 +45,11 @@ def _guesses(search: Search, node: Node, observed: Node) -> Iterator[Step]:
     if not where.any():
         return
     operands = node.operands
-    for i in (
-        [0]
-        if node.op in SELECTS
-        else [1]
-        if node.op in _STEERED and operands[1:]
-        else range(len(operands))
-    ):
+    is_steered = node.op in _STEERED
+    steering = 0 if node.op in SELECTS or len(operands) == 1 else 1
+    for i in [steering] if is_steered else range(len(operands)):
         if is_bits(operands[i]) and operands[i].op != "literal":
-            for fixed, ones in _fixed_bits(
-                search, operands[i], where, ends_only=node.op not in _STEERED
-            ):
+            for fixed, ones in _fixed_bits(search, operands[i], where, ends_only=not is_steered):
                 forced = operands[i] & (mask(operands[i].width) ^ fixed) | ones
                 new = node.copy((*operands[:i], forced, *operands[i + 1 :]))
                 yield Step("specialize", node, new, guard=has_bits(operands[i], fixed, ones))

@@ -8,13 +8,13 @@ Such choices share their two-way muxes, so reads at `i`, `i + 1` and `i + 2` bec
 
 from collections.abc import Container, Sequence
 
-from xopt.interp import lanes
 from xopt.ir import builder as b
 from xopt.ir.node import Node, postorder
 from xopt.ir.storage import memories
 from xopt.ir.types import Type
-from xopt.passes.costed.lookups import EVALUABLE
+from xopt.passes.costed.lookups import EVALUABLE, TruthTables
 from xopt.passes.search import Search
+from xopt.passes.shapes import reads_ram
 from xopt.rewriting.forms import is_bits, sel_of
 from xopt.rewriting.step import Step
 
@@ -32,7 +32,7 @@ def tabulate(search: Search) -> None:
         reader.read(node, rams)
     groups: dict[Node, list[Node]] = {}
     for node, (signal, _) in reader.picks.items():
-        if node in priced.roots or any(user not in reader.picks for user in priced.users[node]):
+        if search.is_exit(node, reader.picks):
             groups.setdefault(signal, []).append(node)
     for signal, nodes in groups.items():
         order = range(signal.width)
@@ -47,12 +47,6 @@ def tabulate(search: Search) -> None:
 
 def _is_nested(select: Node) -> bool:
     return any(arm.op in _STEERED for arm in select.operands[1:])
-
-
-def _reads_ram(node: Node, rams: Container[Type]) -> bool:
-    """A table of a RAM's words would need a read port for each, and turn it into flip-flops."""
-    array = node.operands[0]
-    return array.op in ("register_read", "state_read") and array.type in rams
 
 
 def _tree(signal: Node, leaves: Sequence[Node], bits: Sequence[int], base: int = 0) -> Node:
@@ -70,8 +64,7 @@ class _Reader:
         self.picks: dict[Node, tuple[Node, list[Node]]] = {}
         """For a select that such a function steers: the signal, and what each value picks."""
         self.below: dict[Node, Sequence[Node]] = {}
-        self._values: dict[Node, lanes.Columns] = {}
-        """For each signal, its functions at each of its values."""
+        self._tables: dict[Node, TruthTables] = {}
 
     def read(self, node: Node, rams: Container[Type]) -> None:
         variables = [it for it in node.operands if it.op != "literal"]
@@ -81,17 +74,16 @@ class _Reader:
             if node.op in _STEERED and is_bits(node):
                 self.picks[node] = signal, [b.literal(it, node.width) for it in self._results(node)]
             return
-        if node.op in _STEERED and not node.type.has_token and not _reads_ram(node, rams):
+        if node.op in _STEERED and not node.type.has_token and not reads_ram(node, rams):
             self._read_picks(node)
         is_narrow = is_bits(node) and 1 < node.width <= _WIDEST and node.op != "literal"
         if is_narrow and node not in self.picks:
             self.signals[node] = node
-            every = lanes.to_lanes(range(1 << node.width), node.width)
-            self._values[node] = lanes.Columns({node: every}, len(every))
+            self._tables[node] = TruthTables((node,))
 
     def _results(self, node: Node) -> list[int]:
         """Return the node's value at each value of its signal."""
-        return list(self._values[self.signals[node]][node].tolist())
+        return self._tables[self.signals[node]](node)
 
     def _read_picks(self, node: Node) -> None:
         control = node.operands[node.op == "array_index"]

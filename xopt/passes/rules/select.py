@@ -7,6 +7,7 @@ from xopt.ir.node import Node
 from xopt.ir.types import BIT
 from xopt.passes.engine import rule
 from xopt.passes.query import Query
+from xopt.passes.shapes import swapped
 from xopt.proof.bounds import without_mark
 from xopt.rewriting.forms import gather, sel_of, spread, union, with_arms, zero_like
 
@@ -161,5 +162,5 @@ def into_select_of_literals(known: Query, node: Node, operands: Nodes) -> Node |
     if node.op in _WIRING or any(it.op != "literal" for it in fixed):
         return None
     arms = known.unfold(select)[1:]
-    copies = (node.copy(tuple(arm if it is select else it for it in operands)) for arm in arms)
+    copies = (swapped(node, {select: arm}) for arm in arms)
     return with_arms(select, [*map(without_mark, copies)])

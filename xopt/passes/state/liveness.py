@@ -8,9 +8,9 @@ from xopt.ir.ops import SELECTS
 from xopt.ir.storage import READS, WRITES, Cell, roots_of
 from xopt.ir.types import BitsType
 from xopt.ir.values import mask
+from xopt.passes.shapes import CARRYING
 
 _IN_COLUMNS = frozenset({"identity", "not", "and", "or", "xor", "nand", "nor", "zero_ext"})
-_FROM_BELOW = frozenset({"add", "sub", "neg", "umul", "smul"})
 Live = dict[Cell, int]
 """The mask of the bits that matter, for each cell that matters at all."""
 
@@ -53,7 +53,7 @@ def _whole(nodes: Sequence[Node]) -> Iterator[tuple[Node, int]]:
 def _operands(node: Node, bits: int) -> Iterator[tuple[Node, int]]:
     """Yield each operand, with the mask of its bits on which these bits of the node depend."""
     op, operands = node.op, node.operands
-    if op in _IN_COLUMNS or op in _FROM_BELOW:
+    if op in _IN_COLUMNS or op in CARRYING:
         bits = bits if op in _IN_COLUMNS else mask(bits.bit_length())
         if op == "and" and operands[-1].value is not None:
             bits &= operands[-1].value

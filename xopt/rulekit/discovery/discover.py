@@ -18,6 +18,7 @@ from xopt.passes.pipeline import optimize
 from xopt.passes.query import Query
 from xopt.passes.rules import RULES
 from xopt.passes.schedule import TIMED
+from xopt.passes.shapes import operands_of
 from xopt.proof.forms import outputs_of
 from xopt.reader.parser import parse
 from xopt.rewriting.record import Record
@@ -79,7 +80,7 @@ class _Design:
         for step in RuleSet([rule], self.known)(node):
             new = self.rewriter.preview(step.new)
             # The built-in rules would turn it back, or into something that holds it.
-            if node not in postorder([new], self.priced.position.keys() - {node}):
+            if new is not node and node not in operands_of(postorder([new], self.priced.position)):
                 return -self.priced.price({node: new})
         return 0.0
 

@@ -9,6 +9,7 @@ from xopt.ir.ops import SELECTS, WIRING
 from xopt.passes.costed.lift.groups import Group, find_groups
 from xopt.passes.costed.lift.steps import Lift, plan_lifts
 from xopt.passes.search import Search
+from xopt.passes.shapes import operands_of
 from xopt.rewriting.forms import wiring_under
 
 _BREADTH = 4
@@ -64,7 +65,7 @@ class _Lifter:
         """Wiring is worth lifting only on the way to an operator that several arms have."""
         if group[0].view.op not in WIRING:
             return True
-        under = {it for wire in wiring_under(arm.node for arm in group) for it in wire.operands}
+        under = operands_of(wiring_under(arm.node for arm in group))
         ops = Counter(
             it.op for it in under if it.op not in WIRING and self.priced.model.cost(it)[0]
         )

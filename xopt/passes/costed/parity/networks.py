@@ -129,9 +129,8 @@ class XorNetwork:
             else:
                 after = np.minimum(distance[targets], distance[sums[:, None] ^ targets] + 1)
                 gain = distance[targets].sum() - after.sum(1)
-                best = np.lexsort((-(after**2).sum(1), ready, -gain, ready >= deadline, gain == 0))[
-                    0
-                ]
+                spread = (after**2).sum(1)
+                best = np.lexsort((-spread, ready, -gain, ready >= deadline, gain == 0))[0]
             value = int(sums[best])
             made[value] = self._join(usable[int(values[x[best]])], usable[int(values[y[best]])])
             if ready[best] < deadline or not is_target[best]:

@@ -7,6 +7,7 @@ from operator import xor
 from xopt.ir import builder as b
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import WIRING
+from xopt.passes.shapes import is_two_way
 from xopt.rewriting.forms import is_bits, wiring_under
 from xopt.rewriting.prover import Claim
 from xopt.rewriting.step import Step
@@ -59,7 +60,7 @@ class Reader:
             return [
                 bit if passes >> i & 1 else op == "or" for i, bit in enumerate(self.of(operands[0]))
             ]
-        if op == "sel" and operands[0].width == 1:
+        if is_two_way(node):
             # It is linear where its arms differ by a constant.
             if not all(
                 it in self.linear or it in self._as_input or it.op == "literal"

@@ -10,6 +10,7 @@ from xopt.ir.ops import WIRING
 from xopt.passes.costed.parity.networks import XorNetwork, members
 from xopt.passes.costed.parity.reader import XORS, Reader
 from xopt.passes.search import Option, Search
+from xopt.passes.shapes import operands_of
 
 _MOST_PAIRS = 100_000
 _MOST_BITS = 8192
@@ -21,7 +22,7 @@ def rebuild_parities(search: Search) -> None:
     """Regions of XORs are rebuilt to share their common terms."""
     for nodes in _components(search.priced):
         if sum(node.op in XORS for node in nodes) > 1:
-            inputs = {it for node in nodes for it in node.operands}.difference(nodes)
+            inputs = operands_of(nodes).difference(nodes)
             if sum(it.width for it in inputs if it.op != "literal") <= _MOST_BITS:
                 _rebuild(search, nodes)
 
@@ -47,12 +48,11 @@ def _components(priced: PricedDesign) -> list[list[Node]]:
 
 
 def _rebuild(search: Search, nodes: Sequence[Node]) -> None:
-    priced = search.priced
-    whole, roots = Reader(nodes, ()), set(priced.roots)
+    whole = Reader(nodes, ())
     exits = [
         node
         for node in whole.linear
-        if (node in roots or any(user not in whole.linear for user in priced.users[node]))
+        if search.is_exit(node, whole.linear)
         and any((bit >> 1).bit_count() > 1 for bit in whole.bits[node])
     ]
     # A plain XOR of words is as good as it gets.

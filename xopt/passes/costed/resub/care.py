@@ -13,8 +13,8 @@ from xopt.ir.ops import PURE, SELECTS
 from xopt.ir.types import TupleType
 from xopt.ir.values import mask
 from xopt.passes.samples import COUNT, Samples
+from xopt.passes.shapes import CARRYING
 
-_FROM_BELOW = frozenset({"add", "sub", "neg", "umul", "smul"})
 _SMEAR = np.frompyfunc(lambda bits: mask(bits.bit_length()), 1, 1)
 
 
@@ -46,7 +46,7 @@ def _needs(node: Node, own: Lanes, samples: Samples) -> Sequence[Lanes | None]:
         passes = [value(it) if op == "and" else ~value(it) for it in operands]
         others = ([own, *passes[:i], *passes[i + 1 :]] for i in range(len(operands)))
         return [np.bitwise_and.reduce(it) for it in others]
-    if op in _FROM_BELOW:
+    if op in CARRYING:
         return [_SMEAR(own)] * len(operands)
     if op in ("concat", "tuple", "array"):
         return [own >> start for start in _starts(node)]

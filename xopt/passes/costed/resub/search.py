@@ -13,6 +13,7 @@ from xopt.passes.costed.resub.care import cared_bits
 from xopt.passes.costed.resub.expressions import Terms
 from xopt.passes.query import NEARBY
 from xopt.passes.search import Search
+from xopt.passes.shapes import operands_of, swapped
 from xopt.proof.solver import QUICK
 from xopt.rewriting.forms import is_bits
 from xopt.rewriting.step import Step
@@ -108,7 +109,7 @@ def _attempt(search: Search, node: Node, new: Node) -> int:
     """Take the replacement if it can be proved. Return how often Z3 was asked in vain."""
     known, wrong = search.known, 0
     # Above the nodes that the new expression reads, there is often all that a proof needs.
-    reads = {it for each in postorder([new], search.members) for it in each.operands}
+    reads = operands_of(postorder([new], search.members))
     above = postorder([node], reads)
     tight = [len(above)] if len(above) < NEARBY[0] else []
     is_hard = any(it.op in _HARD_FOR_Z3 for it in (above if tight else [node]))
@@ -148,9 +149,7 @@ def _window(search: Search, node: Node, new: Node) -> tuple[dict[Node, Node], in
     for each in (it for it in later if it is node or not changed.keys().isdisjoint(it.operands)):
         if each.op not in PURE or each.type.has_token or not priced.is_live(each):
             return None
-        copy = (
-            new if each is node else each.copy(tuple(changed.get(it, it) for it in each.operands))
-        )
+        copy = new if each is node else swapped(each, changed)
         (exits if np.array_equal(samples(copy), samples(each)) else changed)[each] = copy
         if len(changed) > _LARGEST_WINDOW:
             return None

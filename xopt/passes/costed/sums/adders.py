@@ -53,11 +53,13 @@ def _form_of(rows: list[Row], constant: int) -> Linear:
 
 
 class AdderBuilder:
-    """`merged` says whether synthesis turns a chain of adders into one carry-save tree."""
-
-    def __init__(self, arrival: Arrival, *, merged: bool) -> None:
+    def __init__(self, arrival: Arrival, target: str) -> None:
         self.arrival = arrival
-        self.merged = merged
+        self.merged = target == "asic"
+        """Whether synthesis turns a chain of adders into one carry-save tree."""
+
+    def word(self, form: Linear, width: int) -> Node:
+        return self.build(rows_of(form, width), form.constant, width)
 
     def build(self, rows: list[Row], constant: int, width: int) -> Node:
         """Return `width` bits of the sum, computed at the least width that holds it."""

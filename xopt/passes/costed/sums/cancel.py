@@ -12,8 +12,8 @@ from math import gcd
 
 from xopt.ir import builder as b
 from xopt.ir.node import Node
-from xopt.ir.scalar import evaluate
-from xopt.passes.costed.sums.adders import AdderBuilder, rows_of
+from xopt.passes.costed.lookups import value_at
+from xopt.passes.costed.sums.adders import AdderBuilder, needed_width
 from xopt.passes.costed.sums.linear import Linear, Reader, assume_bounds, is_sum
 from xopt.passes.search import Option, Search
 from xopt.rewriting.forms import is_bits, resize, trailing_zeros, zeros
@@ -44,8 +44,7 @@ def _cancelled(search: Search, node: Node) -> Iterator[Option]:
     if not any(map(is_sum, reader.entered)):
         return
     assume_bounds(known, x, y)
-    builder = AdderBuilder(search.priced.arrival, merged=search.target == "asic")
-    forms = _Forms(builder, operands[0].width)
+    forms = _Forms(AdderBuilder(search.priced.arrival, search.target), operands[0].width)
     if is_division:
         found = forms.divided(op, x, y.constant)
     else:
@@ -64,17 +63,9 @@ def _threshold(search: Search, test: Node) -> Iterator[Option]:
         x = variable
     if not any(it.op == "udiv" for it in path):
         return
-
-    def passes(value: int) -> int:
-        for node in reversed(path):
-            value = evaluate(
-                node, [value if it.value is None else it.value for it in node.operands]
-            )
-        return value
-
-    limit, at_zero = 0, passes(0)
+    limit, at_zero = 0, value_at(test, {x: 0})
     for bit in reversed(range(x.width)):
-        limit |= (passes(limit | 1 << bit) == at_zero) << bit
+        limit |= (value_at(test, {x: limit | 1 << bit}) == at_zero) << bit
     guess = Step("cancel", test, (b.ule if at_zero else b.ugt)(x, limit), path)
     if search.holds(guess):  # a slice may have dropped bits that matter
         yield [guess]
@@ -85,8 +76,7 @@ class _Forms:
         self.builder, self.width = builder, width
 
     def word(self, form: Linear, width: int) -> Node:
-        form = form.modulo(width)
-        return self.builder.build(rows_of(form, width), form.constant, width)
+        return self.builder.word(form.modulo(width), width)
 
     def equal(self, difference: Linear) -> Iterator[Node]:
         """An odd factor can be undone modulo 2**width, and an even one hides the top bits."""
@@ -108,8 +98,8 @@ class _Forms:
         for moved in dict.fromkeys((0, -right.constant)):
             sides = left.offset(moved), right.offset(moved)
             low, *_, high = sorted(bound for it in sides for bound in it.bounds())
-            width = max(max(high, 0).bit_length(), (~min(low, -1)).bit_length()) + (low < 0) or 1
-            yield (b.slt if low < 0 else b.ult)(*[self.word(it, width) for it in sides])
+            width, is_signed = needed_width(low, high)
+            yield (b.slt if is_signed else b.ult)(*[self.word(it, width) for it in sides])
 
     def divided(self, op: str, x: Linear, k: int) -> Iterator[Node]:
         """Whole multiples of the divisor leave the division, and so do factors common to both."""

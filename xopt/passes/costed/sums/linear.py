@@ -10,11 +10,11 @@ from xopt.ir import builder as b
 from xopt.ir.node import Node
 from xopt.ir.values import mask, signed
 from xopt.passes.query import Query
+from xopt.passes.shapes import CARRYING, is_two_way
 from xopt.rewriting.forms import parts_of, spread
 
 _MOST_NODES = 400
 _DEEPEST = 100
-_OPEN = frozenset({"add", "sub", "neg", "umul", "smul"})
 
 
 class Addend(NamedTuple):
@@ -121,7 +121,7 @@ class Reader:
             return self.loose(operands[0]).times(-1).offset(-1)
         if op == "concat":
             return self._concat(node)
-        if op == "bit_slice" and not node.start and operands[0].op not in _OPEN:
+        if op == "bit_slice" and not node.start and operands[0].op not in CARRYING:
             return self.addend(operands[0])
         if not self.may_enter(node):
             return None
@@ -142,7 +142,7 @@ class Reader:
             and self.may_enter(operands[0])
         ):
             return self.loose(operands[0])
-        return self._optional_negation(node) if op == "sel" and operands[0].width == 1 else None
+        return self._optional_negation(node) if is_two_way(node) else None
 
     def _concat(self, node: Node) -> Linear | None:
         variable = [part for part in node.operands if part.op != "literal"]

@@ -1,8 +1,8 @@
 """Offers several builds of each sum."""
 
 import heapq
-from collections.abc import Callable, Iterator
-from itertools import product
+from collections.abc import Iterator
+from itertools import combinations, product
 
 from xopt.ir import builder as b
 from xopt.ir.node import Node
@@ -10,10 +10,11 @@ from xopt.ir.values import mask
 from xopt.passes.costed.sums.adders import AdderBuilder, Row, butterflies, rows_of
 from xopt.passes.costed.sums.linear import Addend, Linear, Reader, assume_bounds, is_sum
 from xopt.passes.search import Option, Search
+from xopt.passes.shapes import operands_of, within
 from xopt.rewriting.forms import parts_of, resize, wiring_under
 
 _PASSES_THROUGH = ("sign_ext", "concat", "not", "bit_slice")
-_NEIGHBOURS = 12
+_NEIGHBOURS, _REACH = 12, 6
 
 
 def rebuild_sums(search: Search) -> None:
@@ -24,9 +25,9 @@ def rebuild_sums(search: Search) -> None:
     for node in reversed(search.priced.nodes):
         if is_sum(node) and node not in absorbed:
             roots.append(node)
-            forms[node], entered = sums.read(node, sums.is_private)
+            forms[node], entered = sums.read(node)
             terms = [addend.node for addend in forms[node].terms]  # sums among them may wrap
-            kept = {*terms, *(it for wire in wiring_under(terms) for it in wire.operands)}
+            kept = {*terms, *operands_of(wiring_under(terms))}
             absorbed.update(set(entered) - kept)
     related: dict[Node, list[Node]] = {}  # by their oldest operand
     for node in reversed(roots):
@@ -46,7 +47,7 @@ def reuse_sums(search: Search) -> None:
     """
     sums, priced = _Sums(search), search.priced
     roots = [node for node in priced.nodes if is_sum(node) and not sums.is_interior(node)]
-    forms = {node: sums.read(node, lambda _: True, depth=6)[0] for node in roots}
+    forms = {node: sums.read_nearby(node) for node in roots}
     by_addend: dict[Addend, list[Node]] = {}
     for node in roots:
         for addend in forms[node].terms:
@@ -76,7 +77,7 @@ class _Sums:
         self.search = search
         self.known = search.known
         self.priced = search.priced
-        self.builder = AdderBuilder(self.priced.arrival, merged=search.target == "asic")
+        self.builder = AdderBuilder(self.priced.arrival, search.target)
         self.butterflies = butterflies(self.priced.nodes) if self.builder.merged else set()
 
     def is_private(self, node: Node) -> bool:
@@ -92,16 +93,14 @@ class _Sums:
         users = self.priced.users[node]
         return not self.priced.is_shared(node) and bool(users) and is_sum(users[0])
 
-    def read(
-        self, root: Node, may_enter: Callable[[Node], bool], depth: int | None = None
-    ) -> tuple[Linear, list[Node]]:
-        near = {root}
-        for _ in range(depth or 0):
-            near |= {operand for node in near for operand in node.operands}
-        reader = Reader(
-            self.known, lambda n: n is root or (may_enter(n) and (not depth or n in near))
-        )
+    def read(self, root: Node) -> tuple[Linear, list[Node]]:
+        """Read through the adders that nothing else needs, and return those too."""
+        reader = Reader(self.known, lambda it: it is root or self.is_private(it))
         return reader.loose(root).modulo(root.width), reader.entered
+
+    def read_nearby(self, root: Node) -> Linear:
+        """Read through shared adders too."""
+        return Reader(self.known, within(root, _REACH).__contains__).loose(root).modulo(root.width)
 
     def _option(self, node: Node, form: Linear, rows: list[Row]) -> Option:
         new = self.builder.build(rows, form.constant, node.width)
@@ -109,7 +108,7 @@ class _Sums:
 
     def options(self, node: Node) -> Iterator[Option]:
         self.known.reset()
-        form, _ = self.read(node, self.is_private)
+        form, _ = self.read(node)
         assume_bounds(self.known, form)
         yield from self._builds(node, form)
         yield from self._before_the_shift(node, form)
@@ -132,15 +131,14 @@ class _Sums:
             width = part.start + node.width
             total = whole.plus(form.plus(Linear({addend: -1})), 1 << part.start).modulo(width)
             if all(it.node is not inner for it in whole.terms):
-                new = self.builder.build(rows_of(total, width), total.constant, width)
-                yield [self.known.step("sum", node, new[part.start :])]
+                yield [self.known.step("sum", node, self.builder.word(total, width)[part.start :])]
 
     def joint_options(self, nodes: list[Node]) -> Iterator[Option]:
         """Build several sums of the same operands, with the partial sums that they can share."""
         forms, steps = [], []
         for node in nodes:
             self.known.reset()
-            forms.append(self.read(node, self.is_private)[0])
+            forms.append(self.read(node)[0])
             assume_bounds(self.known, forms[-1])
             steps.append(self.known.step("sum", node, node))
         apart = [rows_of(form, node.width) for form, node in zip(forms, nodes, strict=True)]
@@ -180,7 +178,7 @@ class _Sums:
             return
         self.known.reset()
         for each in (node, other):
-            assume_bounds(self.known, self.read(each, lambda _: True, depth=6)[0])
+            assume_bounds(self.known, self.read_nearby(each))
         rest = forms[node].plus(forms[other], -sign).modulo(node.width)
         whole = Addend(other[: node.width], False, 0, (1 << node.width) - 1)
         yield self._option(node, rest, [Row(whole, 0, sign), *rows_of(rest, node.width)])
@@ -208,12 +206,10 @@ class _Sums:
         products = [
             it for it in form.terms if it.node.op in ("umul", "smul") and self.is_private(it.node)
         ]
-        for i, first in enumerate(products[:_NEIGHBOURS]):
-            for second in products[i + 1 : _NEIGHBOURS]:
-                if first.node.op == second.node.op and abs(form.terms[first]) == abs(
-                    form.terms[second]
-                ):
-                    yield first, second
+        for first, second in combinations(products[:_NEIGHBOURS], 2):
+            is_alike = first.node.op == second.node.op
+            if is_alike and abs(form.terms[first]) == abs(form.terms[second]):
+                yield first, second
 
     def _with_merged_products(self, form: Linear) -> Iterator[Linear]:
         """In x * a + y * (k - a), each bit of `a` picks one row of the two."""
@@ -240,29 +236,18 @@ class _Sums:
     def _with_common_factors(self, form: Linear, node: Node) -> Iterator[Linear]:
         """x * a + x * b is x * (a + b)."""
         for first, second in self._products(form):
-            for x, one in _orders(first.node):
-                for y, other in _orders(second.node):
-                    if x is y:
-                        self.known.unfold(first.node)
-                        self.known.unfold(second.node)
-                        yield self._factored(form, first, second, (x, one, other), node.width)
-
-    def _factored(
-        self,
-        form: Linear,
-        first: Addend,
-        second: Addend,
-        factors: tuple[Node, Node, Node],
-        width: int,
-    ) -> Linear:
-        x, one, other = factors
-        is_signed, k = first.node.op == "smul", form.terms[first]
-        inner = max(one.width, other.width) + 2
-        one, other = (resize(it, inner, signed=is_signed) for it in (one, other))
-        total = one + other if k == form.terms[second] else one - other
-        product = b.smul(resize(x, x.width + 1, signed=is_signed), total, width)
-        rest = form.plus(Linear({first: k, second: form.terms[second]}), -1)
-        return rest.plus(Reader(self.known, lambda _: False).addend(product), k)
+            is_signed, k = first.node.op == "smul", form.terms[first]
+            for (x, one), (y, other) in product(_orders(first.node), _orders(second.node)):
+                if x is not y:
+                    continue
+                self.known.unfold(first.node)
+                self.known.unfold(second.node)
+                inner = max(one.width, other.width) + 2
+                one, other = (resize(it, inner, signed=is_signed) for it in (one, other))
+                total = one + other if k == form.terms[second] else one - other
+                factored = b.smul(resize(x, x.width + 1, signed=is_signed), total, node.width)
+                rest = form.plus(Linear({first: k, second: form.terms[second]}), -1)
+                yield rest.plus(Reader(self.known, lambda _: False).addend(factored), k)
 
 
 def _orders(product: Node) -> tuple[tuple[Node, ...], ...]:
