@@ -1,10 +1,15 @@
 """The timed phase: work moves ahead of late signals, where the timing engine sees a gain."""
 
+from itertools import accumulate
+from operator import xor
+
 import pytest
-from support import CORPUS, assert_same_behaviour, count, function
+from building import function
+from support import CORPUS, assert_same_behaviour, count
 
 import xopt
 from xopt import CodegenOptions
+from xopt import builder as b
 from xopt.gates.network import GateNetwork
 from xopt.passes.optimizer import PASSES
 from xopt.timing.analysis import Timing
@@ -12,17 +17,26 @@ from xopt.timing.library import named_library
 
 SKY130 = named_library("sky130")
 WORDS = [it for it in PASSES if it != "carries"]
+
+
+def compared_sum(x, y, u, limit):
+    total = b.zero_ext((x * y)[8:], 9) + b.zero_ext(u, 9)
+    return b.tuple_(total, total < limit)
+
+
+def running_xor(x, y, u, v, w):
+    return b.tuple_(*accumulate([x + y ^ u, v, w, x, y], xor))
+
+
 CASES = {
-    "speculate": ("x=24, y=24, a=8, b=8", "ult(sel(ult(x * x, y), [a, b]) * a, b)"),
-    "fuse_sum": (
-        "x=16, y=16, a=8, b=8, c=9",
-        "(lambda s: tuple_(s, ult(s, c)))(zero_ext((x * y)[8:], 9) + zero_ext(a, 9))",
+    "speculate": function(
+        lambda x, y, u, v: b.sel(x * x < y, [u, v]) * u < v, x=24, y=24, u=8, v=8
     ),
-    "regroup": (
-        "x=16, y=16, a=16, b=16, c=16",
-        "(lambda v: tuple_(v, v ^ b, v ^ b ^ c, v ^ b ^ c ^ x, v ^ b ^ c ^ x ^ y))(x + y ^ a)",
+    "fuse_sum": function(compared_sum, x=16, y=16, u=8, limit=9),
+    "regroup": function(running_xor, x=16, y=16, u=16, v=16, w=16),
+    "stages": function(
+        lambda x, y, z, u: x << b.concat(u[:2], (y * z)[13:]), x=32, y=16, z=16, u=4
     ),
-    "stages": ("x=32, y=16, z=16, a=4", "shll(x, concat(a[:2], (y * z)[13:]))"),
 }
 
 
@@ -33,7 +47,7 @@ def optimized(design, passes):
 
 @pytest.mark.parametrize("rule", CASES)
 def test_work_moves_ahead_of_a_late_signal(rule):
-    design = function(*CASES[rule])
+    design = CASES[rule]
     result, without = (optimized(design, ["fold", "simplify", *it]) for it in (["late"], []))
     assert result.rules[rule] and not (result.undecided or result.refuted)
     assert_same_behaviour(design, result.package.function())
@@ -41,9 +55,14 @@ def test_work_moves_ahead_of_a_late_signal(rule):
     assert faster < 0.97 * slower
 
 
-@pytest.mark.parametrize(("selector", "adders"), [("ult(x * x, y)", 2), ("x[0]", 1)])
+@pytest.mark.parametrize(
+    ("selector", "adders"), [(lambda x, y: x * x < y, 2), (lambda x, y: x[0], 1)]
+)
 def test_a_region_gets_its_earlier_form_back_if_that_is_better(selector, adders):
-    design = function("a=16, b=16, d=16, x=24, y=24", f"sel({selector}, [a + b, a + d])")
+    def either_sum(u, v, w, x, y):
+        return b.sel(selector(x, y), [u + v, u + w])
+
+    design = function(either_sum, u=16, v=16, w=16, x=24, y=24)
     passes, options = ["fold", "simplify", "lift", "restore"], CodegenOptions(operators="build")
     result = xopt.optimize(design, passes=passes, options=options)
     assert result.rules["lift"] and result.proved == result.applied
@@ -57,7 +76,10 @@ def test_the_area_objective_keeps_an_and_or_that_is_smaller_than_the_muxes_it_ca
 
 
 def test_nothing_is_copied_for_a_signal_that_has_slack():
-    design = function("x=24, y=24, a=8, b=8", "tuple_(x * x * y, sel(ult(a, b), [a, b]) + 3)")
+    def beside_a_slow_product(x, y, u, v):
+        return b.tuple_(x * x * y, b.sel(u < v, [u, v]) + 3)
+
+    design = function(beside_a_slow_product, x=24, y=24, u=8, v=8)
     assert "speculate" not in optimized(design, WORDS).rules
 
 

@@ -1,7 +1,8 @@
 """The whole optimizer, on the corpus and on random designs."""
 
 import pytest
-from support import cases, count, function, optimized, random_design, recorded, results
+from building import function
+from support import cases, count, optimized, random_design, recorded, results
 
 import xopt
 from xopt import builder as b
@@ -58,17 +59,17 @@ def test_without_proofs_the_result_is_the_same(case):
 
 
 def test_passes_can_be_chosen():
-    design = function("x=8", "~~x + (literal(1, 8) + 2)")
+    design = function(lambda x: ~~x + (b.literal(1, 8) + 2), x=8)
     folded = optimized(design, passes=["fold"]).package.function()
     assert (count(folded, "not"), count(folded, "add")) == (2, 1)
     with pytest.raises(xopt.XoptError, match="no pass `magic`"):
         optimized(design, passes=["magic"])
 
 
-@pytest.mark.parametrize(("index", "marked"), [("i", False), ("i[:6]", True)])
+@pytest.mark.parametrize(("index", "marked"), [(lambda i: i, False), (lambda i: i[:6], True)])
 def test_in_bounds_marks_stay_only_where_proven(index, marked):
-    given = "a=array_of(bits(8), 100), i=7"
-    design = function(given, f"type(a)('array_index', (a, {index}), (True,))")
+    table = xopt.array_of(xopt.bits(8), 100)
+    design = function(lambda a, i: xopt.Node("array_index", (a, index(i)), (True,)), a=table, i=7)
     assert ("assumed_in_bounds=true" in str(optimized(design).package)) == marked
 
 
