@@ -11,6 +11,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -115,6 +116,25 @@ def test_imports_flow_as_the_architecture_page_says():
     for path, part in files.items():
         assert part not in order or not against_the_flow(order, part, path.read_text()), path
     assert against_the_flow(order, "ir", "def f():\n from xopt import cli") == {"cli"}
+
+
+def modules_imported(statements):
+    """An import within a function waits until it is needed, and does not count."""
+    for node in statements:
+        if isinstance(node, ast.If):
+            yield from modules_imported(node.body)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (node.module, *(f"{node.module}.{it.name}" for it in node.names))
+
+
+def test_no_modules_import_each_other_even_for_types():
+    imports = {
+        ".".join(path.relative_to(ROOT).with_suffix("").parts): ast.parse(path.read_text()).body
+        for path in ROOT.glob("xopt/**/*.py")
+    }
+    order = TopologicalSorter({name: [*modules_imported(it)] for name, it in imports.items()})
+    assert set(order.static_order()) >= set(imports)  # a cycle raises an error that lists it
+    assert "a.b" in modules_imported(ast.parse("if TYPE_CHECKING:\n from a import b").body)
 
 
 def take_picture(report):

@@ -4,15 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from xopt.circuits.circuit import Circuit, Hierarchy, Instance, rewired
+from xopt.circuits.wiring import Wiring
 from xopt.ir.entities import Origin
 from xopt.ir.naming import Uniquifier
 from xopt.ir.node import Node, postorder
-
-if TYPE_CHECKING:
-    from xopt.circuits.netlist import Netlist
 
 
 @dataclass(eq=False)
@@ -37,14 +34,14 @@ class Scope:
             yield from (child, *child.descendants())
 
 
-def hierarchy(net: Netlist, top: Scope, flat: Circuit, copies: Mapping[Node, Node]) -> Hierarchy:
+def hierarchy(net: Wiring, top: Scope, flat: Circuit, copies: Mapping[Node, Node]) -> Hierarchy:
     """`copies` has the node of the flat circuit for each of the netlist's."""
     cutter = _Cutter(net, top, flat, copies)
     return Hierarchy(cutter.module(top, net.inputs, net.outputs), cutter.flat_nodes)
 
 
 class _Cutter:
-    def __init__(self, net: Netlist, top: Scope, flat: Circuit, copies: Mapping[Node, Node]):
+    def __init__(self, net: Wiring, top: Scope, flat: Circuit, copies: Mapping[Node, Node]):
         self.net, self.top, self.flat, self.copies = net, top, flat, copies
         self.flat_nodes: dict[Node, Node] = {}
         # An output that one instance uses stays in all, so that they remain one module.

@@ -6,8 +6,9 @@ values are then the only ones that agree with the loop, and logic without a loop
 
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 
-from xopt.circuits.netlist import CombinationalLoop, Netlist, all_of, any_of, unless
-from xopt.ir.node import Node, postorder
+from xopt.circuits.netlist import Netlist, all_of, any_of, unless
+from xopt.circuits.wiring import CombinationalLoop, past_wire
+from xopt.ir.node import Node, transform
 from xopt.ir.types import BIT
 
 _GATES: dict[str, Callable[..., Node]] = {"and": all_of, "or": any_of, "not": unless}
@@ -35,19 +36,16 @@ def cut_points(net: Netlist, candidates: Container[Node]) -> list[Node]:
 def opened(net: Netlist, roots: Sequence[Node], cut: Mapping[Node, Node]) -> list[Node]:
     """Return the roots in terms of registers and inputs, with these values on the cut wires."""
     wires = net.drivers
-    values = dict(cut)
 
     def sources(node: Node) -> Sequence[Node]:
-        return (wires[node],) if node in wires else node.operands
+        return () if node in cut else (wires[node],) if node in wires else node.operands
 
-    for node in postorder(roots, cut, sources):
-        operands = tuple([values[it] for it in sources(node)])
-        if node in wires or not operands:
-            values[node] = operands[0] if operands else node
-        elif node.op in _GATES and node.type is BIT:
-            values[node] = _GATES[node.op](*operands)
-        else:
-            values[node] = node.copy(operands)
+    def change(node: Node) -> Node:
+        if node.op in _GATES and node.type is BIT:
+            return _GATES[node.op](*node.operands)
+        return cut.get(node) or past_wire(node)
+
+    values = transform(roots, change, sources)
     return [values[root] for root in roots]
 
 

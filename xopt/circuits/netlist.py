@@ -1,18 +1,19 @@
 """Builds a circuit in any order: a wire or a register can be read before it is driven."""
 
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from graphlib import CycleError, TopologicalSorter
 
 from xopt import limits
 from xopt.circuits.circuit import Circuit, Register, Reset, rewired
 from xopt.circuits.hierarchy import Scope, hierarchy
+from xopt.circuits.wiring import CombinationalLoop as CombinationalLoop
+from xopt.circuits.wiring import Wiring
 from xopt.errors import XoptError
 from xopt.ir import builder as b
-from xopt.ir.entities import UNKNOWN, Entity, Origin, condition_of
+from xopt.ir.entities import UNKNOWN, Entity, condition_of
 from xopt.ir.naming import Uniquifier
-from xopt.ir.node import Node, postorder
+from xopt.ir.node import Node
 from xopt.ir.types import BIT, Type
 
 ON, OFF = b.literal(1, 1), b.literal(0, 1)
@@ -47,35 +48,19 @@ def zero(type_: Type) -> Node:
     return b.flat_literal(0, type_)
 
 
-class Netlist:
-    """`design` is what the circuit is made from: it gives the name, and a place to errors."""
-
+class Netlist(Wiring):
     def __init__(self, design: Entity) -> None:
-        self.design = design
-        self.inputs: dict[str, Node] = {}
-        self.outputs: dict[str, Node] = {}
+        super().__init__(design)
         self.effects: list[Node] = []
         self.probes: dict[tuple[str, ...], Node] = {}
-        self.origins: dict[Node, Origin] = {}
         self.clock: str | None = None
         self.reset: Reset | None = None
         self.resetting: Node | None = None
         """A one-bit node that is 1 during reset."""
         self.port_name = Uniquifier()
-        self.stages: dict[Node, int] = {}
-        self.registers: dict[Node, Register] = {}
-        """The register behind each wire that is one, whether or not anything observes it."""
-        self.unrolled: dict[Node, Node] = {}
-        """For some wires of a false loop, their value without the loop. See `loops.py`."""
         self._scope = Scope(design.name)
-        self._drivers: dict[Node, Node] = {}
         self._sources: dict[Node, tuple[Entity, Node]] = {}
         self._size = 0
-
-    @property
-    def drivers(self) -> Mapping[Node, Node]:
-        """The value of each other wire."""
-        return self._drivers
 
     @property
     def roots(self) -> list[Node]:
@@ -198,36 +183,3 @@ class Netlist:
         if self._scope.children and not self.unrolled:  # an unrolled loop spans its modules
             circuit.hierarchy = partial(hierarchy, self, self._scope, circuit, copies)
         return circuit
-
-    def _operands(self, node: Node) -> Sequence[Node]:
-        if node in self._drivers:
-            return (self.unrolled.get(node) or self._drivers[node],)
-        return node.operands
-
-    def sources(self, node: Node) -> Sequence[Node]:
-        return self.registers[node].drivers if node in self.registers else self._operands(node)
-
-    def resolve(self, roots: Iterable[Node], leaves: Container[Node] = ()) -> Mapping[Node, Node]:
-        """Return all that the roots depend on, with each wire but the leaves as its driver."""
-        live = postorder(roots, children=lambda it: () if it in leaves else self.sources(it))
-        graph = {it: () if it in leaves else self._operands(it) for it in live}
-        try:
-            order = [*TopologicalSorter(graph).static_order()]
-        except CycleError as error:
-            wires = [node for node in error.args[1][1:] if node in self._drivers]
-            path = " -> ".join(wire.name for wire in (*wires, wires[0]))
-            loop = CombinationalLoop(f"combinational loop through {path}", self.design.locate())
-            loop.wires = wires
-            raise loop from None
-        copies: dict[Node, Node] = {}
-        for node in order:
-            operands = tuple([copies[it] for it in graph[node]])
-            if operands and node in self._drivers:
-                copies[node] = operands[0]
-            else:
-                copies[node] = node if operands == node.operands else node.copy(operands)
-        return copies
-
-
-class CombinationalLoop(XoptError):
-    wires: list[Node]
