@@ -91,7 +91,10 @@ def _open(roots: list[Node], opened: set[Node], wanted: Collection[Node]) -> lis
 
 
 def _fails_on_trial(left: Node, right: Node, opened: set[Node]) -> bool:
-    """Whether random values at the cut tell the two apart, which spares a query."""
+    """Whether random values at the cut tell the two apart, which spares a query.
+
+    The prover's own trials take no value over 64 bits, and do not aim at the design's constants.
+    """
     nodes = postorder([left, right], (), lambda node: node.operands if node in opened else ())
     inputs = [node for node in nodes if node not in opened]
     rows = Stimulus(nodes, seed=0).rows([node.type for node in inputs], _TRIAL_ROWS)

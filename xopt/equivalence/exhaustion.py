@@ -1,4 +1,8 @@
-"""Decides an equality that depends on few bits, by trying every value of them."""
+"""Decides an equality that depends on few bits, by trying every value of them.
+
+The kernel's solver does that too, for 8 bits and one value at a time. It cannot use this, which
+would add numpy and the interpreter's lanes to the trusted code.
+"""
 
 import math
 from collections.abc import Container

@@ -1,7 +1,10 @@
 """Rebuilds a graph from its inputs up, merging the bits that are proved equal to earlier ones.
 
-SampledValues says which are worth asking about. Each merge makes the next proof local: it sees only
+Simulation says which are worth asking about. Each merge makes the next proof local: it sees only
 what the two sides do differently since they last agreed.
+
+`equiv` and the proof of the Verilog trust these merges. The optimizer may not, so its `sweep` pass
+stays apart: it proposes whole nodes to the kernel, and only where a merge pays.
 """
 
 from collections import Counter
@@ -97,11 +100,8 @@ class Sweeper:
         return self._join(self._wires[node]) if node in self._wires else self.images[node]
 
     def _join(self, wires: Sequence[SourceBit]) -> Node:
-        members: dict[Node, Node] = {}
-        for node in postorder([root := assemble(wires)], self.store.members):
-            operands = tuple(members.get(it, it) for it in node.operands)
-            members[node] = self.store.intern(node, operands)
-        return members.get(root, root)
+        root = assemble(wires)
+        return self.store.load([root], self.store.members).get(root, root)
 
     def _merge(self, node: Node) -> list[SourceBit]:
         wires = [SourceBit(node, i) for i in range(node.width)]

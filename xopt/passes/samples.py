@@ -65,7 +65,8 @@ class Samples:
         if not counterexample or any(it.op in PURE for it in counterexample):
             return False
         lane, values = next(self._replaced), self._values
-        for node, column in values.items():  # operands come first
+        # Operands come first. Only one lane changes, and numpy gains nothing on one.
+        for node, column in values.items():
             if node in counterexample:
                 column[lane] = counterexample[node].bits
             elif node.op in PURE and node.operands and node.width:

@@ -52,9 +52,7 @@ class Rewriter:
 
     def load(self, roots: Sequence[Node]) -> list[Node]:
         """Return the roots with equal nodes merged, and no rule applied."""
-        members: dict[Node, Node] = {}
-        for node in postorder(roots):
-            members[node] = self.store.intern(node, tuple([members[it] for it in node.operands]))
+        members = self.store.load(roots)
         self.record.inherit_all(members)
         return [members[root] for root in roots]
 

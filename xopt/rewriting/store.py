@@ -1,8 +1,9 @@
 """Interned nodes: equal ops on equal operands are one node, which is all that CSE takes."""
 
+from collections.abc import Container, Iterable
 from typing import Any
 
-from xopt.ir.node import Node
+from xopt.ir.node import Node, postorder
 from xopt.ir.ops import PURE
 
 
@@ -24,3 +25,10 @@ class Store:
             member = node.copy(operands)
         self.members.add(member)
         return member
+
+    def load(self, roots: Iterable[Node], skip: Container[Node] = ()) -> dict[Node, Node]:
+        """Return the member for each node under `roots`, stopping at the members in `skip`."""
+        members: dict[Node, Node] = {}
+        for node in postorder(roots, skip):
+            members[node] = self.intern(node, tuple([members.get(it, it) for it in node.operands]))
+        return members

@@ -49,16 +49,17 @@ class _Sample:
         self.rows = [
             {it: random.getrandbits(it.width) for it in picture.variables} for _ in range(_ROWS)
         ]
-        self.wrong = self._where(picture.refutes)
+        self.wrong = _as_set(picture.refuting(self.rows))
 
     def admitted(self, rule: Rule) -> int:
         """Return the rows on which the rule would fire."""
         if step := self.instance.trial.step(rule):
-            return self._where(self.instance._replace(step=step).picture().admits)
+            return _as_set(self.instance._replace(step=step).picture().admitted(self.rows))
         return 0
 
-    def _where(self, test: Callable[..., bool]) -> int:
-        return sum(test(row) << i for i, row in enumerate(self.rows))
+
+def _as_set(positions: Iterable[int]) -> int:
+    return sum(1 << it for it in positions)
 
 
 def _joined(sets: Iterable[int]) -> int:

@@ -3,12 +3,17 @@
 from collections.abc import Callable, Mapping, Sequence
 from itertools import count
 
-from xopt.ir import scalar
+import numpy as np
+
+from xopt.interp import lanes
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import OPS, PURE
 from xopt.ir.types import BitsType
 from xopt.ir.values import Value, binary, mask, signed
 from xopt.rewriting.step import Step
+
+Row = Mapping[Node, int]
+"""Values of a step's variables. One that is missing is 0."""
 
 _LONGEST_INLINE = 40
 _GIVES_SIGNED = frozenset({"smul", "sdiv", "smod", "shra", "sign_ext"})
@@ -49,7 +54,8 @@ class Picture:
         inputs = {
             it: counterexample[it].bits if it in counterexample else 0 for it in self.variables
         }
-        values = self._evaluate(self._shrink(inputs), self.sides)
+        columns = self._evaluate([self._shrink(inputs)])
+        values = {node: int(columns[node][0]) for node in (*self.variables, *self.shown)}
         definitions = self._texts(_LONGEST_INLINE)[0]
         marks = dict(zip(self.sides, ("<- before", "<- after"), strict=True))
         inner = [it for it in self.shown if it not in inputs and (it.operands or it in marks)]
@@ -65,14 +71,19 @@ class Picture:
         lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
         return "\n  ".join([str(self), *lines])
 
-    def admits(self, inputs: Mapping[Node, int]) -> bool:
-        """Whether the step's premises hold of these values of its variables."""
-        values = self._evaluate(inputs, self.step.premises)
-        return all(values[it] for it in self.step.premises)
+    def admitted(self, rows: Sequence[Row]) -> list[int]:
+        """Return the positions of the rows on which the step's premises hold."""
+        return self._given_premises(self._evaluate(rows), np.ones(len(rows), bool))
 
-    def refutes(self, inputs: Mapping[Node, int]) -> bool:
-        values = self._evaluate(inputs, self.sides)
-        return values[self.sides[0]] != values[self.sides[1]] and self.admits(inputs)
+    def refuting(self, rows: Sequence[Row]) -> list[int]:
+        """Return the positions of those among them on which the step is false."""
+        values = self._evaluate(rows)
+        return self._given_premises(values, values[self.sides[0]] != values[self.sides[1]])
+
+    def _given_premises(self, values: lanes.Columns, wanted: lanes.Lanes) -> list[int]:
+        for premise in self.step.premises:
+            wanted &= values[premise] != 0
+        return [*map(int, np.flatnonzero(wanted))]
 
     def _texts(self, inline: int) -> tuple[dict[Node, str], dict[Node, str]]:
         """Return each node's definition, and what stands for it within another's."""
@@ -84,22 +95,21 @@ class Picture:
                 definitions[node] = f"{labels[node]} = {text}"
         return definitions, labels
 
-    def _evaluate(self, inputs: Mapping[Node, int], roots: Sequence[Node]) -> dict[Node, int]:
-        values = {it: inputs.get(it, 0) for it in self.variables}
-        for node in postorder(roots, values):
-            values[node] = scalar.evaluate(node, [values[it] for it in node.operands])
-        return values
+    def _evaluate(self, rows: Sequence[Row]) -> lanes.Columns:
+        given = {
+            it: lanes.to_lanes((row.get(it, 0) for row in rows), it.width) for it in self.variables
+        }
+        return lanes.Columns(given, len(rows))
 
     def _shrink(self, inputs: dict[Node, int]) -> dict[Node, int]:
         """Lower each value for as long as the step stays false."""
         for node in self.variables * 2:
             cleared = (mask(node.width) ^ 1 << i for i in reversed(range(node.width)))
-            for small in range(min(inputs[node], 4)):
-                if self.refutes(inputs | {node: small}):
-                    inputs[node] = small
-                    break
+            small = [inputs | {node: it} for it in range(min(inputs[node], 4))]
+            if small and (found := self.refuting(small)):
+                inputs = small[found[0]]
             for kept in cleared:
-                if inputs[node] & ~kept and self.refutes(inputs | {node: inputs[node] & kept}):
+                if inputs[node] & ~kept and self.refuting([inputs | {node: inputs[node] & kept}]):
                     inputs[node] &= kept
         return inputs
 
