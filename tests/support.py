@@ -1,5 +1,6 @@
 """What the tests share."""
 
+import inspect
 import re
 import shutil
 import subprocess
@@ -63,6 +64,17 @@ def results(outcomes):
     return [str(outcome.value) for outcome in outcomes]
 
 
+def functions_of(*bodies, **types):
+    """Build functions on one list of parameters, as in `functions_of(lambda x: ~x, x=8, y=8)`."""
+    params = {name: b.param(name, it) for name, it in types.items()}
+    results = (it(*map(params.__getitem__, inspect.signature(it).parameters)) for it in bodies)
+    return [xopt.Function("f", [*params.values()], it) for it in results]
+
+
+def function_of(body, **types):
+    return functions_of(body, **types)[0]
+
+
 def functions(given, *expressions):
     """Build functions from parameters such as `x=8, a=array_of(bits(4), 3)` and builder expressions."""
     scope = {name: getattr(b, name) for name in b.__all__}
@@ -105,7 +117,7 @@ def optimized(function, **options):
     return result
 
 
-ADD = str(xopt.Package.of(function("x=8, y=8", "x + y")))
+ADD = str(xopt.Package.of(function_of(lambda x, y: x + y, x=8, y=8)))
 
 
 def header(verilog):

@@ -5,7 +5,7 @@ import runpy
 import subprocess
 
 import pytest
-from support import ADD, CORPUS, ROOT, command_after, function, needs
+from support import ADD, CORPUS, ROOT, command_after, function_of, needs
 
 import xopt
 from xopt import builder as b
@@ -46,7 +46,7 @@ def test_the_same_logic_on_parts_of_one_port_is_one_question(questions):
 
 def test_each_read_of_a_table_counts_against_the_simulator():
     tables = xopt.Hardware(xopt.load(CORPUS / "faults" / "scale" / "shared_tables.ir"))
-    small = xopt.Hardware(function("x=8", "~x"))
+    small = xopt.Hardware(function_of(lambda x: ~x, x=8))
     assert affordable_cycles("icarus", [tables]) < 1000 < affordable_cycles("icarus", [small])
 
 

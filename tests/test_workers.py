@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from support import CORPUS, ROOT, command_after, function
+from support import CORPUS, ROOT, command_after, function_of
 
 import xopt
 from xopt.cli import main
@@ -53,7 +53,7 @@ def test_proofs_by_workers_change_nothing(workers):
 
 def test_a_step_that_a_worker_refutes_is_left_out(workers):
     careless = rule("add(x, y)")(lambda x, y: x | y)
-    package = xopt.Package.of(function("x=8, y=8", "~~x + y"))
+    package = xopt.Package.of(function_of(lambda x, y: ~~x + y, x=8, y=8))
     alone, shared = (xopt.optimize(package, rules=[careless], workers=it) for it in (None, workers))
     assert shared.refuted
     assert (str(alone.package), alone.to_json()) == (str(shared.package), shared.to_json())
@@ -78,7 +78,7 @@ def test_files_and_rules_on_processes_and_on_a_cluster(tmp_path, scheduler):
 
 def test_a_bad_file_among_several_is_named_and_nothing_is_written(tmp_path, capsys):
     (bad := tmp_path / "bad.ir").write_text("package p\nfn")
-    (good := tmp_path / "good.ir").write_text(str(xopt.Package.of(function("x=8", "x"))))
+    (good := tmp_path / "good.ir").write_text(str(xopt.Package.of(function_of(lambda x: x, x=8))))
     assert main(["opt", str(good), str(bad), "-o", str(tmp_path / "out"), "-j2"]) == 2
     assert capsys.readouterr().err.startswith(f"{bad}:2:")
     assert not (tmp_path / "out").exists()

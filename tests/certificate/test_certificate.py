@@ -6,7 +6,7 @@ import sys
 
 import bitwuzla
 import pytest
-from support import CORPUS, ROOT, cases, function
+from support import CORPUS, ROOT, cases, function_of
 
 import xopt
 from xopt import builder as b
@@ -19,8 +19,8 @@ def certified(package, **options):
     return xopt.parse(str(result.package)), result.certificate
 
 
-def package_of(given, expression):
-    return xopt.Package.of(function(given, expression))
+def package_of(body, **types):
+    return xopt.Package.of(function_of(body, **types))
 
 
 def edited(certificate, edit):
@@ -70,7 +70,7 @@ def forged(before, after, steps):
     ]
     outcome = {"function": "f", "inlined": True, "bodies": [], "result": 3, "effects": []}
     text = "\n".join(map(json.dumps, [*records, *steps, outcome]))
-    return xopt.certify(package_of("x=8, y=8", before), package_of("x=8, y=8", after), text)
+    return xopt.certify(package_of(before, x=8, y=8), package_of(after, x=8, y=8), text)
 
 
 STEP = {"rule": "r", "equal": [2, 3], "given": [], "cut": [], "opaque": []}
@@ -96,17 +96,17 @@ BITS = [BIT | {"node": 4, "attrs": ["0x0"]}, BIT | {"node": 5, "attrs": ["0x1"]}
     ],
 )  # fmt: skip
 def test_a_forged_step_is_rejected(steps, cause):
-    result = forged("x + y", "x | y", steps)
+    result = forged(lambda x, y: x + y, lambda x, y: x | y, steps)
     assert result.status == "rejected"
     assert cause in result.detail
 
 
 def test_the_forger_can_write_a_true_certificate():
-    assert forged("x | y", "x | y", []).status == "proved"
+    assert forged(lambda x, y: x | y, lambda x, y: x | y, []).status == "proved"
 
 
 def test_a_guarded_step_needs_its_context():
-    before = package_of("x=8, y=8, s=2", "sel(s[0], [x, shll(y, s)])")
+    before = package_of(lambda x, y, s: b.sel(s[0], [x, b.shll(y, s)]), x=8, y=8, s=2)
     after, certificate = certified(before, passes=["specialize"])
     assert xopt.certify(before, after, certificate)
 
@@ -118,7 +118,7 @@ def test_a_guarded_step_needs_its_context():
 
 
 def test_an_effect_may_go_only_with_a_proof():
-    before = package_of("t=TOKEN, x=8", "assert_(t, ult(x & 3, 4), 'm')")
+    before = package_of(lambda t, x: b.assert_(t, b.ult(x & 3, 4), "m"), t=xopt.TOKEN, x=8)
     after, certificate = certified(before)
     assert not after.function().effects
     assert xopt.certify(before, after, certificate)
@@ -126,7 +126,9 @@ def test_an_effect_may_go_only_with_a_proof():
 
 
 def test_an_in_bounds_mark_needs_a_proof():
-    before = package_of("a=array_of(bits(8), 5), i=3", "array_index(a, umod(i, 5))")
+    before = package_of(
+        lambda a, i: b.array_index(a, b.umod(i, 5)), a=xopt.array_of(xopt.bits(8), 5), i=3
+    )
     after, certificate = certified(before, passes=["simplify"])
     assert "assumed_in_bounds=true" in str(after)
     assert xopt.certify(before, after, certificate)
@@ -141,14 +143,14 @@ def test_an_in_bounds_mark_needs_a_proof():
     [("", "not a certificate"), ("[]", "not a certificate"), ('{"format": "xopt certificate", "version": 3, "top": "f"}', "version 3")],
 )  # fmt: skip
 def test_other_files_are_refused(text, cause):
-    package = package_of("x=8", "x")
+    package = package_of(lambda x: x, x=8)
     with pytest.raises(xopt.XoptError, match=cause):
         xopt.certify(package, package, text)
 
 
 def test_there_is_no_certificate_without_proofs():
     with pytest.raises(xopt.XoptError, match="needs the proofs"):
-        certified(package_of("x=8", "x"), prove=False)
+        certified(package_of(lambda x: x, x=8), prove=False)
 
 
 def test_the_commands_and_what_the_checker_imports(tmp_path):

@@ -1,7 +1,8 @@
 import pytest
-from support import CORPUS, cases, function, functions
+from support import CORPUS, cases, function_of, functions_of
 
 import xopt
+from xopt import builder as b
 
 
 def load_pair(case, other):
@@ -23,20 +24,23 @@ def test_unequal_forms_get_a_real_counterexample(case):
 @pytest.mark.parametrize(
     ("first", "second", "status"),
     [
-        ("assert_(t, ne(x, 77), 'm', 'a')", "assert_(t, ult(x, 77) | ugt(x, 77), 'm', 'b')", "proved"),
-        ("assert_(t, ne(x * 77771, 12345), 'm')", "t", "refuted"),
-        ("trace(t, x[0], '{}', x)", "trace(t, x[0], '{}', x | 1)", "proved"),
-        ("trace(t, eq(x * 77771, 12345), '{}', x)", "trace(t, eq(x * 77771, 12345), '{}', ~x)", "refuted"),
-        ("cover(eq(x * 77771, 12345), 'c')", "cover(literal(0, 1), 'c')", "refuted"),
+        (lambda t, x: b.assert_(t, b.ne(x, 77), 'm', 'a'), lambda t, x: b.assert_(t, b.ult(x, 77) | b.ugt(x, 77), 'm', 'b'), "proved"),
+        (lambda t, x: b.assert_(t, b.ne(x * 77771, 12345), 'm'), lambda t: t, "refuted"),
+        (lambda t, x: b.trace(t, x[0], '{}', x), lambda t, x: b.trace(t, x[0], '{}', x | 1), "proved"),
+        (lambda t, x: b.trace(t, b.eq(x * 77771, 12345), '{}', x), lambda t, x: b.trace(t, b.eq(x * 77771, 12345), '{}', ~x), "refuted"),
+        (lambda x: b.cover(b.eq(x * 77771, 12345), 'c'), lambda: b.cover(b.literal(0, 1), 'c'), "refuted"),
     ],
 )  # fmt: skip
 def test_effects_are_compared(first, second, status):
-    assert xopt.check_equivalence(*functions("t=TOKEN, x=24", first, second)).status == status
+    assert xopt.check_equivalence(*functions_of(first, second, t=xopt.TOKEN, x=24)).status == status
 
 
 def test_out_of_time_is_unknown_and_names_what_remains():
-    same = "tuple_(x, udiv(x, y) * y + umod(x, y))", "tuple_(x, sel(eq(y, 0), [x, y]))"
-    pair = functions("x=32, y=32", *same)
+    same = (
+        lambda x, y: b.tuple_(x, b.udiv(x, y) * y + b.umod(x, y)),
+        lambda x, y: b.tuple_(x, b.sel(b.eq(y, 0), [x, y])),
+    )
+    pair = functions_of(*same, x=32, y=32)
     result = xopt.check_equivalence(*pair, timeout=0)
     assert (result.status, bool(result), result.outputs) == ("unknown", False, ("out.1",))
     assert "outputs left: out.1" in result.detail
@@ -45,7 +49,7 @@ def test_out_of_time_is_unknown_and_names_what_remains():
 
 def test_other_signatures_are_refused():
     with pytest.raises(xopt.XoptError, match="cannot be compared"):
-        xopt.check_equivalence(function("x=8", "x"), function("x=9", "x[:8]"))
+        xopt.check_equivalence(function_of(lambda x: x, x=8), function_of(lambda x: x[:8], x=9))
 
 
 @pytest.mark.parametrize(
@@ -56,19 +60,22 @@ def test_designs_equal_what_xls_makes_of_them(name):
     assert xopt.check_equivalence(*pair, timeout=600).status == "proved"
 
 
-RARE = "zero_ext(eq({} * 40503, 31337), {})"
+def field(a, index):
+    return b.tuple_index(b.array_index(a, 1), index)
 
 
 @pytest.mark.parametrize(
-    ("given", "common", "difference"),
+    ("types", "common", "trigger"),
     [
-        ("x=16", "x * x", RARE.format("x", 16)),
-        ("a=array_of(tuple_of(bits(40), bits(40)), 2)", "tuple_index(array_index(a, 1), 0)[3:19]", RARE.format("tuple_index(array_index(a, 1), 1)[9:25]", 16)),
-        ("x=32, y=32, z=32", "(x + y) * z", RARE.format("(x ^ y)", 32)),
-        ("x=200, y=200", "(x + y) ^ x", RARE.format("y[50:90]", 200)),
+        ({"x": 16}, lambda x: x * x, lambda x: x),
+        ({"a": xopt.array_of(xopt.tuple_of(xopt.bits(40), xopt.bits(40)), 2)}, lambda a: field(a, 0)[3:19], lambda a: field(a, 1)[9:25]),
+        ({"x": 32, "y": 32, "z": 32}, lambda x, y, z: (x + y) * z, lambda x, y: x ^ y),
+        ({"x": 200, "y": 200}, lambda x, y: (x + y) ^ x, lambda y: y[50:90]),
     ],
 )  # fmt: skip
-def test_a_difference_that_simulation_misses_is_found(given, common, difference):
-    pair = functions(given, common, f"({common}) ^ {difference}")
+def test_a_difference_that_simulation_misses_is_found(types, common, trigger):
+    right, source = functions_of(common, trigger, **types)
+    rare = b.zero_ext(b.eq(source.result * 40503, 31337), right.result.width)
+    pair = right, xopt.Function("f", right.params, right.result ^ rare)
     call = xopt.check_equivalence(*pair, timeout=600).counterexample
     assert xopt.evaluate(pair[0], [call]) != xopt.evaluate(pair[1], [call])

@@ -3,9 +3,10 @@
 from pathlib import Path
 
 import pytest
-from support import CORPUS, ROOT, function, functions
+from support import CORPUS, ROOT, function_of, functions_of
 
 import xopt
+from xopt import builder as b
 
 TIMER = """
 module timer(input clk, rst, enable, output tick);
@@ -49,7 +50,7 @@ def test_xls_verilog_equals_its_ir(run, name):
 
 
 def test_wrong_rtl_is_refuted_on_the_one_input_that_shows_it(equiv, run):
-    design, ports = function("x=32", "x + x"), "input [31:0] x, output [31:0] out"
+    design, ports = function_of(lambda x: x + x, x=32), "input [31:0] x, output [31:0] out"
     assert equiv(design, module("assign out = x << 1;", ports))[0] == 0
     code, call, said = equiv(design, module("assign out = x * 7 == 861 ? 0 : x << 1;", ports))
     assert (code, call) == (1, "bits[32]:0x7b\n")
@@ -67,8 +68,12 @@ def test_wrong_rtl_is_refuted_on_the_one_input_that_shows_it(equiv, run):
     ],
 )  # fmt: skip
 def test_tuples_and_arrays_lie_on_ports_as_xls_lays_them(equiv, ports, body, code):
-    given = "a=array_of(bits(4), 2), t=tuple_of(bits(4), bits(1)), unused=3"
-    design = function(given, "tuple_(array_index(a, 1), tuple_index(t, 1))")
+    design = function_of(
+        lambda a, t: b.tuple_(b.array_index(a, 1), b.tuple_index(t, 1)),
+        a=xopt.array_of(xopt.bits(4), 2),
+        t=xopt.tuple_of(xopt.bits(4), xopt.bits(1)),
+        unused=3,
+    )
     assert equiv(design, module(body, ports))[0] == code
 
 
@@ -82,12 +87,12 @@ def test_tuples_and_arrays_lie_on_ports_as_xls_lays_them(equiv, ports, body, cod
 )  # fmt: skip
 def test_ports_that_do_not_match_are_refused(equiv, ports, message):
     body = "assign out = x + z;" if "z" in ports else "assign out = x;"
-    code, _, said = equiv(function("x=8, y=8", "x + y"), module(body, ports))
+    code, _, said = equiv(function_of(lambda x, y: x + y, x=8, y=8), module(body, ports))
     assert (code, said) == (2, f"b.sv:1:8: error: {message}\n")
 
 
 def test_an_x_that_can_reach_the_output_is_a_difference(equiv):
-    design = function("x=8, y=8", "x")
+    design = function_of(lambda x: x, x=8, y=8)
     assert equiv(design, module("wire [7:0] t = y[0] ? x : 'x; assign out = y[0] ? t : x;"))[0] == 0
     verilog = module("assign out = y < 200 ? x : 'x;")
     code, call, said = equiv(design, verilog)
@@ -100,8 +105,12 @@ def test_an_x_that_can_reach_the_output_is_a_difference(equiv):
 
 
 def test_the_asserts_of_the_first_design_can_be_assumed(equiv, run):
-    given = "t=TOKEN, x=8"
-    strict, plain = functions(given, "tuple_(assert_(t, ult(x, 16), 'small'), x)", "tuple_(t, x)")
+    strict, plain = functions_of(
+        lambda t, x: b.tuple_(b.assert_(t, b.ult(x, 16), "small"), x),
+        lambda t, x: b.tuple_(t, x),
+        t=xopt.TOKEN,
+        x=8,
+    )
     verilog = module(
         "assign out = x[3:0]; always_comb assert (x < 9);", "input [7:0] x, output [7:0] out"
     )
@@ -113,7 +122,7 @@ def test_the_asserts_of_the_first_design_can_be_assumed(equiv, run):
 
 def test_a_pipeline_is_compared_at_its_latency(equiv):
     said = "proved equivalent at a latency of 2 cycles, assuming rst == 0; in_vld == 1\n"
-    assert equiv(function("x=8, y=8", "x * x + y"), PIPELINE) == (0, "", said)
+    assert equiv(function_of(lambda x, y: x * x + y, x=8, y=8), PIPELINE) == (0, "", said)
 
 
 @pytest.mark.parametrize(
@@ -128,7 +137,9 @@ def test_a_pipeline_is_compared_at_its_latency(equiv):
     ],
 )
 def test_a_wrong_pipeline_is_refuted(equiv, right, wrong, message):
-    code, _, said = equiv(function("x=8, y=8", "x * x + y"), PIPELINE.replace(right, wrong))
+    code, _, said = equiv(
+        function_of(lambda x, y: x * x + y, x=8, y=8), PIPELINE.replace(right, wrong)
+    )
     assert (code, message in said) == (1, True), said
 
 

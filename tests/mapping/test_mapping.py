@@ -5,10 +5,11 @@ from itertools import product
 from math import inf
 
 import pytest
-from support import CORPUS, assert_same_behaviour, function, lint, needs, random_design
+from support import CORPUS, assert_same_behaviour, function_of, lint, needs, random_design
 
 import xopt
 from xopt import CodegenOptions
+from xopt import builder as b
 from xopt.gates import adders, heap, prefix
 from xopt.gates.prefix import Planner
 from xopt.mapping.forms import Form
@@ -33,29 +34,29 @@ def operators(entity):
 
 
 ONE_OPERATOR = [
-    "x + y",
-    "x - y",
-    "-x",
-    "x + 5",
-    "x + y + zero_ext(c, x.width)",
-    "x - y * 5 + 3 - -x",
-    "umul(x, y, 2 * x.width)",
-    "smul(x, y, 2 * x.width)",
-    "smul(x, y[:-1], x.width + 2) - umul(x[1:], y, x.width + 2)",
-    "umul(x, x, 2 * x.width)",
-    "smul(x, literal(-3, 4), x.width) - concat(sign_ext(y[:2], x.width - 1), literal(0, 1))",
-    "zero_ext(zero_ext(x, x.width + 1) + zero_ext(y, x.width + 1), x.width + 3) + sign_ext(y, x.width + 3)",
-    "sign_ext(smul(x, y, 2 * x.width), 2 * x.width + 2) + concat(x, y, c, c)",
-    "sel(c, [x * y, ~(y - 3)]) + x",
-    "zero_ext(x[0], 3) + zero_ext(x[1], 3) + zero_ext(x[2], 3) + zero_ext(y[0], 3) + zero_ext(c, 3)",
-    "concat(ult(x, y), eq(x, y), ugt(x, y), sle(x, y), sge(y, x), ne(y, x), uge(x, y))",
+    lambda x, y: x + y,
+    lambda x, y: x - y,
+    lambda x: -x,
+    lambda x: x + 5,
+    lambda x, y, c: x + y + b.zero_ext(c, x.width),
+    lambda x, y: x - y * 5 + 3 - -x,
+    lambda x, y: b.umul(x, y, 2 * x.width),
+    lambda x, y: b.smul(x, y, 2 * x.width),
+    lambda x, y: b.smul(x, y[:-1], x.width + 2) - b.umul(x[1:], y, x.width + 2),
+    lambda x: b.umul(x, x, 2 * x.width),
+    lambda x, y: b.smul(x, b.literal(-3, 4), x.width) - b.concat(b.sign_ext(y[:2], x.width - 1), b.literal(0, 1)),
+    lambda x, y: b.zero_ext(b.zero_ext(x, x.width + 1) + b.zero_ext(y, x.width + 1), x.width + 3) + b.sign_ext(y, x.width + 3),
+    lambda x, y, c: b.sign_ext(b.smul(x, y, 2 * x.width), 2 * x.width + 2) + b.concat(x, y, c, c),
+    lambda x, y, c: b.sel(c, [x * y, ~(y - 3)]) + x,
+    lambda x, y, c: b.zero_ext(x[0], 3) + b.zero_ext(x[1], 3) + b.zero_ext(x[2], 3) + b.zero_ext(y[0], 3) + b.zero_ext(c, 3),
+    lambda x, y: b.concat(b.ult(x, y), b.eq(x, y), b.ugt(x, y), b.sle(x, y), b.sge(y, x), b.ne(y, x), b.uge(x, y)),
 ]  # fmt: skip
 
 
 @pytest.mark.parametrize("expression", ONE_OPERATOR)
 def test_an_operator_is_proved_and_gives_the_right_values(expression):
     for width, weight in (4, 1.0), (7, 0.01), (13, 4.0):
-        design = function(f"x={width}, y={width}, c=1", expression)
+        design = function_of(expression, x=width, y=width, c=1)
         gates = built(design, weight)
         assert len(operators(gates)) == 1
         assert not ARITHMETIC & {it.op for it in gates.nodes}
@@ -67,7 +68,7 @@ def test_an_operator_is_proved_and_gives_the_right_values(expression):
 
 
 def test_a_sum_that_may_wrap_is_an_operator_of_its_own():
-    design = function("x=8, y=8", "zero_ext(x + y, 10) + zero_ext(x, 10)")
+    design = function_of(lambda x, y: b.zero_ext(x + y, 10) + b.zero_ext(x, 10), x=8, y=8)
     gates = built(design)
     assert len(operators(gates)) == 2
     assert_same_behaviour(design, gates)
@@ -83,7 +84,7 @@ def test_random_designs_are_built_and_proved(seed):
 def test_the_solver_does_no_more_for_a_wider_adder():
     def questions(width):
         answers = Answers()
-        form = Mapper(Form.of(function(f"x={width}, y={width}", "x + y")), SKY130).build(1)
+        form = Mapper(Form.of(function_of(lambda x, y: x + y, x=width, y=width)), SKY130).build(1)
         assert form.proved(answers) is form
         return len(answers.known)
 
@@ -101,15 +102,15 @@ def wrong_half_adder(network, x, y, small):
 @pytest.mark.parametrize(
     ("expression", "owner", "name", "wrong"),
     [
-        ("x + y", prefix, "column", wrong_column),
-        ("ult(x, y)", prefix, "column", wrong_column),
-        ("x + y", adders, "half_adder", wrong_half_adder),
-        ("x + y + concat(x[:4], y[:4])", heap, "half_adder", wrong_half_adder),
+        (lambda x, y: x + y, prefix, "column", wrong_column),
+        (lambda x, y: b.ult(x, y), prefix, "column", wrong_column),
+        (lambda x, y: x + y, adders, "half_adder", wrong_half_adder),
+        (lambda x, y: x + y + b.concat(x[:4], y[:4]), heap, "half_adder", wrong_half_adder),
     ],
 )
 def test_a_wrong_operator_stays_a_word(expression, owner, name, wrong, monkeypatch):
     monkeypatch.setattr(owner, name, wrong)
-    design = function("x=8, y=8", expression)
+    design = function_of(expression, x=8, y=8)
     form = Mapper(Form.of(design), SKY130).build(1)
     assert operators(form.entity)
     assert form.proved(Answers()).entity is design
@@ -140,7 +141,7 @@ def test_a_late_column_passes_through_two_joins_at_most(late):
 
 
 def test_the_objectives_pull_apart():
-    design = function("x=32, y=32", "x + y")
+    design = function_of(lambda x, y: x + y, x=32, y=32)
     small, fast = (
         xopt.Hardware(design, options=CodegenOptions(objective=it)).estimate
         for it in ("area", "delay")
@@ -151,7 +152,9 @@ def test_the_objectives_pull_apart():
 
 
 def test_an_adder_with_slack_is_smaller_than_one_without():
-    design = function("x=16, y=16, z=16", "concat(x + z, ((x + y ^ z) + y ^ x) + y)")
+    design = function_of(
+        lambda x, y, z: b.concat(x + z, ((x + y ^ z) + y ^ x) + y), x=16, y=16, z=16
+    )
     drafts = Mapper(Form.of(design), SKY130).plan(1).drafts
     beside = design.result.operands[0]
     joins = {it.root: len(draft.chains[0].plan) for it, draft in drafts.items()}
@@ -159,7 +162,13 @@ def test_an_adder_with_slack_is_smaller_than_one_without():
 
 
 def test_the_ir_keeps_its_words_and_the_verilog_has_a_module_for_each_operator():
-    design = function("a=12, b=12, c=24, d=24", "tuple_(umul(a, b, 24) + c, ult(c, d), eq(c, d))")
+    design = function_of(
+        lambda x, y, c, d: b.tuple_(b.umul(x, y, 24) + c, b.ult(c, d), b.eq(c, d)),
+        x=12,
+        y=12,
+        c=24,
+        d=24,
+    )
     result = xopt.build(xopt.Package.of(design), options=BUILD, cycles=10)
     assert {"umul", "add", "ult"} <= {it.op for it in result.optimized.package.entity().nodes}
     assert (result.proof.status, result.comparison.mismatch) == ("proved", None)
@@ -206,7 +215,7 @@ def test_the_operators_of_a_block_are_built():
 
 
 def test_the_certificate_of_a_built_divider_replays():
-    package = xopt.Package.of(function("x=5, y=5", "udiv(x, y)"))
+    package = xopt.Package.of(function_of(lambda x, y: b.udiv(x, y), x=5, y=5))
     result = xopt.optimize(package, objective="area", certificate=True)
     assert "udiv" not in str(result.package).split("{")[1].replace("udiv.", "")
     assert xopt.certify(package, result.package, result.certificate)
@@ -214,7 +223,9 @@ def test_the_certificate_of_a_built_divider_replays():
 
 @pytest.mark.parametrize("objective", ["area", "delay"])
 def test_opt_hands_its_adders_to_xls_with_a_certificate(objective):
-    package = xopt.Package.of(function("x=12, y=12", "tuple_(x * y + x, slt(x, y))"))
+    package = xopt.Package.of(
+        function_of(lambda x, y: b.tuple_(x * y + x, b.slt(x, y)), x=12, y=12)
+    )
     result = xopt.optimize(package, objective=objective, certificate=True)
     assert result.rules["operator"] == 2
     text = str(result.package)

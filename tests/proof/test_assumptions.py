@@ -7,10 +7,11 @@ from pathlib import Path
 
 import pytest
 from procs import network
-from support import CORPUS, ROOT, count, function, functions
+from support import CORPUS, ROOT, count, function_of, functions_of
 
 import xopt
 from xopt import Package, XoptError
+from xopt import builder as b
 from xopt.ir.assumptions import Assumptions
 
 FAULTS = CORPUS / "faults" / "proofs"
@@ -56,7 +57,8 @@ def s(value, width):
 )
 def test_a_condition_means_what_it_says(condition, meaning):
     calls = list(product(range(16), range(8)))
-    assert holds(function("x=4, y=3", "x"), condition, calls) == [meaning(*it) for it in calls]
+    design = function_of(lambda x: x, x=4, y=3)
+    assert holds(design, condition, calls) == [meaning(*it) for it in calls]
 
 
 def test_elements_and_names_that_python_reserves():
@@ -91,7 +93,10 @@ def test_elements_and_names_that_python_reserves():
 )
 def test_a_bad_condition_is_explained(condition, cause):
     with pytest.raises(XoptError, match=f"cannot assume `.*{cause}"):
-        assuming(Package.of(function("x=8, t=tuple_of(bits(1), bits(2))", "x")), condition)
+        assuming(
+            Package.of(function_of(lambda x: x, x=8, t=xopt.tuple_of(xopt.bits(1), xopt.bits(2)))),
+            condition,
+        )
 
 
 def test_premises_are_the_added_asserts_or_all_of_them():
@@ -106,7 +111,7 @@ def test_premises_are_the_added_asserts_or_all_of_them():
 
 
 def test_an_earlier_assert_is_replaced_and_never_believed():
-    once = assuming(Package.of(function("x=8", "x")), "x < 100")
+    once = assuming(Package.of(function_of(lambda x: x, x=8)), "x < 100")
     assert len(assuming(once, "x < 100").function().nodes) == len(once.function().nodes)
     edited = xopt.parse(str(once).replace("value=100", "value=5"))
     assert holds(edited.function(), "x < 100", [[50], [100]]) == [True, False]
@@ -138,11 +143,11 @@ def test_a_condition_on_a_port_holds_in_each_cycle():
     assert [it.time for it in run.events] == [2]
 
 
-SQUARES = "x * x", "zero_ext(umul(x[:7], x[:7], 14), 16)"
+SQUARES = lambda x: x * x, lambda x: b.zero_ext(b.umul(x[:7], x[:7], 14), 16)
 
 
 def test_equiv_compares_only_allowed_inputs_and_says_so(run):
-    for name, design in zip("ab", functions("x=16", *SQUARES), strict=True):
+    for name, design in zip("ab", functions_of(*SQUARES, x=16), strict=True):
         Path(f"{name}.ir").write_text(str(Package.of(design)))
     assert run("equiv", "a.ir", "b.ir")[0] == 1
     words = "equiv", "a.ir", "b.ir", "--json", "r.json", "--assume"
@@ -154,14 +159,19 @@ def test_equiv_compares_only_allowed_inputs_and_says_so(run):
 
 
 def test_a_counterexample_meets_the_assumptions():
-    first, second = functions("x=32, y=32", "x", "sel(eq(y * 77771, 12345), [x, ~x])")
+    first, second = functions_of(
+        lambda x: x, lambda x, y: b.sel(b.eq(y * 77771, 12345), [x, ~x]), x=32, y=32
+    )
     x, _ = xopt.check_equivalence(first, second, assume=["x * x == 1522756"]).counterexample
     assert x.bits == 1234
 
 
 def test_equiv_assumes_the_asserts_of_the_first_design_alone():
-    plain, strict = functions(
-        "t=TOKEN, x=8", "tuple_(t, x)", "tuple_(assert_(t, ult(x, 16), 'small'), x & 15)"
+    plain, strict = functions_of(
+        lambda t, x: b.tuple_(t, x),
+        lambda t, x: b.tuple_(b.assert_(t, b.ult(x, 16), "small"), x & 15),
+        t=xopt.TOKEN,
+        x=8,
     )
     proof = xopt.check_equivalence(strict, plain, assume_asserts=True)
     assert (proof.status, proof.assumptions) == ("proved", ('assert "small"',))
@@ -274,7 +284,7 @@ def build(package, **options):
 
 
 def test_stimulus_meets_a_rare_condition_and_still_varies():
-    design = Package.of(function("s=32, x=16", "sel(ugt(x, 500), [s + 1, ~s])"))
+    design = Package.of(function_of(lambda s, x: b.sel(b.ugt(x, 500), [s + 1, ~s]), s=32, x=16))
     comparison = build(design, assume=["one_hot(s)", "x < 100"])
     selectors, numbers = (set(comparison.waves["after"].column(port)) for port in "sx")
     assert {value.bit_count() for value in selectors} == {1}

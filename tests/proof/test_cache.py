@@ -1,14 +1,14 @@
 """The cache of proofs spares work, and changes no result."""
 
 import pytest
-from support import function
+from support import function_of
 
 import xopt
 from xopt.cli import main
 from xopt.proof import answers, solver
 from xopt.rules import rule
 
-DESIGN = function("x=8, y=8", "~~x + (y ^ y) + (x & x)")
+DESIGN = function_of(lambda x, y: ~~x + (y ^ y) + (x & x), x=8, y=8)
 
 
 @pytest.fixture
@@ -31,7 +31,7 @@ def result(design, folder, **options):
 def test_only_what_is_new_is_proved(tmp_path, asked):
     first, count = result(DESIGN, tmp_path), len(asked)
     assert (result(DESIGN, tmp_path), len(asked)) == (first, count)
-    result(function("x=8, y=8", "~~x + (y ^ y) + (x & x) + (y - y)"), tmp_path)
+    result(function_of(lambda x, y: ~~x + (y ^ y) + (x & x) + (y - y), x=8, y=8), tmp_path)
     assert count < len(asked) < 2 * count
     assert result(DESIGN, None) == first
 
@@ -48,7 +48,7 @@ def test_what_is_damaged_is_proved_again(tmp_path, asked, damage):
 
 def test_a_false_step_stays_false(tmp_path):
     careless = rule("add(x, y)")(lambda x, y: x | y)
-    design = function("x=8, y=8", "x + y")
+    design = function_of(lambda x, y: x + y, x=8, y=8)
     for _ in range(2):
         assert xopt.optimize(design, level=0, rules=[careless], proof_cache=tmp_path).refuted
 

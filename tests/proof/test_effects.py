@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from procs import network
-from support import CORPUS, count, function, needs
+from support import CORPUS, count, function_of, needs
 
 import xopt
 from xopt import builder as b
@@ -120,7 +120,9 @@ def test_a_pass_cannot_grant_itself_a_fact():
         assert not graph._edit.submit([step])
         assert not {"prover", "facts", "kernel"} & {*dir(graph), *dir(graph.known)}
 
-    result = xopt.optimize(xopt.Package.of(function("x=8, y=8", "x + y")), rules=[cheat])
+    result = xopt.optimize(
+        xopt.Package.of(function_of(lambda x, y: x + y, x=8, y=8)), rules=[cheat]
+    )
     assert (result.refuted, count(result.package.function(), "add")) == (1, 1)
 
 
@@ -237,18 +239,22 @@ def test_what_held_of_the_old_state_is_forgotten(s):
 
 
 def test_a_mark_needs_its_proof():
-    s = Session(function("a=array_of(bits(8), 3), i=2", "array_index(a, i)"))
+    s = Session(
+        function_of(lambda a, i: b.array_index(a, i), a=xopt.array_of(xopt.bits(8), 3), i=2)
+    )
     marked = Node("array_index", s.roots[0].operands, (True,))
     assert "assumed_in_bounds" in s.refusal(Replace([marked]))
 
 
 def guarded(condition):
-    design = function("t=TOKEN, x=8", f"tuple_(assert_(t, {condition}, 'm'), ult(x, 200))")
+    design = function_of(
+        lambda t, x: b.tuple_(b.assert_(t, condition(x), "m"), b.ult(x, 200)), t=xopt.TOKEN, x=8
+    )
     return Session(design, lambda node: node.op == "assert")
 
 
 def test_a_premise_outlives_its_own_word():
-    s = guarded("ult(x, 100)")
+    s = guarded(lambda x: b.ult(x, 100))
     check = s.roots[0]
     assert s.kernel.take(Assume())
     assert s.kernel.take(Replace(s.with_(check.operands[1], TRUE)))
@@ -257,7 +263,7 @@ def test_a_premise_outlives_its_own_word():
 
 
 def test_a_premise_may_not_be_dropped():
-    s = guarded("ult(x, 100)")
+    s = guarded(lambda x: b.ult(x, 100))
     check = s.roots[0]
     assert s.kernel.take(Assume())
     assert s.kernel.take(Drop(check))
@@ -265,4 +271,4 @@ def test_a_premise_may_not_be_dropped():
 
 
 def test_premises_that_nothing_satisfies_are_refused():
-    assert "no input satisfies" in guarded("ult(x, 3) & ugt(x, 9)").refusal(Assume())
+    assert "no input satisfies" in guarded(lambda x: b.ult(x, 3) & b.ugt(x, 9)).refusal(Assume())

@@ -4,7 +4,7 @@ from itertools import product
 from random import Random
 
 import pytest
-from support import functions
+from support import functions_of
 
 from xopt import builder as b
 from xopt.equivalence.exhaustion import exhaust
@@ -99,22 +99,22 @@ def test_only_what_is_true_is_proved(prove):
 @pytest.mark.parametrize(
     ("prove", "left", "right", "wrong"),
     [
-        (by_algebra, "(x + y) * (x - y)", "x * x - y * y", "x * x + y * y"),
-        (by_algebra, "smul(x[:8], y[:8], 24)", "sign_ext(smul(x[:8], y[:8], 16), 24)", "sign_ext(smul(x[:8], y[:8], 15), 24)"),
-        (by_integers, "udiv(x, 10)", "zero_ext(umul(x, literal(0xCCCCCD, 24), 48)[27:], 24)", "zero_ext(umul(x, literal(0xCCCCCC, 24), 48)[27:], 24)"),
-        (by_integers, "smod(x, 7)", "x - sdiv(x, 7) * 7", "x - udiv(x, 7) * 7"),
-        (by_amounts, "-shll(x, y)", "shll(-x, y)", "sel(ult(y, 24), [x, shll(-x, y)])"),
-        (by_amounts, "-shll(x, y[:2])", "shll(-x, y[:2])", "sel(eq(y[:2], 3), [shll(-x, y[:2]), x])"),
-        (by_cases, "sel(s, [x * y, x * x])", "x * sel(s, [y, x])", "x * sel(s, [x, y])"),
+        (by_algebra, lambda x, y: (x + y) * (x - y), lambda x, y: x * x - y * y, lambda x, y: x * x + y * y),
+        (by_algebra, lambda x, y: b.smul(x[:8], y[:8], 24), lambda x, y: b.sign_ext(b.smul(x[:8], y[:8], 16), 24), lambda x, y: b.sign_ext(b.smul(x[:8], y[:8], 15), 24)),
+        (by_integers, lambda x: b.udiv(x, 10), lambda x: b.zero_ext(b.umul(x, b.literal(0xCCCCCD, 24), 48)[27:], 24), lambda x: b.zero_ext(b.umul(x, b.literal(0xCCCCCC, 24), 48)[27:], 24)),
+        (by_integers, lambda x: b.smod(x, 7), lambda x: x - b.sdiv(x, 7) * 7, lambda x: x - b.udiv(x, 7) * 7),
+        (by_amounts, lambda x, y: -b.shll(x, y), lambda x, y: b.shll(-x, y), lambda x, y: b.sel(b.ult(y, 24), [x, b.shll(-x, y)])),
+        (by_amounts, lambda x, y: -b.shll(x, y[:2]), lambda x, y: b.shll(-x, y[:2]), lambda x, y: b.sel(b.eq(y[:2], 3), [b.shll(-x, y[:2]), x])),
+        (by_cases, lambda x, y, s: b.sel(s, [x * y, x * x]), lambda x, y, s: x * b.sel(s, [y, x]), lambda x, y, s: x * b.sel(s, [x, y])),
     ],
 )  # fmt: skip
 def test_what_bit_blasting_cannot_finish(prove, left, right, wrong):
-    nodes = [it.result for it in functions("x=24, y=24, s=1", left, right, wrong)]
+    nodes = [it.result for it in functions_of(left, right, wrong, x=24, y=24, s=1)]
     assert [prove(cut((nodes[0], it), [], bool)[0]) for it in nodes[1:]] == [True, False]
 
 
 def test_a_query_that_is_cut_short_leaves_nothing_in_the_shared_context(monkeypatch):
-    x, y = (it.result for it in functions("x=8, y=8", "x", "y"))
+    x, y = b.param("x", 8), b.param("y", 8)
     true, false = (cut((x, it), [], bool)[0] for it in (x, y))
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
         patch.setattr("z3.Z3_solver_check", lambda *_: 1 // 0)
@@ -123,7 +123,7 @@ def test_a_query_that_is_cut_short_leaves_nothing_in_the_shared_context(monkeypa
 
 
 def test_a_table_is_tried_on_every_value():
-    x = functions("x=8", "x")[0].result
+    x = b.param("x", 8)
     far = x
     for i in range(256):
         far = b.sel(b.eq(x, i), [far, b.literal(i ^ (i == 201), 8)])
@@ -134,7 +134,9 @@ def test_a_table_is_tried_on_every_value():
 
 
 def test_a_plan_can_be_chosen_apart_from_the_budget():
-    sides = functions("x=8, y=8", "smul(x, y, 24)", "sign_ext(smul(x, y, 16), 24)")
+    sides = functions_of(
+        lambda x, y: b.smul(x, y, 24), lambda x, y: b.sign_ext(b.smul(x, y, 16), 24), x=8, y=8
+    )
     obligation = cut((sides[0].result, sides[1].result), [], bool)[0]
     assert solver.solve(obligation, 1, plan=solver.FOR_A_GUESS).status == "unknown"
     assert solver.solve(obligation, 1, plan=solver.FOR_ANYTHING).status == "proved"

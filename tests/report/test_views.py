@@ -8,9 +8,10 @@ from itertools import combinations
 from xml.etree import ElementTree
 
 import pytest
-from support import CORPUS, ROOT, function, needs
+from support import CORPUS, ROOT, function_of, needs
 
 import xopt
+from xopt import builder as b
 from xopt import progress, synthesis
 from xopt.cli import main
 from xopt.report import layout
@@ -120,7 +121,7 @@ def test_view(tmp_path, capsys):
 
 @needs("yosys")
 def test_synthesis_counts_gates_and_flip_flops():
-    gates = function("x=4, y=4", "nand(x, y)")
+    gates = function_of(lambda x, y: b.nand(x, y), x=4, y=4)
     assert xopt.synthesize(xopt.to_verilog(gates))[:3] == (16, 1, 0)
     options = xopt.CodegenOptions(pipeline_stages=1, flop_inputs=True, flop_outputs=True)
     assert xopt.synthesize(xopt.to_verilog(gates, options=options), "fpga")[:3] == (4, 1, 12)

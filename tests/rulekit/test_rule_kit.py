@@ -4,9 +4,10 @@ import json
 from pathlib import Path
 
 import pytest
-from support import CORPUS, ROOT, count, function
+from support import CORPUS, ROOT, count, function_of
 
 import xopt
+from xopt import builder as b
 from xopt import rules, testing
 from xopt.analysis import transfer
 from xopt.analysis.facts import fact
@@ -174,7 +175,9 @@ def test_an_undecided_rule_is_not_proved():
 
 @pytest.mark.parametrize("name", ["lift_add", "careless_subtract"])
 def test_the_optimizer_leaves_out_what_is_wrong(name):
-    design = function("s=2, x=8, a=8, c=8", "one_hot_sel(s, [x + a, x + c]) - a")
+    design = function_of(
+        lambda s, x, a, c: b.one_hot_sel(s, [x + a, x + c]) - a, s=2, x=8, a=8, c=8
+    )
     result = xopt.optimize(xopt.Package.of(design), rules=[WRONG[name]])
     assert result.refuted > 0 == result.rules.get(name, 0)
     assert xopt.check_equivalence(design, result.package.function())
@@ -183,7 +186,9 @@ def test_the_optimizer_leaves_out_what_is_wrong(name):
 
 def test_a_rule_sees_ops_that_the_built_in_rules_respell():
     own = rule("not(ugt(x, y))")(lambda x, y: ops.ule(x, y))
-    result = xopt.optimize(xopt.Package.of(function("x=8, y=8", "~ugt(x, y)")), rules=[own])
+    result = xopt.optimize(
+        xopt.Package.of(function_of(lambda x, y: ~b.ugt(x, y), x=8, y=8)), rules=[own]
+    )
     assert result.rules["<lambda>"] == 1
 
 
@@ -194,7 +199,7 @@ def test_a_pass_may_rely_on_what_lies_deep_below():
             if node.op == "umul" and len(graph.users(node)) == 1:
                 assert graph.replace(node, node.operands[0] & node.operands[1])
 
-    before = xopt.Package.of(function("x=4, y=4", "~((x & 1) * (y & 1))"))
+    before = xopt.Package.of(function_of(lambda x, y: ~((x & 1) * (y & 1)), x=4, y=4))
     result = xopt.optimize(before, rules=[unshared_products], passes=[], certificate=True)
     assert count(result.package.function(), "umul") == 0
     assert xopt.certify(before, result.package, result.certificate)
@@ -216,7 +221,9 @@ def test_the_assertions_pass_and_fail():
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    Path("in.ir").write_text(str(xopt.Package.of(function("x=8, y=8", "(x | y) - (x & y)"))))
+    Path("in.ir").write_text(
+        str(xopt.Package.of(function_of(lambda x, y: (x | y) - (x & y), x=8, y=8)))
+    )
     return tmp_path
 
 

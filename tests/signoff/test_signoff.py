@@ -11,7 +11,7 @@ import pythondata_cpu_picorv32
 import pythondata_cpu_serv
 from designs import FOREIGN
 from procs import network, numbers, play, random_proc
-from support import ROOT, cases, function, random_design
+from support import ROOT, cases, function_of, random_design
 
 import xopt
 from xopt import builder as b
@@ -25,7 +25,7 @@ from xopt.signoff import prover
 from xopt.signoff.graph import WordGraph, stored_type
 from xopt.signoff.timeline import Timeline
 
-MAC = function("x=8, y=8, z=8", "(x * y + z) ^ x")
+MAC = function_of(lambda x, y, z: (x * y + z) ^ x, x=8, y=8, z=8)
 VALID = {"reset": "rst", "input_valid_signal": "go", "output_valid_signal": "done"}
 PIPELINE = {"pipeline_stages": 2, "split_ops": False, **VALID}
 NETWORK = network(
@@ -64,7 +64,9 @@ DELAY = network(
     v = next_value(state_element=at, value=r_d)
     }""",
 )
-TABLE = function("i=6", f"array_index(array(*[literal(n, 8) for n in {[*range(3, 195, 3)]}]), i)")
+TABLE = function_of(
+    lambda i: b.array_index(b.array(*[b.literal(n, 8) for n in range(3, 195, 3)]), i), i=6
+)
 TIMER = xopt.load(ROOT / "examples" / "timer.ir")
 
 
@@ -88,7 +90,7 @@ DAMAGE = {
     "an operator": (MAC, {}, r" \+ ", " - "),
     "a width": (MAC, PIPELINE, r"reg \[7:0\] p1_z", "reg [6:0] p1_z"),
     "a port's width": (MAC, {}, r"\[7:0\] z", "[8:0] z"),
-    "one input in billions": (function("x=32, y=32", "x + y"), {}, r"x \+ y", "x + y + (x * 3 == 32'h9abcdef1)"),
+    "one input in billions": (function_of(lambda x, y: x + y, x=32, y=32), {}, r"x \+ y", "x + y + (x * 3 == 32'h9abcdef1)"),
     "an x": (MAC, {}, r"\^ x", "^ (y == 77 ? 8'bx : x)"),
     "a stage too few": (MAC, PIPELINE, "p1_z <= p0_z", "p1_z <= z"),
     "a valid too early": (MAC, PIPELINE, "p2_valid <= p1_valid", "p2_valid <= p0_valid"),
@@ -140,7 +142,7 @@ def test_damage_that_takes_too_long_to_show_is_undecided():
 
 def test_a_reset_that_needs_a_clock_is_not_proved():
     """It would show only if the reset came and went between two edges."""
-    made = hardware(function("x=2", "~x"), **PIPELINE, reset_asynchronous=True)
+    made = hardware(function_of(lambda x: ~x, x=2), **PIPELINE, reset_asynchronous=True)
     proof = damaged(made, " or posedge rst", "")
     assert proof.status == "undecided"
     assert "the asynchronous reset of `p0_valid` differs" in proof.detail
@@ -167,8 +169,9 @@ FLAGS = [
 
 @pytest.mark.parametrize("flags", FLAGS, ids=lambda it: "-".join(it))
 def test_every_flag_is_proved(flags):
-    pair = function(
-        "p=tuple_of(bits(8), bits(8))", "tuple_(tuple_index(p, 0) * tuple_index(p, 1), p)"
+    pair = function_of(
+        lambda p: b.tuple_(b.tuple_index(p, 0) * b.tuple_index(p, 1), p),
+        p=xopt.tuple_of(xopt.bits(8), xopt.bits(8)),
     )
     assert_proved(hardware(pair, **VALID | {"pipeline_stages": 3} | flags))
     for design in NETWORK, random_proc(len(str(flags)), polls=True):

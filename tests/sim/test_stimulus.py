@@ -5,14 +5,17 @@ from pathlib import Path
 
 import pytest
 from procs import network
-from support import CORPUS, function, functions
+from support import CORPUS, function_of, functions_of
 
 import xopt
 from xopt import CodegenOptions
+from xopt import builder as b
 from xopt.sim import functions as calling
 
-RARE = "eq(k * 77771, 12345)"
-"""One value in 2**32 meets it, and that value is not among the design's literals."""
+
+def rare(k, product=12345):
+    """One value in 2**32 meets it, and that value is not among the design's literals."""
+    return b.eq(k * 77771, product)
 
 
 def compare(first, second=None, **options):
@@ -22,28 +25,32 @@ def compare(first, second=None, **options):
 @pytest.mark.parametrize(
     "select",
     [
-        f"sel({RARE}, [a, ARM])",
-        f"sel(concat({RARE}, a[0]), [a, a], default=ARM)",
-        f"priority_sel(concat({RARE}, a[0]), [a, ARM], default=a)",
-        f"priority_sel(~{RARE}, [a], default=ARM)",
-        f"one_hot_sel(concat({RARE}, a[0]), [a, ARM])",
+        lambda k, a, arm: b.sel(rare(k), [a, arm]),
+        lambda k, a, arm: b.sel(b.concat(rare(k), a[0]), [a, a], default=arm),
+        lambda k, a, arm: b.priority_sel(b.concat(rare(k), a[0]), [a, arm], default=a),
+        lambda k, a, arm: b.priority_sel(~rare(k), [a], default=arm),
+        lambda k, a, arm: b.one_hot_sel(b.concat(rare(k), a[0]), [a, arm]),
     ],
 )
 def test_a_fault_in_an_arm_that_is_one_in_billions_is_found(select):
-    pair = functions("k=32, a=8", select.replace("ARM", "~a"), select.replace("ARM", "-a"))
+    pair = functions_of(lambda k, a: select(k, a, ~a), lambda k, a: select(k, a, -a), k=32, a=8)
     comparison = compare(*pair)
     assert comparison.mismatch.inputs[0].bits * 77771 % 2**32 == 12345
     assert (comparison.coverage.steered, comparison.coverage.missed) == (1, 0)
 
 
 def test_a_selector_is_made_zero_and_multi_hot():
-    selector = f"concat(~{RARE}, eq(k * 77771, 54321))"
-    comparison = compare(function("k=32, a=8", f"one_hot_sel({selector}, [a, ~a])"))
+    design = function_of(
+        lambda k, a: b.one_hot_sel(b.concat(~rare(k), rare(k, 54321)), [a, ~a]), k=32, a=8
+    )
+    comparison = compare(design)
     assert {12345, 54321} < {k * 77771 % 2**32 for k in comparison.waves["after"].column("k")}
 
 
 def test_an_arm_that_no_input_reaches_is_told_from_one_that_was_missed():
-    design = function("k=32, a=8", f"sel(ult(a, 3) & ugt(a, 9), [a, sel({RARE}, [a, ~a])])")
+    design = function_of(
+        lambda k, a: b.sel(b.ult(a, 3) & b.ugt(a, 9), [a, b.sel(rare(k), [a, ~a])]), k=32, a=8
+    )
     assert compare(design).coverage[:4] == (3, 1, 1, 0)
     given = compare(design, calls=[[1, 2]])
     assert (given.vectors, given.coverage.reached, given.coverage.missed) == (1, 2, 2)
@@ -51,7 +58,7 @@ def test_an_arm_that_no_input_reaches_is_told_from_one_that_was_missed():
 
 def test_it_says_when_the_hardware_ran_too_briefly(monkeypatch):
     monkeypatch.setattr(calling, "affordable_cycles", lambda *_: 2)
-    design = function("s=2, a=8", "sel(s, [a, ~a, -a, a + 1])")
+    design = function_of(lambda s, a: b.sel(s, [a, ~a, -a, a + 1]), s=2, a=8)
     assert compare(design, cycles=None).notes == (
         "the hardware would need --cycles 4 to reach as much",
     )

@@ -6,10 +6,11 @@ from pathlib import Path
 
 import pytest
 from libraries import CELLS, NAND, cell, liberty
-from support import CORPUS, function
+from support import CORPUS, function_of
 
 import xopt
 from xopt import CodegenOptions
+from xopt import builder as b
 from xopt.cli import main
 from xopt.codegen.pipelining import Forms
 from xopt.gates.network import GateNetwork
@@ -38,14 +39,14 @@ def test_arrival_slack_and_fanout():
 
 
 def test_each_bit_has_its_own_time():
-    design = function("x=16, y=16", "x + y")
+    design = function_of(lambda x, y: x + y, x=16, y=16)
     sketch = Sketch(design, SIMPLE)
     times = [sketch.timing.at(it) for it in sketch.bits[design.result]]
     assert times[0] < times[3] < times[15]
 
 
 def test_a_very_large_op_is_timed_as_one_box():
-    design = function("x=2000, y=2000", "x * y")
+    design = function_of(lambda x, y: x * y, x=2000, y=2000)
     sketch = Sketch(design, SIMPLE)
     assert len(sketch.network.kinds) < 10_000 and sketch.timing.area > 1_000_000
 
@@ -95,7 +96,7 @@ def test_build_works_in_a_real_library(tmp_path):
 def test_a_library_is_for_an_asic_and_replaces_the_model(options):
     with pytest.raises(xopt.XoptError, match="--liberty"):
         given = CodegenOptions(liberty="cells.lib", **options)
-        xopt.to_verilog(function("x=4", "-x"), target="fpga", options=given)
+        xopt.to_verilog(function_of(lambda x: -x, x=4), target="fpga", options=given)
 
 
 def test_opt_estimates_both_sides():
@@ -105,7 +106,7 @@ def test_opt_estimates_both_sides():
 
 
 def test_one_stage_takes_what_the_estimate_says():
-    design = function("x=12, y=12", "shll(x + y, y[:3]) - x")
+    design = function_of(lambda x, y: b.shll(x + y, y[:3]) - x, x=12, y=12)
     options = CodegenOptions(pipeline_stages=1, flop_inputs=False, flop_outputs=False)
     hardware = xopt.Hardware(design, options=options)
     (delay,) = hardware.schedules["f"].delays_ps
@@ -120,7 +121,7 @@ def test_the_gain_stage_needs_fewer_stages_at_slower_clocks():
 
 
 def test_a_slower_clock_never_gives_more_stages_or_more_area():
-    design = function("x=8, y=8, z=16", "umul(x, y, 16) + z")
+    design = function_of(lambda x, y, z: b.umul(x, y, 16) + z, x=8, y=8, z=16)
     found = [
         Forms([design], CodegenOptions(clock_period_ps=it, operators="build"), "asic").best()
         for it in range(130, 900, 70)
