@@ -71,8 +71,8 @@ class Pattern(NamedTuple):
                 spare = len(node.operands) - len(operands)
                 if spare < 0 or (spare and not rest):
                     return False
-                for pattern, operand in zip(operands, node.operands, strict=False):
-                    if not pattern.match(operand, bound, opened):
+                for i, pattern in enumerate(operands):
+                    if not pattern.match(node.operands[i], bound, opened):
                         return False
                 if rest:
                     bound[rest] = node.operands[len(operands) :]

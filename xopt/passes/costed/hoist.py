@@ -9,6 +9,8 @@ Where the values are the positions of hits, the hits then steer the select, with
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
+from itertools import starmap
 from typing import NamedTuple
 
 from xopt.analysis.facts import at_most_one_hot
@@ -76,9 +78,10 @@ def hoist_operators(search: Search) -> None:
     for uses in by_rest.values():  # after a rotation, several ops have the same cases
         if 1 < len({it for _, x in uses for it in trees[x].variables()}) <= len(uses):
             groups.append(uses)
+    steps_of = cache(lambda node, x: _steps(search, node, x, trees[x]))
     for uses in groups:
         if all(priced.is_live(node) for node, _ in uses):
-            forms = zip(*(_steps(search, node, x, trees[x]) for node, x in uses), strict=True)
+            forms = zip(*starmap(steps_of, uses), strict=True)
             search.take_best({tuple(it.new for it in steps): steps for steps in forms}.values())
 
 
