@@ -4,8 +4,7 @@ from itertools import accumulate
 from operator import xor
 
 import pytest
-from building import function
-from support import CORPUS, assert_same_behaviour, count
+from support import CORPUS, assert_same_behaviour, count, function_of
 
 import xopt
 from xopt import CodegenOptions
@@ -29,12 +28,12 @@ def running_xor(x, y, u, v, w):
 
 
 CASES = {
-    "speculate": function(
+    "speculate": function_of(
         lambda x, y, u, v: b.sel(x * x < y, [u, v]) * u < v, x=24, y=24, u=8, v=8
     ),
-    "fuse_sum": function(compared_sum, x=16, y=16, u=8, limit=9),
-    "regroup": function(running_xor, x=16, y=16, u=16, v=16, w=16),
-    "stages": function(
+    "fuse_sum": function_of(compared_sum, x=16, y=16, u=8, limit=9),
+    "regroup": function_of(running_xor, x=16, y=16, u=16, v=16, w=16),
+    "stages": function_of(
         lambda x, y, z, u: x << b.concat(u[:2], (y * z)[13:]), x=32, y=16, z=16, u=4
     ),
 }
@@ -62,7 +61,7 @@ def test_a_region_gets_its_earlier_form_back_if_that_is_better(selector, adders)
     def either_sum(u, v, w, x, y):
         return b.sel(selector(x, y), [u + v, u + w])
 
-    design = function(either_sum, u=16, v=16, w=16, x=24, y=24)
+    design = function_of(either_sum, u=16, v=16, w=16, x=24, y=24)
     passes, options = ["fold", "simplify", "lift", "restore"], CodegenOptions(operators="build")
     result = xopt.optimize(design, passes=passes, options=options)
     assert result.rules["lift"] and result.proved == result.applied
@@ -79,7 +78,7 @@ def test_nothing_is_copied_for_a_signal_that_has_slack():
     def beside_a_slow_product(x, y, u, v):
         return b.tuple_(x * x * y, b.sel(u < v, [u, v]) + 3)
 
-    design = function(beside_a_slow_product, x=24, y=24, u=8, v=8)
+    design = function_of(beside_a_slow_product, x=24, y=24, u=8, v=8)
     assert "speculate" not in optimized(design, WORDS).rules
 
 

@@ -1,8 +1,7 @@
 """Lifting through selects: made where safe and paying, and nowhere else."""
 
 import pytest
-from building import function
-from support import count, optimized
+from support import count, function_of, optimized
 
 import xopt
 from xopt import builder as b
@@ -28,7 +27,7 @@ def nonzero(s):
 
 
 def lifted(body):
-    result = optimized(function(body, **GIVEN), passes=["fold", "simplify", "lift"])
+    result = optimized(function_of(body, **GIVEN), passes=["fold", "simplify", "lift"])
     return result.package.function(), "\n".join(map(str, result.explanations))
 
 

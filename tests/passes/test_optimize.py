@@ -1,8 +1,15 @@
 """The whole optimizer, on the corpus and on random designs."""
 
 import pytest
-from building import function
-from support import cases, count, optimized, random_design, recorded, results
+from support import (
+    cases,
+    count,
+    function_of,
+    optimized,
+    random_design,
+    recorded,
+    results,
+)
 
 import xopt
 from xopt import builder as b
@@ -59,7 +66,7 @@ def test_without_proofs_the_result_is_the_same(case):
 
 
 def test_passes_can_be_chosen():
-    design = function(lambda x: ~~x + (b.literal(1, 8) + 2), x=8)
+    design = function_of(lambda x: ~~x + (b.literal(1, 8) + 2), x=8)
     folded = optimized(design, passes=["fold"]).package.function()
     assert (count(folded, "not"), count(folded, "add")) == (2, 1)
     with pytest.raises(xopt.XoptError, match="no pass `magic`"):
@@ -69,7 +76,9 @@ def test_passes_can_be_chosen():
 @pytest.mark.parametrize(("index", "marked"), [(lambda i: i, False), (lambda i: i[:6], True)])
 def test_in_bounds_marks_stay_only_where_proven(index, marked):
     table = xopt.array_of(xopt.bits(8), 100)
-    design = function(lambda a, i: xopt.Node("array_index", (a, index(i)), (True,)), a=table, i=7)
+    design = function_of(
+        lambda a, i: xopt.Node("array_index", (a, index(i)), (True,)), a=table, i=7
+    )
     assert ("assumed_in_bounds=true" in str(optimized(design).package)) == marked
 
 

@@ -1,8 +1,7 @@
 """Each rule gives its form, is proved, and keeps behaviour."""
 
 import pytest
-from building import functions
-from support import assert_same_behaviour, shape
+from support import assert_same_behaviour, functions_of, shape
 
 import xopt
 from xopt import builder as b
@@ -179,7 +178,7 @@ def test_every_rule_has_a_case_in_which_it_fires():
 
 @pytest.mark.parametrize(("name", "before", "after"), CASES, ids=[case[0] for case in CASES])
 def test_rule(name, before, after):
-    design, expected = functions(given(8), before, after or before)
+    design, expected = functions_of(before, after or before, **given(8))
     result = run([BY_NAME[name]], design)
     assert (name in result.rules) == (after is not None)
     assert result.proved == result.applied
@@ -191,7 +190,7 @@ def test_rules_hold_at_awkward_widths(width):
     tried = 0
     for _, before, _ in CASES:
         try:
-            (design,) = functions(given(width), before)
+            (design,) = functions_of(before, **given(width))
         except (xopt.XoptError, IndexError):  # this case has no form at this width
             continue
         tried += run(RULES, design).applied > 0
