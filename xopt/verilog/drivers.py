@@ -45,6 +45,9 @@ class Drivers:
     def of(self, chunk: Chunk) -> Iterator[Part]:
         """Yield what drives the chunk, lowest bits first."""
         runs = self._driven.get(chunk.wire, [])
+        if len(runs) == 1 and (runs[0].low, runs[0].part.width) == (chunk.low, chunk.width):
+            yield runs[0].part  # the usual case: a wire with one driver, read as a whole
+            return
         position, end = chunk.low, chunk.low + chunk.width
         first = max(bisect_right(runs, position, key=lambda run: run.low) - 1, 0)
         for low, (cell, offset, width) in (runs[i] for i in range(first, len(runs))):

@@ -4,9 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
+from sys import intern
 
 from xopt.verilog.processes import lower_process
 from xopt.verilog.signals import Cell, Chunk, Signal, Statement, Wire, constant, copy
+
+_DIRECTIONS = frozenset(("input", "output", "inout"))
 
 
 @dataclass
@@ -27,6 +31,8 @@ class Netlist:
     wires: dict[str, Wire] = field(default_factory=dict)
     memories: dict[str, Memory] = field(default_factory=dict)
     cells: list[Cell] = field(default_factory=list)
+    wholes: dict[str, Signal] = field(default_factory=dict)
+    """Each wire as a signal. Most ports are connected to a whole wire, and share this."""
 
 
 def parse(text: str) -> dict[str, Netlist]:
@@ -48,7 +54,7 @@ def _lines(text: str) -> Lines:
         words = line.split()
         if not words:
             continue
-        if words[0] in ("attribute", "parameter") and '"' in line:
+        if '"' in line and words[0] in ("attribute", "parameter"):
             head, _, string = line.partition(' "')
             words = [*head.split(), _unescape(string[:-1])] if string else words
         if words[0] == "attribute":
@@ -69,11 +75,10 @@ def _module(module: Netlist, lines: Lines) -> Netlist:
         place = attributes.get("src")
         match words[0]:
             case "wire":
-                direction = next((it for it in words if it in ("input", "output", "inout")), None)
-                initial = attributes.get("init")
-                module.wires[words[-1]] = Wire(
-                    _option(words, "width", 1), direction, initial and _bits(initial), place
-                )
+                direction = min(_DIRECTIONS.intersection(words), default=None)
+                name, width, initial = words[-1], _option(words, "width", 1), attributes.get("init")
+                module.wires[name] = Wire(width, direction, initial and _bits(initial), place)
+                module.wholes[name] = (Chunk(name, 0, width),) if width else ()
             case "memory":
                 width, size = _option(words, "width", 1), _option(words, "size", 0)
                 offset = _option(words, "offset", 0)
@@ -100,9 +105,10 @@ def _option(words: list[str], key: str, default: int) -> int:
 def _cell(cell: Cell, module: Netlist, lines: Lines) -> Cell:
     for words, _ in lines:
         if words[0] == "parameter":
-            cell.parameters[words[-2][1:]] = words[-1]
+            cell.parameters[intern(words[-2][1:])] = intern(words[-1])
         elif words[0] == "connect":
-            cell.ports[words[1][1:]] = _signals(words[1:], module)[0]
+            whole = module.wholes.get(words[2]) if len(words) == 3 else None
+            cell.ports[words[1][1:]] = whole or _signals(words[1:], module)[0]
         else:
             break
     return cell
@@ -140,6 +146,7 @@ def _signals(words: list[str], module: Netlist) -> list[Signal]:
     return [tuple(it for it in reversed(chunks) if it.width) for chunks in signals]
 
 
+@lru_cache(256)
 def _bits(word: str) -> str:
     """Return a constant's bits, lowest first. `5` has 32 of them, and `8'x` stands for eight."""
     width, quote, digits = word.partition("'")

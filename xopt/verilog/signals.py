@@ -48,7 +48,7 @@ def number(bits: str, ones: str = "1") -> int:
 
 
 def width_of(signal: Signal) -> int:
-    return sum(chunk.width for chunk in signal)
+    return signal[0].width if len(signal) == 1 else sum(chunk.width for chunk in signal)
 
 
 def part_of(signal: Signal, low: int, width: int) -> Signal:
@@ -80,7 +80,7 @@ class Switch:
     """The labels of each case. The default has none."""
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Cell:
     """One of Yosys's cells, a black box, or a `switch` that chooses among its inputs."""
 

@@ -44,6 +44,7 @@ class Sources:
     parameters: Mapping[str, int | str] = field(default_factory=dict)
     black_boxes: Sequence[str] = ()
     _names: dict[str, str] = field(default_factory=dict, init=False)
+    _places: dict[str | None, Location | None] = field(default_factory=dict, init=False)
 
     def file_name(self, path: str) -> str:
         """Return the user's name for a file, given the name under which slang read it."""
@@ -63,8 +64,11 @@ class Sources:
 
     def locate(self, place: str | None) -> Location | None:
         """Read slang's `file:line:column` or Yosys's `file:line.column-line.column`."""
-        match = re.match(r"([^|]*?):(\d+)[.:](\d+)", place or "")
-        return match and Location(self.file_name(match[1]), int(match[2]), int(match[3]))
+        if place not in self._places:  # all calls of a function have the same places
+            match = re.match(r"([^|]*?):(\d+)[.:](\d+)", place or "")
+            where = match and Location(self.file_name(match[1]), int(match[2]), int(match[3]))
+            self._places[place] = where
+        return self._places[place]
 
 
 class _Refusal(XoptError):

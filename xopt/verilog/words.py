@@ -37,12 +37,12 @@ class Words:
     ) -> Node:
         """Return a node, or its value if all its operands are constants."""
         key = (op, operands, attrs, type_)
-        if key not in self._nodes:
+        if not (node := self._nodes.get(key)):
             node = Node(op, operands, attrs, type_)
             if operands and all(it.op == "literal" for it in operands):
                 node = self.literal(evaluate(node, [it.constant for it in operands]), node.type)
             self._nodes[key] = node
-        return self._nodes[key]
+        return node
 
     def literal(self, value: int, type_: Type | int) -> Node:
         type_ = bits(type_) if isinstance(type_, int) else type_
@@ -55,6 +55,8 @@ class Words:
 
     def constant(self, digits: str) -> Node:
         """Return a constant with these bits, lowest first, of which some may be `x`."""
+        if digits and not digits.strip("01"):
+            return self.literal(int(digits[::-1], 2), len(digits))
         runs = re.findall("([01]+)|([^01]+)", digits)
         return self.concat([
             self.literal(int(known[::-1], 2), len(known)) if known else self.unknown(len(unknown))
