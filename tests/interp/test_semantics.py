@@ -11,8 +11,10 @@ from xopt.codegen.verilog import expressions
 from xopt.expansion.ops import EXPANSIONS
 from xopt.generate.expressions import OPERATORS
 from xopt.interp import lanes
+from xopt.interp.program import Program
 from xopt.ir import scalar
 from xopt.ir.inline import inline
+from xopt.ir.node import postorder
 from xopt.ir.ops import PURE
 from xopt.proof.encoding import ENCODERS
 from xopt.rewriting.prover import Claim, Prover
@@ -99,6 +101,29 @@ def test_verilog_agrees_on_random_designs(seed):
 )
 def test_corner_values_of_minus_seven(expression, expected):
     assert xopt.evaluate(function("x=8", expression), [[-7]])[0].value.bits == expected
+
+
+def test_a_program_computes_only_what_changed_but_repeats_its_effects(monkeypatch):
+    inverted = []
+    monkeypatch.setitem(scalar.MEANINGS, "not", lambda node, x: inverted.append(x) or ~x)
+    x = b.param("x", 1)
+    nodes = postorder([b.assert_(b.after_all(), ~x, "is set")])
+    program = Program(nodes)
+    steps = program.compile(nodes)
+    for value in (1, 1, 0, 0, 1):
+        program[x] = value
+        program.run(steps)
+    assert inverted == [1, 0, 1]
+    assert [event.text for event in program.events] == ["is set"] * 3
+
+
+def test_only_the_start_of_a_large_array_is_drawn_from_corners():
+    design = xopt.parse(
+        "package p\nfn f(m: bits[32][4096]) -> bits[32][4096] { ret r: bits[32][4096] = identity(m) }"
+    )
+    rows = [call[0].to_python() for call in xopt.random_calls(design, 8)]
+    assert any(0 in row[:1024] for row in rows)
+    assert all(0 not in row[1024:] for row in rows)
 
 
 EFFECTS = """package p

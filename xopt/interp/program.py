@@ -1,7 +1,7 @@
 """Nodes as a list of steps on Python integers, for designs that run one cycle after another."""
 
-from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from operator import itemgetter
 
 from xopt.circuits.circuit import Circuit
 from xopt.interp.interpreter import evaluate
@@ -10,11 +10,27 @@ from xopt.ir import builder as b
 from xopt.ir.entities import Function, condition_of
 from xopt.ir.node import Node, postorder
 from xopt.ir.ops import CALLS, EFFECTS
-from xopt.ir.scalar import MEANINGS
+from xopt.ir.scalar import MEANINGS, Meaning
 from xopt.ir.values import Value, mask
 
-Instruction = tuple[int, Callable[..., int], list[int], int]
-"""Where the result goes, what makes it, where the operands are, and the result's mask."""
+
+class Instruction:
+    """Computes one node. It remembers its last operands and result, since most seldom change."""
+
+    __slots__ = ("is_pure", "meaning", "node", "ones", "operands", "read", "result", "slot")
+
+    def __init__(self, node: Node, meaning: Meaning, slots: Mapping[Node, int]) -> None:
+        self.node, self.meaning, self.slot = node, meaning, slots[node]
+        self.ones, self.is_pure = mask(node.width), node.op in MEANINGS
+        self.read = _reader([slots[operand] for operand in node.operands])
+        self.operands: Sequence[int] | None = None
+        self.result = 0
+
+
+def _reader(slots: Sequence[int]) -> Callable[[list[int]], Sequence[int]]:
+    if len(slots) > 1:
+        return itemgetter(*slots)
+    return itemgetter(slice(slots[0], slots[0] + 1) if slots else slice(0))
 
 
 def affordable_steps(nodes: int) -> int:
@@ -38,15 +54,17 @@ class Program:
             meaning = self._effect if node.op in EFFECTS else meaning
             meaning = self._call if node.op in CALLS else meaning
             if meaning and node.op != "literal":
-                operands = [self.slots[operand] for operand in node.operands]
-                steps.append((self.slots[node], partial(meaning, node), operands, mask(node.width)))
+                steps.append(Instruction(node, meaning, self.slots))
         return steps
 
     def run(self, steps: Sequence[Instruction]) -> None:
         values = self.values
-        read = values.__getitem__
-        for slot, meaning, operands, ones in steps:
-            values[slot] = meaning(*map(read, operands)) & ones
+        for step in steps:
+            if (operands := step.read(values)) != step.operands:
+                step.result = step.meaning(step.node, *operands) & step.ones
+                if step.is_pure:  # an effect fires each time
+                    step.operands = operands
+            values[step.slot] = step.result
 
     def __getitem__(self, node: Node) -> int:
         return self.values[self.slots[node]]

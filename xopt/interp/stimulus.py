@@ -5,8 +5,11 @@ from random import Random
 
 from xopt.ir.node import Node
 from xopt.ir.package import Design, as_function
-from xopt.ir.types import BitsType, Type
+from xopt.ir.types import ArrayType, BitsType, Type, array_of
 from xopt.ir.values import Call, Value, mask, pack
+
+_MOST_DRAWN_BITS = 32_768
+"""Past these, the elements of an array are plain random: a memory would take minutes to draw."""
 
 
 def random_calls(function: Design, count: int, seed: int = 0) -> list[Call]:
@@ -42,6 +45,12 @@ class _Draw:
     def value(self, type_: Type) -> int:
         if not self.corner_share or not type_.width:
             return self.random.getrandbits(type_.width)
+        if isinstance(type_, ArrayType) and type_.width > _MOST_DRAWN_BITS:
+            count = max(_MOST_DRAWN_BITS // type_.element.width, 1)
+            if count < type_.size:
+                first = array_of(type_.element, count)
+                rest = self.random.getrandbits(type_.width - first.width)
+                return rest << first.width | self.value(first)
         if not isinstance(type_, BitsType):
             return pack(type_, [self.value(element) for element in type_.elements])
         if self.random.random() < self.corner_share:
