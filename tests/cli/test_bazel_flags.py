@@ -1,4 +1,4 @@
-"""The flags that XLS's Bazel rules and builds pass to `codegen_main`."""
+"""The flags that XLS's Bazel rules and builds pass to `opt_main` and `codegen_main`."""
 
 import re
 import subprocess
@@ -18,7 +18,8 @@ DEFAULTS = """--register_merge_strategy=IdentityOnly --emit_sv_types=True --code
 --add_idle_output=False --multi_proc=TRUE --preserve_ports --merge_on_mutual_exclusion=true
 --source_annotation_strategy=none --ffi_fallback_delay_ps=0 --use_fdo=f --fdo_iteration_number=5
 --reset= --module_name= --delay_model= --ram_configurations= --io_constraints= --assert_format=
---input_valid_signal= --output_block_ir_path= --pipeline_stages=0 --flop_inputs=True --opt_level=3"""
+--input_valid_signal= --output_block_ir_path= --pipeline_stages=0 --flop_inputs=True --opt_level=3
+--ir_interface_proto=add.interface.binpb --find_bounds_strategy=sdc"""
 CHECKED = """package p
 top fn f(x: bits[1]) -> bits[1] {
   t: token = after_all()
@@ -30,6 +31,35 @@ top fn f(x: bits[1]) -> bits[1] {
 
 def test_the_defaults_of_xls_change_nothing(run):
     assert run("codegen", "add.ir", *DEFAULTS.split()) == run("codegen", "add.ir")
+
+
+def test_opt_takes_the_command_line_of_its_bazel_rule(run):
+    words = """add.ir --delay_model=asap7 --enable_resource_sharing=false --output_path add.opt.ir
+    --alsologto add.log --opt_options_used_textproto_file add.textproto"""
+    code, _, said = run("opt", *words.split())
+    top = xopt.load("add.opt.ir").entity().name
+    assert code == 0 and "all proved" in said and Path("add.log").read_text() == said
+    assert Path("add.textproto").read_text().splitlines() == [
+        f'top: "{top}"',
+        'ir_path: "add.ir"',
+        "opt_level: 2",
+        "enable_resource_sharing: false",
+        'delay_model: "asap7"',
+    ]
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("opt add.ir -pipeline_proto p.binpb", "--pipeline_proto=p.binpb is not supported"),
+        ("opt add.ir --alsologto add.ir", "would replace this input"),
+        ("opt add.ir add.ir -o out --alsologto log", "--alsologto takes one input"),
+        ("codegen add.ir --arc_worst_case_throughput=w:r=2", "use --worst_case_throughput"),
+    ],
+)
+def test_what_bazel_may_pass_in_vain_is_refused_by_name(run, words, cause):
+    code, _, said = run(*words.split())
+    assert code == 2 and cause in said
 
 
 def test_every_file_that_bazel_expects_is_written(run):

@@ -28,7 +28,12 @@ RECORDS = {
     "scheduling_options_used_textproto_file": "the options for pipelining",
 }
 """The files that may be written beside the Verilog."""
-_OUTPUTS = ("output", "json", "vcd", "testbench", "certificate", *RECORDS)
+OPT_RECORDS = {
+    "alsologto": "a copy of the summary and the warnings",
+    "opt_options_used_textproto_file": "the options that were used",
+}
+"""Those that may be written beside optimized IR."""
+_OUTPUTS = ("output", "json", "vcd", "testbench", "certificate", *RECORDS, *OPT_RECORDS)
 
 
 class Exit(IntEnum):

@@ -1,19 +1,37 @@
-"""The flags that ask for a file beside the Verilog, as XLS names them."""
+"""The flags that ask for a file beside the IR or the Verilog, as XLS names them."""
 
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import xopt
 from xopt.cli.output import RECORDS, Output
 
 
-def define(parser: ArgumentParser) -> None:
+def define(parser: ArgumentParser, records: Mapping[str, str] = RECORDS) -> None:
     add = parser.add_argument_group("XLS's other outputs").add_argument
-    for name, what in RECORDS.items():
+    for name, what in records.items():
         add(f"--{name.replace('_', '-')}", type=Path, metavar="FILE", help=what)
+
+
+def opt_outputs(args: Namespace, optimized: xopt.Optimized, log: str) -> list[Output]:
+    from xopt.codegen.textproto import Field, textproto
+    from xopt.ir.spelling import quote
+
+    options: list[Field] = [  # of an `OptFlagsProto`
+        ("top", quote(optimized.package.entity().name)),
+        ("ir_path", quote(args.file)),
+        *(("skip_passes", quote(name)) for name in args.skip_passes),
+        ("opt_level", args.level),
+        ("enable_resource_sharing", args.enable_resource_sharing),
+        ("delay_model", args.delay_model and quote(args.delay_model)),
+    ]
+    return [
+        (args.alsologto, f"{log}\n"),
+        (args.opt_options_used_textproto_file, textproto(options)),
+    ]
 
 
 def outputs(args: Namespace, made: xopt.Hardware, verilog: Path | None) -> list[Output]:

@@ -45,6 +45,8 @@ _SWITCHES = {
 _OTHERS = {
     **_each("max_inline_depth llvm_opt_level solver_kind solver_type sdc_solution_tolerance", None),
     **_each("mutual_exclusion_z3_rlimit default_next_value_z3_rlimit", None),
+    **_each("find_bounds_strategy infeasible_per_state_backedge_slack_pool", None),
+    **_each("ir_interface_proto", None),  # it only gives ports the names of SystemVerilog types
     **_each(  # they count only with --use_fdo
         "fdo_iteration_number fdo_delay_driven_path_number fdo_fanout_driven_path_number "
         "fdo_refinement_stochastic_ratio fdo_path_evaluate_strategy fdo_synthesizer_name "
@@ -60,6 +62,17 @@ _OTHERS = {
     **_each("scheduling_strategy", ("sdc",), "xopt always minimizes registers"),
     **_each("source_annotation_strategy", ("none", "comment"), "comments cite the source"),
     **_each("additional_input_delay_ps additional_output_delay_ps", ("0",), "shorten the period"),
+    **_each("dynamic_throughput_objective_weight", ("",), "xopt always minimizes registers"),
+    **_each(
+        "arc_worst_case_throughput default_arc_worst_case_throughput",
+        ("",),
+        "use --worst_case_throughput",
+    ),
+    **_each(
+        "pipeline_proto pipeline_textproto passes_proto passes_textproto",
+        ("",),
+        "xopt has its own passes; choose among them with --passes",
+    ),
     **_each("ffi_fallback_delay_ps", ("0",)),
     **_each("split_next_value_selects", ("", "4")),
     **_each("signature_file block_signature_proto", (), "give `xopt sim` the IR, not Verilog"),
@@ -71,7 +84,8 @@ _OTHERS = {
     **_each(
         "manual_load_enable_signal gate_format smulp_format umulp_format codegen_options_proto "
         "scheduling_options_proto ram_rewrites_pb convert_array_index_to_select "
-        "input_validator_expr additional_channel_delay_ps randomize_order_seed ir_interface_proto "
+        "input_validator_expr additional_channel_delay_ps randomize_order_seed "
+        "opt_options_proto pass_metrics_path passes_profile "
         "output_scheduling_pass_metrics_path output_codegen_pass_metrics_path "
         "output_residual_data_path reference_residual_data_path",
         ("",),
@@ -86,6 +100,8 @@ def without_xls_flags(argv: Sequence[str]) -> Iterator[str]:
     words = iter(argv)
     for word in words:
         flag, equals, value = word.partition("=")
+        if flag == "-pipeline_proto":  # as XLS's Bazel rule spells it
+            flag = f"-{flag}"
         name = flag[2:].replace("-", "_") if flag.startswith("--") else ""
         if word == "--":
             yield from (word, *words)

@@ -8,8 +8,8 @@ from typing import Any
 
 import xopt
 from xopt import files
-from xopt.cli import flags, loading, optimizing, running
-from xopt.cli.output import Exit, Output, as_json, main_output, say, write
+from xopt.cli import flags, loading, optimizing, records, running
+from xopt.cli.output import OPT_RECORDS, Exit, Output, as_json, main_output, say, write
 from xopt.errors import XoptError
 from xopt.workers import map_in_parallel
 
@@ -22,6 +22,7 @@ def define(parser: ArgumentParser) -> None:
     optimizing.define(parser)
     text = "write each proved obligation into this folder, as SMT-LIB"
     parser.add_argument("--dump-smt", type=Path, metavar="DIR", help=text)
+    records.define(parser, OPT_RECORDS)
 
 
 def run(args: Namespace) -> Exit:
@@ -29,21 +30,22 @@ def run(args: Namespace) -> Exit:
         return _run_on_several(args, [args.file, *args.more])
     if loading.is_mlir(args):
         for_ir = "assume", "assume_asserts", "certificate", "dump_smt", "explain", "passes", "rules"
-        running.refuse(
-            args, [key for key in for_ir if vars(args)[key]], "takes IR; run `xopt import` first"
-        )
+        given = [key for key in (*for_ir, *OPT_RECORDS) if vars(args)[key]]
+        running.refuse(args, given, "takes IR; run `xopt import` first")
         simplified = xopt.simplify_mlir(**loading.mlir_arguments(args))
         write(main_output(args, simplified.text), (args.json, as_json(simplified.to_json())))
         say(simplified.summary())
         return Exit.OK
     optimized = xopt.optimize(loading.load(args), args.top, **optimizing.options(args))
+    log = optimizing.describe(args, optimized)
     write(
         main_output(args, str(optimized.package)),
         (args.json, as_json(optimized.to_json()) if args.json else ""),
         (args.certificate, optimized.certificate or ""),
         *(_obligations(optimized, args.dump_smt) if args.dump_smt else ()),
+        *records.opt_outputs(args, optimized, log),
     )
-    say(optimizing.describe(args, optimized))
+    say(log)
     return Exit.OK
 
 
@@ -60,6 +62,7 @@ def _run_on_several(args: Namespace, names: list[str]) -> Exit:
         raise XoptError("several inputs must be files, and need a folder: -o DIR")
     if args.certificate or args.dump_smt:
         raise XoptError("--certificate and --dump-smt take one input")
+    running.refuse(args, [key for key in OPT_RECORDS if vars(args)[key]], "takes one input")
     paths = [Path(name).resolve() for name in names]
     common = os.path.commonpath([path.parent for path in paths])
     targets = [args.output / path.relative_to(common).with_suffix(".opt.ir") for path in paths]
