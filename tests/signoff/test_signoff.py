@@ -411,3 +411,21 @@ def test_build_writes_no_verilog_that_is_refuted(run, monkeypatch, wrong, status
     assert (code, status in said.lower()) == (exit_code, True)
     assert json.loads(Path("out.json").read_text())["hardware"]["proof"] == status
     assert Path("out/add.v").exists() == Path("out/add.opt.ir").exists() == (not exit_code)
+
+
+def test_the_reset_of_a_vast_memory_is_undecided_at_once():
+    package = xopt.parse(f"""package p
+    chan at(bits[15], id=0, kind=streaming, ops=receive_only, flow_control=ready_valid)
+    chan word(bits[15], id=1, kind=streaming, ops=send_only, flow_control=ready_valid)
+    top proc ram(m: bits[15][20000], init={{{[0] * 20_000}}}) {{
+      m: bits[15][20000] = state_read(state_element=m)
+      start: token = literal(value=token)
+      got: (token, bits[15]) = receive(start, channel=at)
+      i: bits[15] = tuple_index(got, index=1)
+      old: bits[15] = array_index(m, indices=[i])
+      sent: token = send(start, old, channel=word)
+      new: bits[15][20000] = array_update(m, i, indices=[i])
+      kept: () = next_value(state_element=m, value=new)
+    }}""")
+    verdict = xopt.prove_verilog(xopt.Hardware(package, options=xopt.CodegenOptions(reset="rst")))
+    assert verdict.status == "undecided" and "20000 words with a reset" in verdict.detail

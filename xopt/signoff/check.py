@@ -4,11 +4,14 @@ from importlib.util import find_spec
 
 from xopt import progress
 from xopt.circuits.blocks import flatten
+from xopt.circuits.circuit import Circuit
 from xopt.codegen.hardware import Hardware
 from xopt.codegen.interface import Elaborated
+from xopt.codegen.lowering.memories import Memories
 from xopt.errors import XoptError
 from xopt.ir.entities import Function, Proc
 from xopt.ir.network import Network
+from xopt.ir.types import ArrayType
 from xopt.signoff.circuits import prove_same
 from xopt.signoff.claims import claim
 from xopt.signoff.functions import Calling, prove_function
@@ -17,6 +20,9 @@ from xopt.signoff.networks import prove_network
 from xopt.signoff.prover import GraphProver
 from xopt.signoff.reading import read_back
 from xopt.signoff.verdict import NotProvedError, Signoff, undecided
+
+_MOST_WORDS_RESET = 16_384
+"""slang makes a write port for each word that is reset, and orders each pair of ports."""
 
 
 @progress.task("proving the Verilog")
@@ -30,6 +36,7 @@ def prove_verilog(hardware: Hardware, text: str | None = None) -> Signoff:
     text = hardware.verilog if text is None else text
     wanted = Logic.of(hardware.elaborated.circuit, hardware.module.names)
     try:
+        _refuse_long_resets(hardware.elaborated.circuit)
         prove_same(GraphProver(), wanted, read_back(hardware.module, text, wanted), "the Verilog")
         _prove_circuit(hardware)
     except NotProvedError as failure:
@@ -37,6 +44,14 @@ def prove_verilog(hardware: Hardware, text: str | None = None) -> Signoff:
     except XoptError as error:  # the reader refuses the text, or a value is past a limit
         return Signoff("undecided", str(error))
     return Signoff("proved", claim(hardware))
+
+
+def _refuse_long_resets(circuit: Circuit) -> None:
+    for array in (it.current for it in circuit.registers if it.reset and not it.asynchronous):
+        words = array.type.size if isinstance(array.type, ArrayType) else 0
+        if words > _MOST_WORDS_RESET and array not in Memories(circuit).obstacles:
+            cause = f"`{array.name}` has {words} words with a reset"
+            raise undecided(f"{cause}, and at most {_MOST_WORDS_RESET} can be read back")
 
 
 def _prove_circuit(hardware: Hardware) -> None:
