@@ -82,6 +82,14 @@ def test_the_verilog_of_a_fifo_with_registered_outputs_runs():
     assert result.outputs == xopt.evaluate_block(package, inputs).outputs
 
 
+def test_a_fifo_waits_for_the_clock_though_its_block_has_an_asynchronous_reset():
+    heading, body = str(fifo_block(2, "false", "true", "false")).split("{\n", 1)
+    reset = '#![reset(port="rst", asynchronous=true, active_low=false)]'
+    package = xopt.parse(f"{heading}{{\n{reset}\n{body}")
+    inputs = {"rst": [0, 0, 1, 1], "push_data": [7], "push_valid": [1, 0], "pop_ready": [0]}
+    assert numbers(xopt.evaluate_block(package, inputs))["pop_valid"] == [0, 1, 1, 0]
+
+
 @pytest.mark.parametrize("depth", [1, 2, 3, 4])
 @pytest.mark.parametrize("mode", range(8))
 def test_a_fifo_behaves_like_a_list(depth, mode):
