@@ -5,16 +5,17 @@ import runpy
 import subprocess
 
 import pytest
-from support import ADD, CORPUS, ROOT, command_after, function_of, needs
+from support import ADD, CORPUS, ROOT, command_after, count, function_of, needs
 
 import xopt
 from xopt import builder as b
 from xopt.cli import main, optimizing
 from xopt.equivalence import clocked
 from xopt.ir.assumptions import NONE
+from xopt.passes.state import callees
 from xopt.proof import solver
 from xopt.signoff.prover import GraphProver
-from xopt.sim.simulators import affordable_cycles
+from xopt.sim.simulators import affordable_cycles, clocked_cycles
 
 SHAPES = runpy.run_path(str(ROOT / "benchmarks" / "shapes.py"))
 
@@ -55,6 +56,45 @@ def test_a_proc_is_optimized_once_for_all_its_instances():
         xopt.optimize(xopt.parse(SHAPES["systolic"](n)), level=0, prove=False) for n in (1, 2)
     )
     assert one.rules == four.rules
+
+
+def procs_that_call_one_function(procs):
+    """Each calls `pick`, whose two multipliers the costed passes make one."""
+    x = b.param("x", 33)
+    pick = xopt.Function("pick", [x], b.sel(x[32], [x[:8] * x[8:16], x[16:24] * x[24:32]]))
+    channel = "chan {}(bits[{}], id={}, kind=streaming, ops={}_only, flow_control=ready_valid)\n"
+    head, function = str(xopt.Package.of(pick)).replace("top fn", "fn").split("\n", 1)
+    channels = bodies = ""
+    for i in range(procs):
+        channels += channel.format(f"in{i}", 33, 2 * i, "receive")
+        channels += channel.format(f"out{i}", 8, 2 * i + 1, "send")
+        bodies += f"""{"top " * (i == 0)}proc cell{i}() {{
+          start: token = literal(value=token)
+          got: (token, bits[33]) = receive(start, channel=in{i})
+          x: bits[33] = tuple_index(got, index=1)
+          y: bits[8] = invoke(x, to_apply=pick)
+          sent: token = send(start, y, channel=out{i})
+        }}\n"""
+    return xopt.parse(f"{head}\n{channels}{function}{bodies}")
+
+
+def test_a_function_is_optimized_once_for_all_the_procs_that_call_it(monkeypatch):
+    before = procs_that_call_one_function(3)
+    apart = xopt.optimize(before)
+    monkeypatch.setattr(callees, "_LEAST_SAVED", 10)
+    once = xopt.optimize(before, certificate=True)
+    assert apart.proved == 3 * once.proved > 0
+    assert [count(it, "umul") for it in once.package.entities] == [1, 1, 1]
+    assert once.nodes_before == apart.nodes_before
+    assert xopt.certify(before, once.package, once.certificate)
+    other = xopt.parse(str(before).replace("start=16,", "start=15,"))
+    assert xopt.certify(other, once.package, once.certificate).status == "rejected"
+
+
+def test_a_large_proc_runs_no_more_cycles_than_the_interpreter_can_follow():
+    small = [xopt.Hardware(function_of(lambda x: ~x, x=8))]
+    assert clocked_cycles("verilator", small, 100) == 1000
+    assert clocked_cycles("verilator", small, 20_000) < 100
 
 
 def test_instances_of_one_proc_are_proved_equal_once(questions):

@@ -49,7 +49,7 @@ def test_another_input_or_output_is_rejected(case):
 
 @pytest.mark.parametrize("passes", [None, ["simplify"]])
 def test_callees_that_are_optimized_apart_or_kept_replay(passes, monkeypatch):
-    monkeypatch.setattr(optimizer, "_LARGE", 10)
+    monkeypatch.setattr(optimizer, "LARGE", 10)
     i, x, y = b.param("i", 8), b.param("x", 8), b.param("y", 8)
     body = xopt.Function("body", [i, x], ~~x * x ^ i, [b.cover(~~x[0], "odd")])
     before = xopt.Package.of(xopt.Function("f", [y], b.counted_for(body, ~~y, 20)))

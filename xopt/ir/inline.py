@@ -47,11 +47,13 @@ def inline(
     )
 
 
-def inline_body(entity: Body, *, foreign: bool = False) -> Body:
+def inline_body(
+    entity: Body, *, foreign: bool = False, bodies: Mapping[Function, Function] | None = None
+) -> Body:
     """Like `inline`, for a proc or block. Its own ops keep their order; dead logic goes."""
     own = b.tuple_(*[node for node in entity.nodes if OPS[node.op].scope])
     whole = Function(entity.name, [], own, entity.nodes, origins=entity.origins, place=entity.place)
-    flat: Function = inline(whole, foreign=foreign)
+    flat: Function = inline(whole, foreign=foreign, bodies=bodies)
     nodes = postorder([*flat.result.operands, *flat.effects])
     return replace(entity, nodes=nodes, origins=flat.origins)
 

@@ -117,15 +117,30 @@ class Optimizer:
     def run(self, package: Package, top: str | None = None) -> Optimized:
         function = package.function(top)
         self._optimize(function, is_top=True)
-        self.finish()
+        self.finish(self.passes)
         size = (
             unrolled_sizes(function)[function] if "inline" in self.passes else len(function.nodes)
         )
         return self.report(size, package.with_top(top))
 
+    @property
+    def may_work_on_callees(self) -> bool:
+        """Whether a function that is inlined many times may be optimized once, ahead of that."""
+        return "inline" in self.passes and self.level < 3
+
+    def optimize_callee(self, function: Function) -> None:
+        """Optimize a function that procs will take in as it is."""
+        self.restart()
+        self._optimize(function, is_top=False)
+        self._speed_up(self.passes)
+
+    def passes_after_callees(self) -> list[str]:
+        """Return the passes that still pay on a design made of optimized functions."""
+        return [it for it in self.passes if it not in COSTED or COSTED[it].across_trips]
+
     def _optimize(self, function: Function, *, is_top: bool) -> None:
         passes, bodies = self.passes, []
-        if "inline" in passes and self.level < 3:
+        if self.may_work_on_callees:
             sizes = unrolled_sizes(function)
             if sizes[function] > max(LARGE, 4 * sum(len(it.nodes) for it in sizes)):
                 # Most of the search would be the same on every trip, so do it once, on the bodies.
@@ -133,7 +148,7 @@ class Optimizer:
                 for body in bodies:
                     if body not in self.kernel.forms:
                         self._optimize(body, is_top=False)
-                passes = [it for it in passes if it not in COSTED or COSTED[it].across_trips]
+                passes = self.passes_after_callees()
         self.take(Open(function, "inline" in self.passes, bodies))
         self.rewriter.load(function.params)
         if is_top and self.has_premises():
@@ -183,22 +198,23 @@ class Optimizer:
         self.replace(self.improve(roots, passes))
         self.restart()
 
-    def finish(self) -> None:
+    def finish(self, passes: Collection[str]) -> None:
         """Take the steps after which no rule could read the design."""
-        if self.level > 1 and not ONLY_TIMED.isdisjoint(self.passes):
-            self._speed_up()
+        self._speed_up(passes)
         if "simplify" in self.passes:
             self.replace(mark_in_bounds(Edit(self.rewriter, self._outputs()), Query(self.prover)))
         is_extreme = self.objective != "balanced" and self._target == "asic"
         if "carries" in self.passes and is_extreme and self.level:
             self._build_operators()
 
-    def _speed_up(self) -> None:
+    def _speed_up(self, passes: Collection[str]) -> None:
+        if self.level < 2 or ONLY_TIMED.isdisjoint(passes):
+            return
         roots = self._outputs()
         is_thorough = self.level == 3 or self.model.builds or bool(self.options.clock_period_ps)
         if is_worth_timing(self._priced_in_words(roots), is_thorough=is_thorough):
             self._findings.samples = None
-            self.replace(self._run_phase(TIMED, roots, self.passes))
+            self.replace(self._run_phase(TIMED, roots, passes))
 
     def _build_operators(self) -> None:
         """XLS's code generator would leave them to synthesis, so they become gates in the IR."""

@@ -146,12 +146,12 @@ class Kernel:
     def _start(self, entry: entries.Open) -> None:
         self._forget_conditions()
         form = entry.entity
+        found = {it: self.forms.get(it) for it in entry.bodies}
+        bodies = {it: new for it, new in found.items() if isinstance(new, Function)}
+        require(len(bodies) == len(found), "a callee has no earlier form")
         if isinstance(form, Proc | Block):
-            form = inline_body(form)
+            form = inline_body(form, bodies=bodies)
         elif isinstance(form, Function) and entry.inlined:
-            found = {it: self.forms.get(it) for it in entry.bodies}
-            bodies = {it: new for it, new in found.items() if isinstance(new, Function)}
-            require(len(bodies) == len(found), "a callee has no earlier form")
             form = inline(form, bodies=bodies, prune=entry.pruned)
         self._open = entry.entity
         self._become(form)

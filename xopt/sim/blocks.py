@@ -8,7 +8,7 @@ from xopt.interp.program import affordable_steps
 from xopt.ir.assumptions import Assumptions
 from xopt.ir.package import Design, as_package
 from xopt.sim.results import CUT_SHORT, ClockedSimulation, Comparison, moments, port_mismatch
-from xopt.sim.simulators import MOST_CYCLES, affordable_cycles, interpret, pick_simulator, run
+from xopt.sim.simulators import clocked_cycles, interpret, pick_simulator, run
 from xopt.sim.stimulus.blocks import RowStimulus
 
 
@@ -56,7 +56,7 @@ def compare_blocks(
     cycles = cycles if given is None else len(given)
     simulator = pick_simulator(simulator, [before, after], cycles)
     if cycles is None:
-        cycles = min(affordable_cycles(simulator, [before, after]), MOST_CYCLES)
+        cycles = clocked_cycles(simulator, [before, after], len(circuit.nodes))
     if given is None:
         count = max(affordable_steps(len(circuit.nodes)), cycles)
         runs = source.directed(random_rows(circuit, count, seed), cycles)

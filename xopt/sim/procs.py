@@ -29,7 +29,7 @@ from xopt.sim.results import (
     moments,
     port_mismatch,
 )
-from xopt.sim.simulators import MOST_CYCLES, affordable_cycles, pick_simulator, run
+from xopt.sim.simulators import MOST_CYCLES, clocked_cycles, pick_simulator, run
 from xopt.sim.stimulus.procs import StreamStimulus
 from xopt.sim.traffic import Episode, Traffic
 from xopt.sim.waveform import Trace
@@ -141,11 +141,11 @@ def compare_procs(
         side: Network(it.package, it.package.proc(), foreign=True) for side, it in designs.items()
     }
     network = networks["before"]
-    ticks = affordable_steps(sum(len(it.proc.nodes) for it in network.instances))
+    nodes = sum(len(it.proc.nodes) for it in network.instances)
     if cycles is None and inputs is None:
         simulator = pick_simulator(simulator, [before, after], None)
-        cycles = min(affordable_cycles(simulator, [before, after]), MOST_CYCLES)
-    ticks = max(ticks, cycles or 0)
+        cycles = clocked_cycles(simulator, [before, after], nodes)
+    ticks = max(affordable_steps(nodes), cycles or 0)
     source, notes = StreamStimulus(before, network, assumptions), []
     spare = source.random(ticks, seed + 1)
     if inputs is None:

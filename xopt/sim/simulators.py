@@ -10,7 +10,7 @@ from xopt.codegen.hardware import Hardware
 from xopt.codegen.lowering.circuit import signal_width
 from xopt.errors import XoptError, check_choice
 from xopt.interp.outcome import Event, event_of
-from xopt.interp.program import Clockwork
+from xopt.interp.program import Clockwork, affordable_steps
 from xopt.ir.node import Node
 from xopt.ir.values import mask
 from xopt.sim import external, pysim
@@ -37,6 +37,11 @@ def affordable_cycles(simulator: str, designs: Sequence[Hardware]) -> int:
         size = sum(1 + _fan_in(node) // 2 + node.width // 64 for node in level)
         work += size * max(level.values(), default=0)
     return _WORK[simulator] // work
+
+
+def clocked_cycles(simulator: str, designs: Sequence[Hardware], nodes: int) -> int:
+    """However fast the simulator is, the interpreter also runs each cycle of a proc or block."""
+    return min(affordable_cycles(simulator, designs), 2 * affordable_steps(nodes), MOST_CYCLES)
 
 
 def _fan_in(node: Node) -> int:

@@ -19,6 +19,8 @@ from xopt.proof.transcript import Invariant, Recode, Recoding
 from xopt.rewriting.invariants import decide_quickly, find_invariant
 
 _ROUNDS = 4
+_LITTLE_ELSE = 0.25
+"""Within this share of the size of its optimized callees, a proc is not searched again."""
 
 
 class BodyOptimizer:
@@ -39,7 +41,8 @@ class BodyOptimizer:
         assert isinstance(design, Proc | Block)
         return design
 
-    def run(self) -> None:
+    def run(self, optimized_nodes: int) -> None:
+        """`optimized_nodes` came in with functions that have had every pass already."""
         with_state = "state" in self.optimizer.passes
         if with_state:
             self._recode(split_into_fields(self.entity))
@@ -47,16 +50,19 @@ class BodyOptimizer:
             self._drop_dead_bits()
             if self.optimizer.level:
                 self._use_invariants()
+        passes = self.optimizer.passes
+        if abs(len(self.entity.nodes) - optimized_nodes) < _LITTLE_ELSE * optimized_nodes:
+            passes = self.optimizer.passes_after_callees()
         if self.optimizer.has_premises():
             self.optimizer.rewrite_assuming(self.optimizer.passes, self._usable)
             self._state_facts()
         else:
-            self.optimizer.rewrite(self.optimizer.passes)
+            self.optimizer.rewrite(passes)
         if with_state:
             self._simplify()
             if self._drop_dead_bits():
-                self.optimizer.rewrite(self.optimizer.passes)
-        self.optimizer.finish()
+                self.optimizer.rewrite(passes)
+        self.optimizer.finish(passes)
 
     def invariants(self) -> Iterator[str]:
         for name, known in self.facts.items():
