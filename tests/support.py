@@ -75,18 +75,6 @@ def function_of(body, **types):
     return functions_of(body, **types)[0]
 
 
-def functions(given, *expressions):
-    """Build functions from parameters such as `x=8, a=array_of(bits(4), 3)` and builder expressions."""
-    scope = {name: getattr(b, name) for name in b.__all__}
-    scope |= {name: getattr(xopt, name) for name in ("bits", "array_of", "tuple_of", "TOKEN")}
-    params = {name: b.param(name, it) for name, it in eval(f"dict({given})", scope).items()}
-    return [xopt.Function("f", [*params.values()], eval(it, scope | params)) for it in expressions]
-
-
-def function(given, expression):
-    return functions(given, expression)[0]
-
-
 def shape(node):
     """Return a node's whole expression, with the operands of commutative ops sorted."""
     operands = [shape(operand) for operand in node.operands]

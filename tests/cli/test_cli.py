@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import ADD, CORPUS, ROOT, function
+from support import ADD, CORPUS, ROOT, function_of
 
 import xopt
 from xopt import builder as b
@@ -61,7 +61,7 @@ def test_eval_and_sim_print_one_value_a_call(run, command):
 
 
 def test_equiv_prints_a_counterexample_that_eval_takes(run):
-    Path("or.ir").write_text(str(xopt.Package.of(function("x=8, y=8", "x | y"))))
+    Path("or.ir").write_text(str(xopt.Package.of(function_of(lambda x, y: x | y, x=8, y=8))))
     code, out, _ = run("equiv", "add.ir", "or.ir", "--timeout=1m", "--json", "r.json")
     assert (code, json.loads(Path("r.json").read_text())["counterexample"]) == (1, out.strip())
     assert run("eval", "add.ir", "--input", out) != run("eval", "or.ir", "--input", out)
@@ -132,7 +132,7 @@ def test_a_chain_far_deeper_than_pythons_stack(run):
 
 
 def test_values_of_20000_bits(run):
-    design = function("x=20000, n=15", "shrl(udiv(x + 1, 8) ^ x * x, n) ^ -1")
+    design = function_of(lambda x, n: b.shrl(b.udiv(x + 1, 8) ^ x * x, n) ^ -1, x=20000, n=15)
     text = str(xopt.Package.of(design)).replace("value=0x1,", f"value=1{'0' * 5000},")
     Path("wide.ir").write_text(text)
     assert run("opt", "wide.ir", "-o", "opt.ir")[0] == 0

@@ -7,9 +7,10 @@ from xml.etree import ElementTree
 
 import pytest
 from libraries import CELLS
-from support import ROOT, function, needs
+from support import ROOT, function_of, needs
 
 import xopt
+from xopt import builder as b
 from xopt.mapping.forms import Form
 from xopt.proof.answers import Answers
 
@@ -93,7 +94,7 @@ def test_dominated_points_are_marked_in_the_table_and_the_plot():
 
 
 def test_wires_have_one_point():
-    (point,) = xopt.explore(xopt.Package.of(function("x=4", "reverse(x)"))).points
+    (point,) = xopt.explore(xopt.Package.of(function_of(lambda x: b.reverse(x), x=4))).points
     assert (point.stages, point.estimate.delay_ps) == (1, 0)
 
 

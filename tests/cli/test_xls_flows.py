@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pytest
 from procs import numbers
-from support import ROOT, function, header, needs
+from support import ROOT, function_of, header, needs
 
 import xopt
+from xopt import builder as b
 
 EXAMPLES = ROOT / "examples"
 SEQUENCER, VALUES = EXAMPLES / "sequencer.ir", EXAMPLES / "sequencer.txt"
@@ -107,7 +108,9 @@ def signature(design, **options):
 
 
 def test_the_signature_describes_the_ports():
-    design = function("wire=array_of(bits(4), 2)", "tuple_(array_index(wire, 0))")
+    design = function_of(
+        lambda wire: b.tuple_(b.array_index(wire, 0)), wire=xopt.array_of(xopt.bits(4), 2)
+    )
     four = "type_enum: BITS bit_count: 4"
     assert signature(design) == (
         'module_name: "f" data_ports { direction: PORT_DIRECTION_INPUT name: "wire_" width: 8 '

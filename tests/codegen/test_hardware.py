@@ -5,14 +5,17 @@ import re
 import pytest
 from amaranth.hdl import Module, Signal
 from amaranth.sim import Simulator
-from support import CORPUS, SIMULATORS, function, functions, needs
+from support import CORPUS, SIMULATORS, function_of, functions_of, needs
 
 import xopt
+from xopt import builder as b
 from xopt.codegen import component
 
 
 def test_component_works_inside_a_clocked_design():
-    step = xopt.to_component(function("_total=8, signature=8, none=0", "_total + signature"))
+    step = xopt.to_component(
+        function_of(lambda _total, signature: _total + signature, _total=8, signature=8, none=0)
+    )
     assert list(step.signature.members) == ["total", "signature__1", "out"]
     top, total = Module(), Signal(8)
     top.submodules.step = step
@@ -54,18 +57,25 @@ def test_verilog_has_xls_ports_and_the_ir_names():
 
 
 def test_long_concatenations_are_wrapped():
-    assert max(map(len, xopt.to_verilog(function("x=500", "reverse(x)")).splitlines())) < 200
+    assert (
+        max(map(len, xopt.to_verilog(function_of(lambda x: b.reverse(x), x=500)).splitlines()))
+        < 200
+    )
 
 
 def test_a_module_name_stays_a_name():
-    text = xopt.to_verilog(function("x=1", "x"), "1 m(); endmodule")
+    text = xopt.to_verilog(function_of(lambda x: x, x=1), "1 m(); endmodule")
     assert "module _1_m____endmodule(\n" in text
 
 
 @pytest.mark.parametrize("simulator", SIMULATORS[:2])
 @pytest.mark.parametrize(
     "design",
-    [xopt.parse(AWKWARD_NAMES).function(), function("", "tuple_()"), function("", "literal(5, 3)")],
+    [
+        xopt.parse(AWKWARD_NAMES).function(),
+        function_of(lambda: b.tuple_()),
+        function_of(lambda: b.literal(5, 3)),
+    ],
     ids=["names", "no ports", "no inputs"],
 )
 def test_odd_modules_simulate(design, simulator):
@@ -77,7 +87,9 @@ def test_odd_modules_simulate(design, simulator):
 
 @pytest.mark.parametrize("simulator", SIMULATORS)
 def test_wide_ports_simulate(simulator):
-    design = function("x=8300, n=16", "concat(shrl(~x[:500], n), x[7:], reverse(x[:300]))")
+    design = function_of(
+        lambda x, n: b.concat(b.shrl(~x[:500], n), x[7:], b.reverse(x[:300])), x=8300, n=16
+    )
     calls = xopt.random_calls(design, 3)
     assert xopt.simulate(design, calls, simulator=simulator).outcomes == xopt.evaluate(
         design, calls
@@ -86,14 +98,16 @@ def test_wide_ports_simulate(simulator):
 
 @needs("iverilog")
 def test_a_narrow_factor_is_not_widened_by_its_product():
-    design = function("x=4, y=4", "concat(umul(x + y, ~y, 8), smul(x - y, -y, 8))")
+    design = function_of(
+        lambda x, y: b.concat(b.umul(x + y, ~y, 8), b.smul(x - y, -y, 8)), x=4, y=4
+    )
     calls = xopt.random_calls(design, 40)
     assert xopt.simulate(design, calls, simulator="icarus").outcomes == xopt.evaluate(design, calls)
 
 
 def test_what_cannot_be_hardware_is_refused_by_name():
     with pytest.raises(xopt.XoptError, match="limited to 65536 bits"):
-        xopt.to_verilog(function("x=70000", "x"))
+        xopt.to_verilog(function_of(lambda x: x, x=70000))
 
 
 def test_comparison_finds_a_lift_that_is_wrong_at_one_key():
@@ -107,13 +121,15 @@ def test_comparison_finds_a_lift_that_is_wrong_at_one_key():
 
 def test_comparison_holds_the_hardware_to_the_interpreter(monkeypatch):
     monkeypatch.setitem(component.OPERATORS, "add", lambda n, x, y: x | y)
-    design = function("x=8, y=8", "x + y")
+    design = function_of(lambda x, y: x + y, x=8, y=8)
     mismatch = xopt.compare(design, design, simulator="amaranth", cycles=20).mismatch
     assert list(mismatch.values) == ["before, interpreted", "before"]
 
 
 def test_an_assert_is_a_mismatch_only_if_one_side_fires():
-    checked, unchecked = functions("t=TOKEN, x=4", "assert_(t, ne(x, 3), 'three')", "t")
+    checked, unchecked = functions_of(
+        lambda t, x: b.assert_(t, b.ne(x, 3), "three"), lambda t: t, t=xopt.TOKEN, x=4
+    )
     same = xopt.compare(checked, checked, simulator="amaranth", cycles=4)
     assert (same.mismatch, same.failed_asserts, same.cycles) == (None, ("three",), 4)
     assert xopt.compare(checked, unchecked, simulator="amaranth").mismatch.port == "assert"
@@ -121,7 +137,7 @@ def test_an_assert_is_a_mismatch_only_if_one_side_fires():
 
 def test_a_missing_simulator_is_named(monkeypatch):
     monkeypatch.setenv("PATH", "")
-    design = function("x=1", "x")
+    design = function_of(lambda x: x, x=1)
     assert xopt.simulate(design, [[1]]).simulator == "amaranth"
     with pytest.raises(xopt.XoptError, match="`iverilog` is not on PATH"):
         xopt.simulate(design, [[1]], simulator="icarus")
@@ -129,5 +145,7 @@ def test_a_missing_simulator_is_named(monkeypatch):
 
 def test_a_wide_quotient_is_right_in_the_default_simulator():
     dividend = 0x166FD1F7D239DE92C
-    (outcome,) = xopt.simulate(function("x=65, y=65", "udiv(x, y)"), [[dividend, 1]]).outcomes
+    (outcome,) = xopt.simulate(
+        function_of(lambda x, y: b.udiv(x, y), x=65, y=65), [[dividend, 1]]
+    ).outcomes
     assert outcome.value.bits == dividend

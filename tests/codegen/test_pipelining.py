@@ -6,7 +6,7 @@ from itertools import product
 from random import Random
 
 import pytest
-from support import CORPUS, SIMULATORS, function, header, needs, recorded, results
+from support import CORPUS, SIMULATORS, function_of, header, needs, recorded, results
 
 import xopt
 from xopt import CodegenOptions
@@ -73,7 +73,7 @@ def test_the_period_and_the_registers_are_the_least_of_all_schedules(seed):
     assert flops(design, relaxed) == min(bits for period, bits in costs if period <= loose)
 
 
-CHAIN = function("x=8, y=8", "((x * y + x) * y + x) * y")
+CHAIN = function_of(lambda x, y: ((x * y + x) * y + x) * y, x=8, y=8)
 
 
 def test_a_period_alone_takes_the_fewest_stages():
@@ -96,7 +96,7 @@ def test_an_impossible_request_gets_the_path_and_requests_that_work(asked):
 
 
 def test_a_clock_that_one_gate_just_misses_gets_the_fastest_pipeline_and_a_note():
-    design = function("x=8, y=8", "(x ^ y) & (x ^ concat(y[:4], y[4:]))")
+    design = function_of(lambda x, y: (x ^ y) & (x ^ b.concat(y[:4], y[4:])), x=8, y=8)
     with pytest.raises(xopt.XoptError, match="this works") as refusal:
         schedule(design, clock_period_ps=1)
     shortest = refusal.value.shortest_period_ps
@@ -111,25 +111,31 @@ def proved_division(node):
 
 
 SPLITS = [
-    *((split_op, f"{op}(x)") for op in ["and_reduce", "or_reduce", "xor_reduce"]),
-    *((split_op, f"{op}(x, y)") for op in ["eq", "ne", "ult", "ule", "ugt", "uge", "slt", "sle", "sgt", "sge", "shll", "shrl", "shra"]),
-    *((proved_division, f"{op}(x, y)") for op in DIVISIONS),
-    (split_op, "one_hot_sel(x[:5], [x, y, ~x, -y, x + y][: min(5, x.width)])"),
-    *((split_op, it) for it in [
-        "sel(x, [x, y, ~x, -y, x + y], y - 1)", "sel(x[:2], [x, y, ~x, -y])", "priority_sel(x[:3], [x, y, ~x], -y)",
-        "dynamic_bit_slice(x, y, 2)", "bit_slice_update(x, y, y[:2])", "encode(x)", "decode(x, 9)", "one_hot(x, True)",
-        "array_index(array(x, y, ~x), y)", "array_update(array(x, y, ~x), -y, x)", "array_slice(array(x, y, ~x), y, 2)",
-    ]),
-    *((halved_adder, it) for it in ["x + y", "x - y", "-x"]),
-]  # fmt: skip
+    *((split_op, op) for op in (b.and_reduce, b.or_reduce, b.xor_reduce, b.encode)),
+    *((split_op, op) for op in (b.eq, b.ne, b.shll, b.shrl, b.shra)),
+    *((split_op, op) for op in (b.ult, b.ule, b.ugt, b.uge, b.slt, b.sle, b.sgt, b.sge)),
+    *((proved_division, getattr(b, op)) for op in DIVISIONS),
+    (split_op, lambda x, y: b.one_hot_sel(x[:5], [x, y, ~x, -y, x + y][: min(5, x.width)])),
+    (split_op, lambda x, y: b.sel(x, [x, y, ~x, -y, x + y], y - 1)),
+    (split_op, lambda x, y: b.sel(x[:2], [x, y, ~x, -y])),
+    (split_op, lambda x, y: b.priority_sel(x[:3], [x, y, ~x], -y)),
+    (split_op, lambda x, y: b.dynamic_bit_slice(x, y, 2)),
+    (split_op, lambda x, y: b.bit_slice_update(x, y, y[:2])),
+    (split_op, lambda x: b.decode(x, 9)),
+    (split_op, lambda x: b.one_hot(x, True)),
+    (split_op, lambda x, y: b.array_index(b.array(x, y, ~x), y)),
+    (split_op, lambda x, y: b.array_update(b.array(x, y, ~x), -y, x)),
+    (split_op, lambda x, y: b.array_slice(b.array(x, y, ~x), y, 2)),
+    (halved_adder, lambda x, y: x + y),
+    (halved_adder, lambda x, y: x - y),
+    (halved_adder, lambda x: -x),
+]
 
 
-@pytest.mark.parametrize(
-    ("split", "expression"), SPLITS, ids=lambda it: getattr(it, "__name__", it)
-)
-def test_a_split_op_equals_the_whole_one(split, expression):
+@pytest.mark.parametrize(("split", "op"), SPLITS)
+def test_a_split_op_equals_the_whole_one(split, op):
     for width in (4, 9) if split is proved_division else (4, 5, 6, 33):
-        whole = function(f"x={width}, y={width}", expression)
+        whole = function_of(op, x=width, y=width)
         parts = xopt.Function("f", whole.params, split(whole.result))
         calls = (
             list(product(range(1 << width), repeat=2))
@@ -142,22 +148,22 @@ def test_a_split_op_equals_the_whole_one(split, expression):
 @pytest.mark.parametrize(
     ("op", "owner", "name", "wrong"),
     [
-        ("shll(x, y)", splitting, "split_op", lambda node: b.xor(*node.operands)),
-        ("udiv(x, y)", division, "choose", lambda bit, then, otherwise: then),
+        (b.shll, splitting, "split_op", lambda node: b.xor(*node.operands)),
+        (b.udiv, division, "choose", lambda bit, then, otherwise: then),
     ],
 )
 def test_a_wrong_split_is_not_made(op, owner, name, wrong, monkeypatch):
     monkeypatch.setattr(owner, name, wrong)
-    design, options = function("x=8, y=8", op), CodegenOptions(pipeline_stages=3)
+    design, options = function_of(op, x=8, y=8), CodegenOptions(pipeline_stages=3)
     calls = xopt.random_calls(design, 20)
     outcomes = xopt.simulate(design, calls, options=options, simulator="amaranth").outcomes
     assert outcomes == xopt.evaluate(design, calls)
 
 
 @pytest.mark.parametrize("target", ["asic", "fpga"])
-@pytest.mark.parametrize("op", ["smul(x, y, 32)", "udiv(x, y)"])
+@pytest.mark.parametrize("op", [lambda x, y: b.smul(x, y, 32), b.udiv])
 def test_a_stage_can_end_inside_one_op(op, target):
-    design = function("x=16, y=16", op)
+    design = function_of(op, x=16, y=16)
     whole, split = (
         xopt.Hardware(
             design, target=target, options=CodegenOptions(pipeline_stages=4, split_ops=it)
@@ -198,7 +204,12 @@ def test_latency_is_as_xls_counts_it(count, flop_inputs, flop_outputs):
 @pytest.mark.parametrize("simulator", SIMULATORS[:2])
 @pytest.mark.parametrize(("low", "asynchronous"), [(False, False), (True, True)])
 def test_a_reset_in_mid_run_loses_what_is_under_way(simulator, low, asynchronous):
-    design = function("t=TOKEN, x=8, y=8", "tuple_(assert_(t, ne(x, 0), 'zero'), x * y + x)")
+    design = function_of(
+        lambda t, x, y: b.tuple_(b.assert_(t, b.ne(x, 0), "zero"), x * y + x),
+        t=xopt.TOKEN,
+        x=8,
+        y=8,
+    )
     options = CodegenOptions(
         pipeline_stages=2,
         reset_active_low=low,
@@ -227,7 +238,7 @@ def test_a_valid_signal_that_ignores_reset_is_a_mismatch(monkeypatch):
 
 
 def test_different_latencies_are_compared_as_streams():
-    longer = function("x=8, y=8", "~~(((x * y + x) * y + x) * y)")
+    longer = function_of(lambda x, y: ~~(((x * y + x) * y + x) * y), x=8, y=8)
     options = CodegenOptions(clock_period_ps=2, delay_model="unit")
     comparison = xopt.compare(CHAIN, longer, cycles=20, simulator="amaranth", options=options)
     assert (comparison.mismatch, comparison.compared) == (None, "the stream of results")
@@ -236,10 +247,10 @@ def test_different_latencies_are_compared_as_streams():
 @needs("iverilog")
 def test_the_testbench_passes_the_design_and_fails_another(tmp_path):
     options = CodegenOptions(pipeline_stages=2, split_tuple_ports=True, **CONTROL)
-    given = "p=tuple_of(bits(3), tuple_of(bits(0), bits(8))), y=8"
+    p = b.param("p", xopt.tuple_of(xopt.bits(3), xopt.tuple_of(xopt.bits(0), xopt.bits(8))))
+    x, y = b.tuple_index(b.tuple_index(p, 1), 1), b.param("y", 8)
     right, wrong = (
-        function(given, f"tuple_(tuple_index(p, 0), tuple_index(tuple_index(p, 1), 1) {op} y)")
-        for op in "+-"
+        xopt.Function("f", [p, y], b.tuple_(b.tuple_index(p, 0), it)) for it in (x + y, x - y)
     )
     built = xopt.build(xopt.Package.of(right), options=options, cycles=20)
     assert built.comparison.mismatch is None

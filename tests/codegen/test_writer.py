@@ -7,10 +7,11 @@ from pathlib import Path
 from random import Random
 
 import pytest
-from support import CORPUS, ROOT, cases, function, header, lint, needs
+from support import CORPUS, ROOT, cases, function_of, header, lint, needs
 
 import xopt
 from xopt import CodegenOptions
+from xopt import builder as b
 from xopt.fuzzing.campaign import random_package
 from xopt.fuzzing.subject import random_pipeline
 
@@ -41,25 +42,24 @@ def test_the_manual_shows_what_is_written():
 @pytest.mark.parametrize(
     ("expression", "verilog"),
     [
-        ("(x + y) ^ ~x", "(x + y) ^ ~x"),
-        ("sign_ext(x, 12)", "{{4{x[7]}}, x}"),
-        ("~eq(x, y)", "x != y"),
-        ("~ne(x, y)", "x == y"),
-        ("concat(literal(1, 1), literal(2, 2), x)", "{3'd6, x}"),
-        ("sel(s, [x, y, x + y], x - y)", "select4x8(s, x, y, x + y, x - y)"),
+        (lambda x, y: (x + y) ^ ~x, "(x + y) ^ ~x"),
+        (lambda x: b.sign_ext(x, 12), "{{4{x[7]}}, x}"),
+        (lambda x, y: ~b.eq(x, y), "x != y"),
+        (lambda x, y: ~b.ne(x, y), "x == y"),
+        (lambda x: b.concat(b.literal(1, 1), b.literal(2, 2), x), "{3'd6, x}"),
+        (lambda x, y, s: b.sel(s, [x, y, x + y], x - y), "select4x8(s, x, y, x + y, x - y)"),
     ],
 )
 def test_short_expressions_are_inline(expression, verilog):
-    text = xopt.to_verilog(function("x=8, y=8, s=2", expression))
+    text = xopt.to_verilog(function_of(expression, x=8, y=8, s=2))
     assert f"  assign out = {verilog};\n" in text
-    assert ("case (index)" in text) == expression.startswith("sel")
+    assert ("case (index)" in text) == verilog.startswith("select")
 
 
 def test_a_long_statement_is_wrapped_between_its_terms():
-    names = [f"a_rather_long_name{i}" for i in range(4)]
-    given = ", ".join(["s=4", *(f"{it}=9" for it in names)])
-    arms = ", ".join(f"concat({it}[:4], {it}[5:])" for it in names)
-    lines = xopt.to_verilog(function(given, f"one_hot_sel(s, [{arms}])")).splitlines()
+    s, words = b.param("s", 4), [b.param(f"a_rather_long_name{i}", 9) for i in range(4)]
+    picked = b.one_hot_sel(s, [b.concat(it[:4], it[5:]) for it in words])
+    lines = xopt.to_verilog(xopt.Function("f", [s, *words], picked)).splitlines()
     assert max(map(len, lines)) <= 100
     assert all(line.count("{") == line.count("}") for line in lines)
 
@@ -156,7 +156,7 @@ top block m(a: bits[8], z: bits[8]) {
 
 @needs("verilator")
 def test_lint_finds_a_wrong_width(written):
-    path = written(function("x=8, set=8", "x + set"))
+    path = written(function_of(lambda x, set: x + set, x=8, set=8))
     assert not lint(path)
     path.write_text(path.read_text().replace("[7:0] x", "[8:0] x"))
     assert "WIDTH" in lint(path)

@@ -1,7 +1,7 @@
 """The interpreter, the Z3 encoding and the hardware, held to XLS's results and to each other."""
 
 import pytest
-from support import SIMULATORS, cases, function, needs, random_design, recorded, results
+from support import SIMULATORS, cases, function_of, needs, random_design, recorded, results
 
 import xopt
 from xopt import builder as b
@@ -51,7 +51,7 @@ def test_z3_gives_recorded_results(case):
 
 
 def test_z3_disagrees_with_a_wrong_result():
-    add = function("x=8", "x + 1")
+    add = function_of(lambda x: x + 1, x=8)
     assert not z3_agrees(add, [xopt.parse_value("bits[8]:1")], xopt.parse_value("bits[8]:3"))
 
 
@@ -87,20 +87,20 @@ def test_verilog_agrees_on_random_designs(seed):
 @pytest.mark.parametrize(
     ("expression", "expected"),
     [
-        ("udiv(x, 0)", 0xFF),
-        ("umod(x, 0)", 0),
-        ("sdiv(x, 0)", 0x80),
-        ("sdiv(~x, 0)", 0x7F),
-        ("sdiv(x, 2)", 0xFD),
-        ("smod(x, 2)", 0xFF),
-        ("shra(x, literal(2**70, 71))", 0xFF),
-        ("encode(literal(0b101000, 8))", 7),
-        ("array_index(array(~x, x), 9)", 0xF9),
-        ("tuple_index(umulp(x, x, 8), 0)", 0x4F),
+        (lambda x: b.udiv(x, 0), 0xFF),
+        (lambda x: b.umod(x, 0), 0),
+        (lambda x: b.sdiv(x, 0), 0x80),
+        (lambda x: b.sdiv(~x, 0), 0x7F),
+        (lambda x: b.sdiv(x, 2), 0xFD),
+        (lambda x: b.smod(x, 2), 0xFF),
+        (lambda x: b.shra(x, b.literal(2**70, 71)), 0xFF),
+        (lambda: b.encode(b.literal(0b101000, 8)), 7),
+        (lambda x: b.array_index(b.array(~x, x), 9), 0xF9),
+        (lambda x: b.tuple_index(b.umulp(x, x, 8), 0), 0x4F),
     ],
 )
 def test_corner_values_of_minus_seven(expression, expected):
-    assert xopt.evaluate(function("x=8", expression), [[-7]])[0].value.bits == expected
+    assert xopt.evaluate(function_of(expression, x=8), [[-7]])[0].value.bits == expected
 
 
 def test_a_program_computes_only_what_changed_but_repeats_its_effects(monkeypatch):
