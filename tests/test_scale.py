@@ -15,7 +15,8 @@ from xopt.ir.assumptions import NONE
 from xopt.passes.state import callees
 from xopt.proof import solver
 from xopt.signoff.prover import GraphProver
-from xopt.sim.simulators import affordable_cycles, clocked_cycles
+from xopt.sim import simulators
+from xopt.sim.simulators import affordable_cycles, default_cycles
 
 SHAPES = runpy.run_path(str(ROOT / "benchmarks" / "shapes.py"))
 
@@ -93,8 +94,18 @@ def test_a_function_is_optimized_once_for_all_the_procs_that_call_it(monkeypatch
 
 def test_a_large_proc_runs_no_more_cycles_than_the_interpreter_can_follow():
     small = [xopt.Hardware(function_of(lambda x: ~x, x=8))]
-    assert clocked_cycles("verilator", small, 100) == 1000
-    assert clocked_cycles("verilator", small, 20_000) < 100
+    assert default_cycles("amaranth", small, 100) == 1000
+    assert default_cycles("amaranth", small, 20_000) < 100
+
+
+@needs("iverilog")
+@needs("verilator")
+@pytest.mark.parametrize(("seconds", "expected"), [(600, "icarus"), (0, "verilator")])
+def test_icarus_is_tried_before_a_compilation(seconds, expected, monkeypatch):
+    monkeypatch.setitem(simulators._WORK, "icarus", 0)
+    monkeypatch.setattr(simulators, "_ICARUS_SECONDS", seconds)
+    run = xopt.simulate(function_of(lambda x: ~x, x=8), [[1]] * 50)
+    assert (run.simulator, run.outcomes[-1].value.bits) == (expected, 254)
 
 
 def test_instances_of_one_proc_are_proved_equal_once(questions):

@@ -57,7 +57,7 @@ def test_an_arm_that_no_input_reaches_is_told_from_one_that_was_missed():
 
 
 def test_it_says_when_the_hardware_ran_too_briefly(monkeypatch):
-    monkeypatch.setattr(calling, "affordable_cycles", lambda *_: 2)
+    monkeypatch.setattr(calling, "default_cycles", lambda *_: 2)
     design = function_of(lambda s, a: b.sel(s, [a, ~a, -a, a + 1]), s=2, a=8)
     assert compare(design, cycles=None).notes == (
         "the hardware would need --cycles 4 to reach as much",

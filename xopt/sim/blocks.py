@@ -8,7 +8,7 @@ from xopt.interp.program import affordable_steps
 from xopt.ir.assumptions import Assumptions
 from xopt.ir.package import Design, as_package
 from xopt.sim.results import CUT_SHORT, ClockedSimulation, Comparison, moments, port_mismatch
-from xopt.sim.simulators import clocked_cycles, interpret, pick_simulator, run
+from xopt.sim.simulators import default_cycles, interpret, run_each, run_one
 from xopt.sim.stimulus.blocks import RowStimulus
 
 
@@ -28,8 +28,7 @@ def simulate_block(
     hardware = Hardware(package, module_name, target=target, options=options)
     circuit = hardware.module.circuit
     rows = port_rows(circuit, inputs, cycles)
-    simulator = pick_simulator(simulator, [hardware], len(rows))
-    trace = run(hardware, rows, simulator)
+    simulator, trace = run_one(simulator, hardware, rows)
     result = block_run(circuit, [row[len(circuit.inputs) :] for row in trace.rows], moments(trace))
     return ClockedSimulation(
         outputs=result.outputs,
@@ -54,9 +53,8 @@ def compare_blocks(
     source, notes = RowStimulus(before.simulated.circuit, assumptions), []
     given = None if inputs is None else port_rows(circuit, inputs, cycles)
     cycles = cycles if given is None else len(given)
-    simulator = pick_simulator(simulator, [before, after], cycles)
     if cycles is None:
-        cycles = clocked_cycles(simulator, [before, after], len(circuit.nodes))
+        cycles = default_cycles(simulator, [before, after], len(circuit.nodes))
     if given is None:
         count = max(affordable_steps(len(circuit.nodes)), cycles)
         runs = source.directed(random_rows(circuit, count, seed), cycles)
@@ -74,7 +72,9 @@ def compare_blocks(
         if differing := port_mismatch(before, traces):
             driven, model, cycles = drive, traces, differing.cycle + 1
             break
-    waves = {side: run(it, driven[side][:cycles], simulator) for side, it in designs.items()}
+    simulator, waves = run_each(
+        simulator, designs, {side: driven[side][:cycles] for side in designs}
+    )
     found = [port_mismatch(before, waves)]
     for side, it in designs.items():
         found.append(port_mismatch(it, {f"{side}, interpreted": model[side], side: waves[side]}))

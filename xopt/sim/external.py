@@ -35,8 +35,13 @@ def is_installed(simulator: str) -> bool:
     return shutil.which(program(simulator)) is not None
 
 
-def run(simulator: str, module: VerilogModule, rows: Sequence[int]) -> list[int]:
-    """Drive the inputs with each row; return the outputs and effects. All are packed, low first."""
+def run(
+    simulator: str, module: VerilogModule, rows: Sequence[int], seconds: float | None = None
+) -> list[int]:
+    """Drive the inputs with each row; return the outputs and effects. All are packed, low first.
+
+    A simulation that takes longer than `seconds`, once compiled, raises `TimeoutExpired`.
+    """
     probes = [*module.pinout.packed(module.circuit.outputs), *module.effects]
     driven, read = (max(sum(pin.width for pin in it), 1) for it in (module.pinout.inputs, probes))
     lows, ones = range(0, driven, _WORD), mask(_WORD)
@@ -46,9 +51,14 @@ def run(simulator: str, module: VerilogModule, rows: Sequence[int]) -> list[int]
         (folder / "bench.v").write_text("\n".join(_bench(module, probes, driven, read, len(rows))))
         words = (f"{row >> low & ones:x}\n" for row in rows for low in lows)
         (folder / "inputs.hex").write_text("".join(words))
-        for command in _COMMANDS[simulator]:
+        for command, limit in zip(_COMMANDS[simulator], (None, seconds), strict=True):
             done = subprocess.run(
-                command.split(), cwd=folder, capture_output=True, text=True, errors="replace"
+                command.split(),
+                cwd=folder,
+                capture_output=True,
+                text=True,
+                errors="replace",
+                timeout=limit,
             )
             if done.returncode:
                 tail = "\n".join((done.stderr or done.stdout).splitlines()[-10:])

@@ -12,7 +12,7 @@ from xopt.ir.assumptions import Assumptions
 from xopt.ir.package import Design, as_function
 from xopt.ir.values import Call, Nested, Value
 from xopt.sim.results import PORTS, Comparison, Mismatch, Simulation, inputs_at
-from xopt.sim.simulators import MOST_CYCLES, affordable_cycles, pick_simulator, run
+from xopt.sim.simulators import default_cycles, run_each, run_one
 from xopt.sim.stimulus.functions import CallStimulus
 from xopt.sim.waveform import Trace
 
@@ -33,9 +33,8 @@ def simulate(
     function = as_function(function)
     hardware = Hardware(function, module_name, target=target, options=options)
     typed = typed_calls(function, calls)
-    simulator = pick_simulator(simulator, [hardware], len(typed))
     feed = _Feed(hardware, typed)
-    trace = run(hardware, feed.rows, simulator)
+    simulator, trace = run_one(simulator, hardware, feed.rows)
     waves = {hardware.name: trace}
     return Simulation(
         outcomes=feed.outcomes(trace), simulator=simulator, waves=waves, _hardware=hardware
@@ -111,9 +110,8 @@ def compare_functions(
         if left_out := len(given) - len(stimulus):
             notes.append(f"left out {left_out} of the given calls, which break the assumptions")
         cycles = len(stimulus) if cycles is None else cycles
-    simulator = pick_simulator(simulator, [before, after], cycles)
     if cycles is None:
-        cycles = min(affordable_cycles(simulator, [before, after]), MOST_CYCLES)
+        cycles = default_cycles(simulator, [before, after])
         if 0 < cycles < source.leading:
             notes.append(f"the hardware would need --cycles {source.leading} to reach as much")
     vectors = len(stimulus)
@@ -130,7 +128,7 @@ def compare_functions(
         picked = [*picked[: min(differing, max(cycles - 1, 0))], differing]
     stimulus = [stimulus[i] for i in picked]
     feeds = {side: _Feed(it, stimulus, Random(seed)) for side, it in designs.items()}
-    waves = {side: run(it, feeds[side].rows, simulator) for side, it in designs.items()}
+    simulator, waves = run_each(simulator, designs, {side: it.rows for side, it in feeds.items()})
     seen = {side: feeds[side].outcomes(trace) for side, trace in waves.items()}
     found = [_first_mismatch(stimulus, feeds["after"].due, seen)]
     for side, outcomes in seen.items():

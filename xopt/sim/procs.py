@@ -29,7 +29,7 @@ from xopt.sim.results import (
     moments,
     port_mismatch,
 )
-from xopt.sim.simulators import MOST_CYCLES, clocked_cycles, pick_simulator, run
+from xopt.sim.simulators import MOST_CYCLES, Rows, default_cycles, run_each, run_one
 from xopt.sim.stimulus.procs import StreamStimulus
 from xopt.sim.traffic import Episode, Traffic
 from xopt.sim.waveform import Trace
@@ -76,9 +76,10 @@ def simulate_procs(
         episode = traffic.play(flat, _enough_cycles(hardware, model.ticks, stalls), wanted)
     else:
         episode = traffic.play(flat, cycles)
-    simulator = pick_simulator(simulator, [hardware], len(traffic.trace.rows))
-    trace, fault = _replay("simulated", hardware, traffic.trace, simulator)
-    if fault:
+    simulator, trace = run_one(simulator, hardware, _inputs(hardware, traffic.trace))
+    if fault := port_mismatch(
+        hardware, {"simulated, interpreted": traffic.trace, "simulated": trace}
+    ):
         raise XoptError(f"{simulator} disagrees with the interpreter\n{fault}")
     cut = cycles is None and model.ticks == ticks  # the interpreter was stopped, and not at rest
     sent = {name: values[: wanted[name] if cut else None] for name, values in episode.sent.items()}
@@ -98,12 +99,9 @@ def _enough_cycles(hardware: Hardware, ticks: int, stalls: float) -> int:
     return int((100 + ticks * (stages + len(hardware.module.circuit.registers))) / (1 - stalls))
 
 
-def _replay(
-    side: str, hardware: Hardware, model: Trace, simulator: str
-) -> tuple[Trace, Mismatch | None]:
+def _inputs(hardware: Hardware, model: Trace) -> Rows:
     count = len(hardware.module.circuit.inputs)
-    trace = run(hardware, [row[:count] for row in model.rows], simulator)
-    return trace, port_mismatch(hardware, {f"{side}, interpreted": model, side: trace})
+    return [row[:count] for row in model.rows]
 
 
 def _jam(network: Network, episode: Episode, wanted: Mapping[str, int]) -> str | None:
@@ -143,8 +141,7 @@ def compare_procs(
     network = networks["before"]
     nodes = sum(len(it.proc.nodes) for it in network.instances)
     if cycles is None and inputs is None:
-        simulator = pick_simulator(simulator, [before, after], None)
-        cycles = clocked_cycles(simulator, [before, after], nodes)
+        cycles = default_cycles(simulator, [before, after], nodes)
     ticks = max(affordable_steps(nodes), cycles or 0)
     source, notes = StreamStimulus(before, network, assumptions), []
     spare = source.random(ticks, seed + 1)
@@ -171,12 +168,12 @@ def compare_procs(
     notes += [CUT_SHORT] * is_short
     for episode in sides["before"].episodes if network.timing_dependent else ():
         source.replayed(episode.inputs, len(sides["before"].model.rows), episode.samples)
-    simulator = pick_simulator(simulator, [before, after], len(sides["after"].model.rows))
-    found: list[Mismatch | None] = []
-    waves = {}
-    for side, hardware in designs.items():
-        waves[side], fault = _replay(side, hardware, sides[side].model, simulator)
-        found.append(fault)
+    rows = {side: _inputs(it, sides[side].model) for side, it in designs.items()}
+    simulator, waves = run_each(simulator, designs, rows)
+    found = [
+        port_mismatch(it, {f"{side}, interpreted": sides[side].model, side: waves[side]})
+        for side, it in designs.items()
+    ]
     lockstep = same_ticks and before.elaborated.timing == after.elaborated.timing
     if lockstep:  # events may be in different stages; the interpreter compares those
         quiet = {side: it._replace(events=[()] * len(it.rows)) for side, it in waves.items()}

@@ -1,8 +1,10 @@
 """Picks a simulator, and runs rows of inputs through a module, one row a cycle."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from itertools import accumulate
 from operator import lshift
+from subprocess import TimeoutExpired
 
 from xopt import progress
 from xopt.circuits.circuit import Circuit
@@ -22,6 +24,8 @@ MOST_CYCLES = 1000
 _WORK = {"amaranth": 2_000_000, "icarus": 12_000_000}
 """Node evaluations in a few seconds. A cycle may evaluate every node once for each level."""
 _ENOUGH_CYCLES = 16
+_ICARUS_SECONDS = 5
+"""Verilator compiles a large design for longer than this."""
 Rows = Sequence[Sequence[int]]
 
 
@@ -39,9 +43,10 @@ def affordable_cycles(simulator: str, designs: Sequence[Hardware]) -> int:
     return _WORK[simulator] // work
 
 
-def clocked_cycles(simulator: str, designs: Sequence[Hardware], nodes: int) -> int:
+def default_cycles(simulator: str, designs: Sequence[Hardware], interpreted_nodes: int = 0) -> int:
     """However fast the simulator is, the interpreter also runs each cycle of a proc or block."""
-    return min(affordable_cycles(simulator, designs), 2 * affordable_steps(nodes), MOST_CYCLES)
+    cycles = affordable_cycles(pick_simulator(simulator, designs, None), designs)
+    return min(cycles, 2 * affordable_steps(interpreted_nodes), MOST_CYCLES)
 
 
 def _fan_in(node: Node) -> int:
@@ -55,13 +60,16 @@ def trips_icarus(nodes: Iterable[Node]) -> bool:
     return any(node.op in ("udiv", "sdiv") and node.width >= 64 for node in nodes)
 
 
+def _suits_icarus(designs: Sequence[Hardware]) -> bool:
+    nodes = (node for hardware in designs for node in hardware.module.circuit.nodes)
+    return external.is_installed("icarus") and not trips_icarus(nodes)
+
+
 def pick_simulator(simulator: str, designs: Sequence[Hardware], cycles: int | None) -> str:
     """Prefer one that runs the Verilog itself. Verilator is fast but takes long to compile."""
     check_choice("simulator", simulator, SIMULATORS)
     if simulator == "auto":
-        nodes = (node for hardware in designs for node in hardware.module.circuit.nodes)
-        is_usable = external.is_installed("icarus") and not trips_icarus(nodes)
-        quick = "icarus" if is_usable else "amaranth"
+        quick = "icarus" if _suits_icarus(designs) else "amaranth"
         too_slow = affordable_cycles(quick, designs) * 4 < (cycles or _ENOUGH_CYCLES)
         return "verilator" if too_slow and external.is_installed("verilator") else quick
     if simulator != "amaranth" and not external.is_installed(simulator):
@@ -85,8 +93,36 @@ def interpret(hardware: Hardware, rows: Rows) -> Trace:
     return Trace(port_widths(circuit), whole, [events for _, events in results])
 
 
+def run_each(
+    simulator: str, designs: Mapping[str, Hardware], rows: Mapping[str, Rows]
+) -> tuple[str, dict[str, Trace]]:
+    """Run all the designs in one simulator, and return its name too.
+
+    Icarus follows every glitch, so designs of one size can differ a hundredfold in speed. Before
+    `auto` compiles for a short run, it tries Icarus. The traces are the same either way.
+    """
+    cycles, hardware = max(map(len, rows.values())), [*designs.values()]
+    picked = pick_simulator(simulator, hardware, cycles)
+
+    def traces(simulator: str, seconds: float | None = None) -> tuple[str, dict[str, Trace]]:
+        return simulator, {
+            side: run(it, rows[side], simulator, seconds) for side, it in designs.items()
+        }
+
+    is_short = cycles <= 2 * MOST_CYCLES
+    if simulator == "auto" and picked == "verilator" and is_short and _suits_icarus(hardware):
+        with suppress(TimeoutExpired):
+            return traces("icarus", _ICARUS_SECONDS)
+    return traces(picked)
+
+
+def run_one(simulator: str, hardware: Hardware, rows: Rows) -> tuple[str, Trace]:
+    simulator, traces = run_each(simulator, {"": hardware}, {"": rows})
+    return simulator, traces[""]
+
+
 @progress.task("simulating")
-def run(hardware: Hardware, rows: Rows, simulator: str) -> Trace:
+def run(hardware: Hardware, rows: Rows, simulator: str, seconds: float | None = None) -> Trace:
     module = hardware.simulated
     circuit = module.circuit
     offsets = list(accumulate((node.width for node in circuit.inputs.values()), initial=0))
@@ -94,7 +130,7 @@ def run(hardware: Hardware, rows: Rows, simulator: str) -> Trace:
     if not rows or simulator == "amaranth":
         samples = pysim.run(module, packed) if rows else []
     else:
-        samples = external.run(simulator, module, packed)
+        samples = external.run(simulator, module, packed, seconds)
     widths = [node.width for node in circuit.outputs.values()]
     fields = list(zip(accumulate(widths, initial=0), map(mask, widths), strict=False))
     starts = accumulate(map(signal_width, circuit.effects), initial=sum(widths))
