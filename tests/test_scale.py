@@ -148,3 +148,31 @@ def test_opt_estimates_a_large_design_only_when_asked(tmp_path, monkeypatch, cap
     for flags, line in ([], "not estimated"), (["--json", str(tmp_path / "a.json")], "estimated:"):
         assert main(["opt", str(path), *flags]) == 0
         assert capsys.readouterr().err.splitlines()[-1].startswith(line)
+
+
+@needs("verilator")
+def test_verilator_compiles_many_rounds_of_a_hash():
+    def mixed(x, *turns):
+        return b.xor(*[b.concat(x[:it], x[it:]) for it in turns])
+
+    message = b.param("message", 512)
+    words = [message[low : low + 32] for low in range(0, 512, 32)]
+    for _ in range(48):
+        words.append(words[-16] + mixed(words[-15], 7, 18) + words[-7] + mixed(words[-2], 17, 19))
+    state = words[:8]
+    for word in words:
+        a, c, d, e, f, g, h, last = state
+        first = last + mixed(f, 6, 11, 25) + ((f & g) | (~f & h)) + word
+        state = [
+            first + mixed(a, 2, 13, 22) + ((a & c) | (d & (a | c))),
+            a,
+            c,
+            d,
+            e + first,
+            f,
+            g,
+            h,
+        ]
+    design = xopt.Function("f", [message], b.concat(*state))
+    run = xopt.simulate(design, [[7]], simulator="verilator")
+    assert run.outcomes == xopt.evaluate(design, [[7]])

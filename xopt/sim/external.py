@@ -20,8 +20,9 @@ _COMMANDS = {
         "vvp -n bench.vvp",
     ],
     "verilator": [
+        # Verilator 5.006's `dfg` pass does not end on the 64 rounds of a hash.
         "verilator --binary -j 0 -Wno-fatal -Wno-lint -Wno-style -DSYNTHESIS --expand-limit 4"
-        " -o bench bench.v design.v -MAKEFLAGS OPT_FAST=-O1 -MAKEFLAGS OPT_GLOBAL=-O0",
+        " -fno-dfg -o bench bench.v design.v -MAKEFLAGS OPT_FAST=-O1 -MAKEFLAGS OPT_GLOBAL=-O0",
         "obj_dir/bench",
     ],
 }
