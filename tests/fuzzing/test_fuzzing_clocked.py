@@ -9,7 +9,7 @@ from support import CORPUS, ROOT, needs
 import xopt
 from xopt import rules
 from xopt.circuits.blocks import flatten
-from xopt.circuits.netlist import CombinationalLoop
+from xopt.circuits.wiring import CombinationalLoop
 from xopt.codegen import component
 from xopt.codegen.verilog import expressions
 from xopt.fuzzing import procs, subject

@@ -7,7 +7,6 @@ from functools import partial
 from xopt import limits
 from xopt.circuits.circuit import Circuit, Register, Reset, rewired
 from xopt.circuits.hierarchy import Scope, hierarchy
-from xopt.circuits.wiring import CombinationalLoop as CombinationalLoop
 from xopt.circuits.wiring import Wiring
 from xopt.errors import XoptError
 from xopt.ir import builder as b

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from xopt.circuits.circuit import Circuit
-from xopt.circuits.netlist import CombinationalLoop, Netlist
+from xopt.circuits.netlist import Netlist
+from xopt.circuits.wiring import CombinationalLoop
 from xopt.codegen.channels import Channels, own_flop
 from xopt.codegen.datapath import reset_of
 from xopt.codegen.hints import LoopHints, NetworkHints, ProcHints

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import cached_property
 
-from xopt.circuits.netlist import CombinationalLoop
+from xopt.circuits.wiring import CombinationalLoop
 from xopt.codegen.hardware import Hardware
 from xopt.fuzzing.clocked import check_equivalent, looped
 from xopt.fuzzing.subject import COMMON_CHECKS, FailedError, Subject

@@ -1,6 +1,6 @@
 """The checks that procs and blocks have in common."""
 
-from xopt.circuits.netlist import CombinationalLoop
+from xopt.circuits.wiring import CombinationalLoop
 from xopt.equivalence.clocked import check_clocked_equivalence
 from xopt.fuzzing.subject import FailedError, Subject
 from xopt.ir.values import format_channels

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import product
 from random import Random
 
-from xopt.circuits.netlist import CombinationalLoop
+from xopt.circuits.wiring import CombinationalLoop
 from xopt.codegen.hardware import Hardware
 from xopt.codegen.options import DEFAULTS, FLOP_KINDS
 from xopt.fuzzing.clocked import check_equivalent, looped

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from xopt import progress
-from xopt.circuits.netlist import CombinationalLoop
+from xopt.circuits.wiring import CombinationalLoop
 from xopt.codegen.hardware import Hardware
 from xopt.codegen.options import DEFAULTS, CodegenOptions
 from xopt.errors import XoptError
