@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from xopt import progress
 from xopt.codegen.hardware import Hardware
 from xopt.codegen.options import DEFAULTS, CodegenOptions
+from xopt.codegen.pipelining import caution_for
 from xopt.codegen.scheduling.refusal import RefusalError
 from xopt.errors import XoptError
 from xopt.flow import implement
@@ -241,8 +242,9 @@ class _Job(NamedTuple):
 def _sweep(job: _Job, count: int) -> tuple[dict[int, DesignPoint | RefusalError], list[int]]:
     """Return the fastest point, and periods at even ratios from the slowest useful one to that."""
     # With no pressure from the clock, the hardware is smallest. A slower clock would gain nothing.
-    needed = max(max(it.delays_ps) for it in job.hardware(_ANY_PERIOD).schedules.values())
-    needed = job.options.library(job.target).caution.period_for(needed)
+    relaxed = job.hardware(_ANY_PERIOD)
+    needed = max(max(it.delays_ps) for it in relaxed.schedules.values())
+    needed = caution_for(relaxed.top, job.options, job.target).period_for(needed)
     slowest = max(-(-needed * 100 // (100 - job.options.clock_margin_percent)), 1)
     # Each refusal names the shortest period of the proc at fault. Another may need a longer one.
     fastest = 1

@@ -284,3 +284,9 @@ def test_the_testbench_passes_the_design_and_fails_another(tmp_path):
 def test_options_that_do_not_go_together_are_refused(options, message):
     with pytest.raises(xopt.XoptError, match=message):
         xopt.to_verilog(CHAIN, options=CodegenOptions(**options))
+
+
+@pytest.mark.parametrize("period", [1300, 1600, 2000])
+def test_in_real_cells_the_clock_allows_for_enables_and_resets(period):
+    options = CodegenOptions(delay_model="sky130", clock_period_ps=period, **CONTROL)
+    assert xopt.Hardware(CHAIN, options=options).estimate.delay_ps <= period

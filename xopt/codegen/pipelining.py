@@ -15,10 +15,11 @@ from xopt.codegen.scheduling.refusal import RefusalError, hindrance, refusal
 from xopt.codegen.scheduling.schedule import Schedule, schedule
 from xopt.codegen.scheduling.ties import Tie
 from xopt.codegen.splitting import Refinements, product_note
-from xopt.ir.entities import Entity, Kind
+from xopt.ir.entities import Entity, Kind, Proc
 from xopt.mapping.forms import Form
 from xopt.mapping.mapper import WEIGHTS, Mapper
 from xopt.proof.answers import Answers
+from xopt.timing.library import NO_CAUTION, Caution
 
 _WORTH = 1.15
 """Split ops cost area and registers, so the period has to shrink by this factor."""
@@ -68,6 +69,17 @@ def with_operators(inlined: Kind, options: CodegenOptions, target: str) -> Kind:
     return cast(Kind, built.proved(Answers()).entity)
 
 
+def caution_for(design: Entity, options: CodegenOptions, target: str) -> Caution:
+    """In real cells, a register's enable and reset are gates at the end of each stage."""
+    library = options.library(target)
+    if library.target != "asic" or library.caution == NO_CAUTION:
+        return library.caution
+    has_enable = isinstance(design, Proc) or bool(options.input_valid_signal)
+    has_reset = bool(options.reset) and options.reset_data_path and not options.reset_asynchronous
+    gates = has_enable * library.delays["mux"] + has_reset * library.delays["and"]
+    return library.caution._replace(ps=library.caution.ps + gates)
+
+
 class Forms:
     """The ways to build some equal designs: as words or as gates, and each split ever finer."""
 
@@ -97,8 +109,8 @@ class Forms:
             period and max(period * (100 - options.clock_margin_percent) // 100, 1),
             _own_throughput(designs[0]) if throughput is None else max(throughput, 0),
         )
-        period = self.asked.period
-        self._aim = self.asked._replace(period=period and self.library.caution.aim(period))
+        period, caution = self.asked.period, caution_for(designs[0], options, target)
+        self._aim = self.asked._replace(period=period and caution.aim(period))
         self._may_split = options.split_ops and options.delay_model != "unit"
         self._words = [
             self._refinements(it) for it in (self.whole, *map(self._problem, self._designs[1:]))
