@@ -61,6 +61,11 @@ def test_a_select_shares_an_adders_luts_where_yosys_packs_it(model, after, befor
     assert not is_free(lambda x, y, s: b.concat(total := x + y, b.sel(s, [x, total])))
 
 
+def test_an_adder_that_only_selects_has_no_room_for_the_select():
+    masked = sketch("ice40", lambda x, s: b.one_hot_sel(s + 1, [x]))
+    assert masked.timing.area >= sketch("ice40", lambda x, s: b.one_hot_sel(~s, [x])).timing.area
+
+
 def test_the_optimizer_puts_a_select_on_the_side_of_the_adder_where_it_is_free():
     given = xopt.load(FAULTS / "select_after_adder.ir").function()
     design = optimized(given, target="fpga").package

@@ -80,7 +80,8 @@ def adder_before(node: Node, shared: Callable[[Node], bool]) -> Node | None:
             if total.op in _ADDERS and is_at_hand and not shared(total):
                 return total
     elif _is_gate(node):
-        return next((it for it in node.operands if it.op in _ADDERS and not shared(it)), None)
+        words = (it for it in node.operands if it.type is node.type)  # not a narrower selector
+        return next((it for it in words if it.op in _ADDERS and not shared(it)), None)
     return None
 
 
