@@ -44,8 +44,8 @@ class Sample(NamedTuple):
     area: float
     """Of logic alone."""
     delay: float
-    aim: int | None
-    """The period that the scheduler aimed for."""
+    planned: int | None
+    """The longest stage that the scheduler saw."""
 
 
 def sample(liberty: Path, design: Path, mode: str) -> Sample:
@@ -54,8 +54,8 @@ def sample(liberty: Path, design: Path, mode: str) -> Sample:
     real = synthesized(made.verilog, options=options)
     sketch = plain_sketch(made.elaborated.circuit, made.library)
     logic = real.area - real.flip_flops * made.library.prices["flop"].area
-    aim = options.clock_period_ps and made.library.caution.aim(options.clock_period_ps)
-    return Sample(sketch.network, sketch.outputs, logic, real.delay_ps, aim)
+    planned = max((max(it.delays_ps) for it in made.schedules.values()), default=None)
+    return Sample(sketch.network, sketch.outputs, logic, real.delay_ps, planned)
 
 
 def scaled(library: Library, figure: str, logs: np.ndarray) -> Library:
@@ -91,17 +91,14 @@ def fit(library: Library, figure: str, samples: list[Sample]) -> Library:
 
 
 def caution(samples: list[Sample]) -> Caution:
-    """Return the least with which nine designs in ten should come within a tenth of the period.
-
-    Of the designs that it is fitted to, 19 in 20 must, since others will do worse.
-    """
-    aim, real = np.array([(it.aim, it.delay) for it in samples if it.aim]).T
+    """Return the least with which nine designs in ten come within a tenth of the period."""
+    planned, real = np.array([(it.planned, it.delay) for it in samples if it.planned]).T
     tried = (Caution(share / 100, ps) for share, ps in product(range(20), range(0, 200, 10)))
 
     def periods(it: Caution) -> np.ndarray:
-        return (aim + it.ps) / (1 - it.share)
+        return (planned + it.ps) / (1 - it.share)
 
-    enough = (it for it in tried if np.mean(real <= 1.1 * periods(it)) >= 0.95)
+    enough = (it for it in tried if np.mean(real <= 1.1 * periods(it)) >= 0.9)
     return min(enough, key=lambda it: np.log(periods(it)).sum())
 
 

@@ -290,3 +290,12 @@ def test_options_that_do_not_go_together_are_refused(options, message):
 def test_in_real_cells_the_clock_allows_for_enables_and_resets(period):
     options = CodegenOptions(delay_model="sky130", clock_period_ps=period, **CONTROL)
     assert xopt.Hardware(CHAIN, options=options).estimate.delay_ps <= period
+
+
+def test_the_margin_does_not_cost_a_design_its_single_stage():
+    def schedule(period):
+        options = CodegenOptions(delay_model="sky130", clock_period_ps=period, split_ops=False)
+        return xopt.Hardware(CHAIN, options=options).schedules["f"]
+
+    (whole,) = schedule(10_000).delays_ps
+    assert (schedule(whole + 20).stages, schedule(whole - 20).stages) == (1, 2)

@@ -111,6 +111,9 @@ class Forms:
         )
         period, caution = self.asked.period, caution_for(designs[0], options, target)
         self._aim = self.asked._replace(period=period and caution.aim(period))
+        # A cut is put where the model is hopeful. With no cut, it errs to both sides alike.
+        uncut = caution._replace(share=0) if target == "asic" else caution
+        self._aim_uncut = self.asked._replace(period=period and uncut.aim(period))
         self._may_split = options.split_ops and options.delay_model != "unit"
         self._words = [
             self._refinements(it) for it in (self.whole, *map(self._problem, self._designs[1:]))
@@ -147,10 +150,12 @@ class Forms:
         if not request.period:
             stages = request.stages or bounds.fewest_stages(self.whole, request)
             return self._fastest(request._replace(stages=stages))
-        tier, fitting = self._fitting(self._aim)
+        tier, fitting = self._fitting(aim := self._aim_uncut)
+        if aim != self._aim and 1 not in fitting.values():
+            tier, fitting = self._fitting(aim := self._aim)
         if not fitting:
             return self._nearest(request)
-        found = self._smallest(fitting, self._aim)
+        found = self._smallest(fitting, aim)
         return found if request.stages else self._no_larger(found, tier, fitting)
 
     def _nearest(self, request: Request) -> Pipeline:
